@@ -1,0 +1,1 @@
+"""Measurements beside peers. Run `python -m benchmarks`."""

@@ -1,0 +1,1 @@
+"""The three papers' studies, as Hydra overlays."""

@@ -1,0 +1,1 @@
+"""Explainable quality prediction from small manufacturing tables."""

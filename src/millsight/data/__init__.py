@@ -1,0 +1,1 @@
+"""Reading, column roles, checks, assembly, preparation and simulators."""

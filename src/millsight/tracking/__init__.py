@@ -1,0 +1,1 @@
+"""The store, runs, the registry and the saved-model format."""

@@ -1,0 +1,1 @@
+"""Each command's flow, from a configuration to a recorded result."""
