@@ -19,6 +19,6 @@ def test_the_designs_are_a_latin_hypercube_with_two_percent_noise():
 
 
 def test_the_holes_and_the_cone_dominate():
-    table = nozzle.simulate(2000)
+    table = nozzle.simulate(20_000)
     strength = table.drop(columns="flow").corrwith(table["flow"]).abs()
     assert strength[list(nozzle.CAUSES)].min() > 0.3 > 0.06 > strength[[nozzle.INLET, nozzle.PIPE]].max()

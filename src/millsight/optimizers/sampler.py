@@ -1,0 +1,181 @@
+"""The one adapter between Optuna and the swarms, and the five samplers made from it."""
+
+from collections.abc import Sequence
+from math import inf
+from threading import RLock
+from typing import Any, ClassVar
+from zlib import crc32
+
+import numpy as np
+from optuna import Study
+from optuna.distributions import BaseDistribution
+from optuna.samplers import BaseSampler
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+
+from millsight.errors import UserError
+from millsight.optimizers.aoa import AOA
+from millsight.optimizers.goose import Goose
+from millsight.optimizers.hho import HHO
+from millsight.optimizers.iaoa import IAOA
+from millsight.optimizers.space import decode, encode
+from millsight.optimizers.swarm import BOUND, Swarm
+from millsight.optimizers.waves import Ticket, Waves
+from millsight.optimizers.woa import WOA
+
+
+class SwarmSampler(BaseSampler):
+    """Runs a swarm inside a study. `n_trials` sets the pace from exploring to refining; it stops nothing.
+
+    Each trial holds one point, and each parameter name one of its coordinates. The sampler stores nothing in the
+    study: on meeting a study, a new parameter or another process's trials, it replays the trials so far through a
+    fresh swarm. At all other times it reads no history.
+    """
+
+    algorithm: ClassVar[type[Swarm]]
+
+    def __init__(self, n_trials: int = 100, seed: int | None = None, n_agents: int = 10, **options: Any) -> None:
+        self.n_trials, self.n_agents, self.options = n_trials, n_agents, options
+        self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+        self._lock = RLock()
+        self._study_name: str | None = None  # None until the first replay, and whenever another is due.
+        self._trials_met = 0
+        self._start([])
+
+    def batch_size(self, study: Study) -> int:
+        """How many trials can be asked for now with the same outcome as asking one at a time."""
+        with self._lock:
+            self._follow(study)
+            return max(self._waves.available, 1)
+
+    def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        with self._lock:
+            missed_trials = trial.number > self._trials_met and not self._waves.issued
+            space_unknown = not self._columns and trial.number < self.n_agents
+            if trial.number == 0 or missed_trials or space_unknown:
+                self._study_name = None
+            self._trials_met += 1
+            if self._follow(study):
+                self._trials_met = trial.number + 1
+            self._ticket(study, trial)
+
+    def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
+        # A trial's coordinates are drawn together but decoded one by one, so ranges may change from trial to trial.
+        return {}
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        self._refuse_several_objectives(study)
+        return {name: self.sample_independent(study, trial, name, space) for name, space in search_space.items()}
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        with self._lock:
+            point = self._ticket(study, trial).point
+            if param_name in self._columns:
+                return decode(point[self._columns[param_name]], param_distribution)
+            self._study_name = None
+        rng = np.random.default_rng([self.seed, trial.number, crc32(param_name.encode())])
+        return decode(rng.uniform(-BOUND, BOUND), param_distribution)
+
+    def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
+        with self._lock:
+            if not self._columns.keys() >= _varying(trial):
+                self._study_name = None
+            self._follow(study)
+            self._record(study, trial, state, values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=RLock())
+
+    def _start(self, names: list[str]) -> None:
+        self._columns = {name: column for column, name in enumerate(names)}
+        swarm = self.algorithm(max(len(names), 1), self.n_trials, self.n_agents, self.seed, **self.options)
+        self._waves = Waves(swarm, self.seed)
+        self._tickets: dict[int, Ticket] = {}
+
+    def _follow(self, study: Study) -> bool:
+        """Replay the study if that is due, and say whether it was."""
+        if self._study_name == study.study_name:
+            return False
+        self._refuse_several_objectives(study)
+        trials = [trial for trial in study.get_trials(deepcopy=False) if trial.state != TrialState.WAITING]
+        self._start(sorted(set().union(*map(_varying, trials))))
+        self._study_name, self._trials_met = study.study_name, len(trials)
+        for trial in trials:
+            self._ticket(study, trial)
+            if trial.state.is_finished():
+                self._record(study, trial, trial.state, trial.values)
+        return True
+
+    def _ticket(self, study: Study, trial: FrozenTrial) -> Ticket:
+        if trial.number not in self._tickets:
+            self._follow(study)
+        if trial.number not in self._tickets:
+            self._tickets[trial.number] = self._waves.issue()
+        return self._tickets[trial.number]
+
+    def _record(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
+        ticket = self._ticket(study, trial)
+        del self._tickets[trial.number]
+        for name, value in trial.params.items():
+            column, distribution = self._columns.get(name), trial.distributions[name]
+            if column is not None and decode(ticket.point[column], distribution) != value and not distribution.single():
+                ticket.point[column] = encode(value, distribution)  # Enqueued, fixed or drawn by another sampler.
+        sign = -1 if study.direction == StudyDirection.MAXIMIZE else 1
+        self._waves.record(ticket, sign * values[0] if values and state == TrialState.COMPLETE else inf)
+
+    def _refuse_several_objectives(self, study: Study) -> None:
+        if len(study.directions) > 1:
+            raise UserError(
+                f"{type(self).__name__} optimises one objective, and this study has {len(study.directions)}. "
+                "Combine them into one, or use Optuna's TPESampler or NSGAIISampler."
+            )
+
+
+def _varying(trial: FrozenTrial) -> set[str]:
+    return {name for name, distribution in trial.distributions.items() if not distribution.single()}
+
+
+class AOASampler(SwarmSampler):
+    """The Archimedes optimization algorithm. Options: `preset` ("article" or "code"), `c3` and `c4`."""
+
+    algorithm = AOA
+
+
+class IAOASampler(SwarmSampler):
+    """A reconstruction of the improved Archimedes algorithm.
+
+    Options: those of `AOASampler`, and the switches `good_points`, `feedback` and `rotation`.
+
+    >>> import optuna
+    >>> study = optuna.create_study(sampler=IAOASampler(n_trials=100, seed=0))
+    >>> study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 2) ** 2, n_trials=100)
+    >>> round(study.best_params["x"])
+    2
+    """
+
+    algorithm = IAOA
+
+
+class WOASampler(SwarmSampler):
+    """The whale optimization algorithm."""
+
+    algorithm = WOA
+
+
+class HHOSampler(SwarmSampler):
+    """Harris hawks optimization."""
+
+    algorithm = HHO
+
+
+class GooseSampler(SwarmSampler):
+    """The GOOSE algorithm."""
+
+    algorithm = Goose
