@@ -1,0 +1,223 @@
+"""Decide what each column holds, or read it again as an earlier file's column was read."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.cells import BLANKS, Cells, spelling, text_of
+from millsight.data.dataset import Finding
+from millsight.data.dates import dates_from_numbers, read_clock, read_dates
+from millsight.data.names import listing
+from millsight.data.numerals import Numerals, typical
+from millsight.data.sentinels import find_sentinels
+from millsight.data.source import Format, ReadOptions
+from millsight.data.structure import names_a_lot, names_a_row
+from millsight.errors import UserError
+
+MAX_SAVED_LEVELS = 2000
+NOTES = {
+    "comma": ("decimal", "Read with a decimal comma", "To change that: data.read.decimal=point."),
+    "point": ("decimal", "Points before three digits were read as decimal", "For thousands: data.read.decimal=comma."),
+    "percent": ("percent", "Percentages were read on one scale: 12% is 0.12, or 12 beside bare numbers like it", ""),
+    "unit": ("units", "A unit was taken off the numbers", "If they are names, use --category."),
+    "clock": ("clock", "Times were read as hours, so 8:30 is 8.5", "If they are names, use --category."),
+    "code": ("codes", "Read as names, for their leading zeros or length", "For numbers: data.read.numbers=[...]."),
+    "counted": ("dates", "Numbers were read as dates", "To keep them as numbers: data.read.numbers=[...]."),
+    "order": (
+        "dates",
+        "Read day first; month first gives the same order",
+        "To change that: data.read.day_first=false.",
+    ),
+    "spelling": ("spellings", "Spellings that differ only in case or spacing were merged", ""),
+}
+
+
+class ColumnReader:
+    """Reads the columns of one table, which share a decimal mark, and notes what it did."""
+
+    def __init__(
+        self,
+        raw: dict[str, pd.Series],
+        options: ReadOptions,
+        separator: str | None = None,
+        trained: dict[str, Format] | None = None,
+    ) -> None:
+        self.options, self.separator, self.trained = options, separator, trained or {}
+        self.notes: dict[str, list[str]] = defaultdict(list)
+        self.sentinels: dict[str, int] = {}
+        self.codes: set[float] = set()
+        self.columns = {name: Numerals(Cells(name, cells, self._blanks(name))) for name, cells in raw.items()}
+        self.marks = {options.decimal} if options.decimal else self._marks()
+
+    def read(self, lenient: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Format]]:
+        """Each column's values and format. A lenient column is never refused."""
+        values, formats = {}, {}
+        for name, column in self.columns.items():
+            try:
+                values[name], formats[name] = self._as_trained(column) if self.trained else self._decide(column)
+            except UserError:
+                if name not in lenient:
+                    raise
+                values[name], formats[name] = self._salvage(column)
+            formats[name] |= {key: list(v) for key in ("missing", "not_missing") if (v := getattr(self.options, key))}
+        numbers = {name: values[name] for name in values if formats[name]["kind"] == "number"}
+        values |= self._without_sentinels(numbers, formats)
+        return values, formats
+
+    def findings(self) -> list[Finding]:
+        findings = [
+            Finding(NOTES[key][0], f"{NOTES[key][1]}: {listing(names)}.", NOTES[key][2], tuple(names))
+            for key, names in self.notes.items()
+        ]
+        if self.sentinels:
+            codes = ", ".join(map(text_of, sorted(self.codes)))
+            message = (
+                f"{codes} was read as a blank in {sum(self.sentinels.values()):,} cells: {listing(self.sentinels)}."
+            )
+            action = "To keep such numbers: data.read.sentinels=[]."
+            findings.append(Finding("sentinels", message, action, tuple(self.sentinels)))
+        return findings
+
+    def _blanks(self, name: str) -> frozenset[str]:
+        more, fewer = (
+            {text.strip().lower() for text in (*getattr(self.options, key), *self.trained.get(name, {}).get(key, ()))}
+            for key in ("missing", "not_missing")
+        )
+        return (BLANKS | more) - fewer | {""}
+
+    def _marks(self) -> set[str]:
+        """The decimal marks that the columns show. One plain column with a clear point speaks for the others."""
+        kinds = {name: form["kind"] for name, form in self.trained.items()}
+        columns = [
+            column
+            for name, column in self.columns.items()
+            if kinds.get(name, "number") == "number" and name not in self.options.text
+        ]
+        marks = {column.mark for column in columns if column.plain is None and column.numeric}
+        if any(column.mark for column in columns if column.plain is not None):
+            marks.add(".")
+        return {mark for mark in marks if mark}
+
+    def _decide(self, column: Numerals) -> tuple[Any, Format]:
+        cells, name = column.cells, column.cells.name
+        if name in self.options.numbers:
+            return self._number(column)
+        if name in self.options.text or self._is_category(cells.raw):
+            return self._text(cells)
+        if cells.raw.dtype.kind == "M":
+            return _naive(cells.raw), {"kind": "date"}
+        if column.plain is None:
+            if dates := read_dates(cells, self.options.day_first):
+                if dates[1] is None and cells.values.str.match(r"\d\d?[-/]\d\d?[-/]").any():
+                    self.notes["order"].append(name)
+                return dates[0], {"kind": "date", "day_first": dates[1]}
+            if (hours := read_clock(cells)) is not None:
+                self.notes["clock"].append(name)
+                return hours, {"kind": "number", "clock": True}
+            lettered = (names_a_lot(name) or names_a_row(name)) and not cells.values.str.contains(r"\d[.,]\d").any()
+            if lettered or not column.numeric:
+                return self._text(cells)
+        values, form = self._number(column)
+        if _is_code(cells, values):
+            self.notes["code"].append(name)
+            return self._text(cells)
+        if not names_a_lot(name) and (moments := dates_from_numbers(name, values)) is not None:
+            self.notes["counted"].append(name)
+            return moments, {"kind": "date"}
+        return values, form
+
+    @staticmethod
+    def _is_category(raw: pd.Series) -> bool:
+        return isinstance(raw.dtype, pd.CategoricalDtype) or raw.dtype.kind == "b"
+
+    def _as_trained(self, column: Numerals) -> tuple[Any, Format]:
+        cells, form = column.cells, self.trained[column.cells.name]
+        if form["kind"] == "text":
+            return self._text(cells, form.get("levels", ()))[0], dict(form)
+        if form["kind"] == "number":
+            hours = read_clock(cells) if form.get("clock") else None
+            return column.read(self.marks, self.separator, form)[0] if hours is None else hours, dict(form)
+        if cells.raw.dtype.kind == "M":
+            return _naive(cells.raw), dict(form)
+        if column.plain is not None and (moments := dates_from_numbers("", column.plain, True)) is not None:
+            return moments, dict(form)
+        if dates := read_dates(cells, self.options.day_first, form.get("day_first")):
+            return dates[0], dict(form)
+        if column.filled.any():
+            raise cells.refusal(column.filled, "held dates in training, but not here", "Write them as 2024-01-31.")
+        return np.full(len(cells.raw), "NaT", dtype="datetime64[us]"), dict(form)
+
+    def _salvage(self, column: Numerals) -> tuple[Any, Format]:
+        """A damaged column that nothing depends on: text in training, and its readable cells in prediction."""
+        if (form := self.trained.get(column.cells.name)) is None:
+            return self._text(column.cells)
+        if form["kind"] == "date":
+            return np.full(len(column.filled), "NaT", dtype="datetime64[us]"), dict(form)
+        return column.readings[column.mark or form.get("decimal", ".")], dict(form)
+
+    def _number(self, column: Numerals) -> tuple[np.ndarray, Format]:
+        values, form = column.read(self.marks, self.separator, None)
+        name = column.cells.name
+        if form["decimal"] == ",":
+            self.notes["comma"].append(name)
+        elif self.separator == ";" and not self.marks and (values % 1 > 0).any():
+            self.notes["point"].append(name)
+        if "unit" in form:
+            self.notes["percent" if form["unit"] == "%" else "unit"].append(name)
+        return values, {"kind": "number"} | form
+
+    def _text(self, cells: Cells, known: Collection[str] = ()) -> tuple[Any, Format]:
+        """Each category under the spelling that training knew, or else its commonest."""
+        codes, distinct = cells.factors
+        texts = distinct.tolist()
+        chosen = {spelling(level): level for level in known}
+        # A spreadsheet that opens the file turns the name 007 into 7, and a program may write 7.0.
+        numbered = {_as_number(level): level for level in known}
+        result: list[str | None] = [None] * len(texts)
+        for k in np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable").tolist():
+            if (text := texts[k]) and text.lower() not in cells.blanks - {"-"}:
+                first = numbered.get(_as_number(text), text) if known else text
+                result[k] = chosen.setdefault(spelling(text), first)
+        if not self.trained and len(chosen) < len(set(texts) - {""}):
+            self.notes["spelling"].append(cells.name)
+        levels = list(chosen.values()) if len(chosen) <= MAX_SAVED_LEVELS else []
+        return pd.array(result, dtype="str").take(codes), {"kind": "text", "levels": levels}
+
+    def _without_sentinels(self, numbers: dict[str, np.ndarray], formats: dict[str, Format]) -> dict[str, np.ndarray]:
+        numbers = {name: np.where(np.isinf(values), np.nan, values) for name, values in numbers.items()}
+        if self.options.sentinels is not None:
+            sentinels = dict.fromkeys(numbers, list(self.options.sentinels))
+        elif self.trained:
+            sentinels = {name: formats[name].get("sentinels", []) for name in numbers}
+        else:
+            sentinels = find_sentinels(numbers)
+        for name, values in numbers.items():
+            if (coded := np.isin(values, sentinels[name])).any():
+                self.sentinels[name] = int(coded.sum())
+                self.codes |= set(values[coded].tolist())
+                values[coded] = np.nan
+            if not self.trained:
+                formats[name] |= {"sentinels": sentinels[name], "typical": typical(values)}
+        return numbers
+
+
+def _naive(moments: pd.Series) -> np.ndarray:
+    return (moments.dt.tz_convert(None) if moments.dt.tz else moments).to_numpy("datetime64[us]")
+
+
+def _as_number(text: str) -> str | float:
+    try:
+        return float(text.replace(",", ".")) if len(text) < 16 else text
+    except ValueError:
+        return text
+
+
+def _is_code(cells: Cells, values: np.ndarray) -> bool:
+    """Whole numbers with leading zeros, or with more digits than a float keeps."""
+    if cells.raw.dtype.kind in "fiu" or (np.floor(values) < values).any():
+        return False
+    text = cells.values
+    return bool(text.str.fullmatch(r"0\d+|\d{16,}").any() and text.str.fullmatch(r"\d*").all())

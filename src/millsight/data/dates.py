@@ -1,0 +1,137 @@
+"""Dates and times of day, in any order and punctuation."""
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.cells import Cells
+from millsight.data.names import words
+from millsight.data.numerals import extract, floats
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic and Slovene, by their first letters.
+MONTH_NAMES = (
+    "jan ene gen jän|feb fév fev|mar mär mrz maa mrt|apr avr abr|may mai maj mag mei|jun juin giu|jul juil lug|"
+    "aug aoû aou ago avg|sep set|oct okt ott out|nov|dec dez déc dic des"
+)
+MONTHS = {name: str(k + 1) for k, names in enumerate(MONTH_NAMES.split("|")) for name in names.split()}
+CLOCK = (
+    r"(?P<hour>\d{1,2})(?:[:.h_-]? ?(?P<minute>\d\d)(?:[:.m_-]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?"
+)
+ZONE = r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<side>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
+DATE = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?P<mark>[-/. 年]+)"
+    r"(?P<b>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?:[-/., 月]+(?P<c>\d{4}|\d{1,2})[日.]?"
+    rf"(?:(?:[t_]|,? +(?:- )?){CLOCK}{ZONE})?)?月?$"
+)
+DATE_WORDS = {"date", "datum", "fecha", "timestamp", "datetime", "日期"}
+
+
+def read_dates(
+    cells: Cells, day_first: bool | None, usual: bool | None = None
+) -> tuple[np.ndarray, bool | None] | None:
+    """The dates and whether the day came first, or None if most cells are not dates.
+
+    `usual` is the order to take where the cells allow both.
+    """
+    text = cells.values.str.lower()
+    if text[text != ""].head(200).str.match(DATE).mean() <= 0.5:
+        return None
+    parts, filled = extract(text, DATE), cells.spread(text != "")
+    readings = {first: cells.spread(_moments(parts, first)) for first in (True, False)}
+    good = {first: (~np.isnat(moments)).sum() for first, moments in readings.items()}
+    if max(good.values()) <= filled.sum() / 2:
+        return None
+    differ = readings[True].view("i8") != readings[False].view("i8")
+    if day_first is None and good[True] != good[False]:
+        day_first = bool(good[True] > good[False])
+    elif day_first is None and differ.any():
+        day_first = True if parts["mark"].str.startswith(".").any() else usual
+        ranks = [np.unique(moments, return_inverse=True)[1] for moments in readings.values()]
+        if day_first is None and not np.array_equal(*ranks):
+            fix = "Say which: data.read.day_first=true or data.read.day_first=false."
+            raise cells.refusal(differ, "could have the day or the month first", fix)
+    moments = readings[day_first is not False]
+    if (stray := filled & np.isnat(moments)).any():
+        fix = "Correct or empty those cells. Use --ignore to leave the column out, or --category if it holds names."
+        raise cells.refusal(stray, "holds dates, but some cells are not dates of the same form", fix)
+    return moments, day_first
+
+
+def read_clock(cells: Cells) -> np.ndarray | None:
+    """Times of day and durations, in hours, or None if most cells are something else."""
+    text = cells.values.str.lower()
+    pattern = (
+        r"^(?P<hour>\d{1,3})[:h.-] ?(?P<minute>[0-5]\d)"
+        r"(?:[:.m-](?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?$"
+    )
+    if not text.str.contains(r"\d[:h] ?\d|^\d\d?[.-]\d\d[.-]\d\d$|\d ?[ap]\.?m").any():
+        return None
+    hours, filled = cells.spread(_seconds(extract(text, pattern)) / 3600), cells.spread(text != "")
+    if np.isfinite(hours).sum() <= filled.sum() / 2:
+        return None
+    if (stray := filled & np.isnan(hours)).any():
+        fix = "Correct or empty those cells, or leave the column out with --ignore."
+        raise cells.refusal(stray, "holds times, but some cells are not times", fix)
+    return hours
+
+
+def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) -> np.ndarray | None:
+    """Dates written as 20240131, or, in a column named as a date, as a spreadsheet's or Unix's count."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if low >= 19500101 and high <= 21001231 and not (values % 1 > 0).any():
+        moments = _calendar(values // 10000, values // 100 % 100, values % 100)
+        return moments if (np.isnat(moments) == np.isnan(values)).all() else None
+    if low >= 20_000 and (expected or DATE_WORDS & set(words(name))):
+        for first, last, unit, origin in (
+            (2e4, 8e4, "D", "1899-12-30"),
+            (3e8, 5e9, "s", "unix"),
+            (3e11, 5e12, "ms", "unix"),
+        ):
+            if first <= low and high <= last:
+                return pd.to_datetime(values, unit=unit, origin=origin).round("ms").to_numpy("datetime64[us]")
+    return None
+
+
+def _moments(parts: pd.DataFrame, day_first: bool) -> np.ndarray:
+    (a, a_named), (b, b_named), c = _field(parts["a"]), _field(parts["b"]), floats(parts["c"])
+    year_first, short = (parts["a"].str.len() == 4).to_numpy() & ~a_named, np.isnan(c)
+    day_leads = b_named | (day_first & ~a_named)
+    year = np.where(year_first, a, np.where(short, b, c))
+    month = np.where(year_first | (day_leads & ~short), b, a)
+    day = np.where(short, 1, np.where(year_first, c, np.where(day_leads, a, b)))
+    # Two fields are a month of a year only as 2024-01, 01/2024 or nov.18, and the last only if it is not Nov 18th.
+    months = year_first | (year > 1900) | (a_named & (len(set(a[a_named])) > len(set(b[a_named]))))
+    months &= ((parts["mark"] != ".") & ~b_named).to_numpy() | a_named
+    year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
+    dates = _calendar(np.where(short & ~months, np.nan, year), month, day)
+    if (parts["hour"] == "").all():
+        return dates
+    offset = np.nan_to_num(floats(parts["hours"])) * 3600 + np.nan_to_num(floats(parts["minutes"])) * 60
+    seconds = np.nan_to_num(_seconds(parts))
+    shift = np.where(seconds <= 86400, seconds - np.where(parts["side"] == "-", -offset, offset), np.nan)
+    return dates + np.round(shift * 1e6).astype("timedelta64[us]")
+
+
+def _field(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """A field's numbers, and where they were the names of months."""
+    named = ~text.str.fullmatch(r"\d*")
+    if named.any():
+        text = text.mask(named, text.str[:4].map(MONTHS).fillna(text.str[:3].map(MONTHS)).fillna("").astype("str"))
+    return floats(text), named.to_numpy()
+
+
+def _seconds(parts: pd.DataFrame) -> np.ndarray:
+    hour = floats(parts["hour"])
+    hour = np.where(parts["half"] == "", hour, hour % 12 + 12 * (parts["half"] == "p"))
+    minute, second = (np.nan_to_num(floats(parts[name].str.replace(",", "."))) for name in ("minute", "second"))
+    return hour * 3600 + minute * 60 + second
+
+
+def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """The dates, with NaT where there is no such day."""
+    valid = (year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
+    dates = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
+    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, np.datetime64("NaT")).astype(
+        "datetime64[us]"
+    )

@@ -1,0 +1,217 @@
+"""Find the table in a grid of cells: its names, and the rows and columns that are not part of it."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.cells import BLANKS, NO_VALUE, is_number, text_of
+from millsight.data.dataset import Finding
+from millsight.data.names import listing, loose
+from millsight.data.source import ReadOptions
+from millsight.errors import UserError
+
+TOP_ROWS = 80
+VALUE = re.compile(r"[-+−(<>€$£¥ ]*[.,]?\d[\d\s.,:/'’+-]*([eET][+-]?\d[\d:.+Z-]*)?( ?[%€)]| [^\W\d_]{1,3}| ?°.?)?")
+SUMS = r"(?:sub|grand)?[ -]?totals?|sum|summe|zwischensumme|gesamt|totale|合计|小计|总计"
+MEANS = r"average|avg|mean|median|std\.? ?dev\.?|mittelwert|平均值?"
+
+
+def is_value(cell: Any) -> bool:
+    """Whether a cell looks like a number or a date."""
+    if isinstance(cell, str):
+        return bool(VALUE.fullmatch(cell.strip()))
+    return (is_number(cell) and cell == cell) or isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
+
+
+def find_table(
+    grid: pd.DataFrame, options: ReadOptions, expected: Collection[str] = (), aligned: bool = False
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The rows of data under their names. `expected` are names to look for; `aligned` cells have no way to be empty."""
+    if options.skip_rows:
+        grid = grid.drop(index=list(options.skip_rows), errors="ignore")
+    grid = _without(grid, _rows_matching(grid, r"[\s=_*]*|\s*-{3,}\s*"))
+    if grid.empty:
+        raise UserError("The file is empty. It needs a row of column names and rows of data.")
+    top = grid.head(max(TOP_ROWS, (options.header or 0) + 20))
+    names, header, start = _header(top, options, expected)
+    findings = []
+    if header is None:
+        message = "The file has no row of names, so its columns are column_1, column_2 and so on."
+        findings.append(Finding("header", message, "If it has one, give its row, as in data.read.header=1."))
+    if skipped := [line for line in top.index[:start] if header is None or line != top.index[header]]:
+        message = f"Read as titles or units, not as data: row {listing(skipped)}."
+        findings.append(Finding("header", message, "To change that: data.read.header=ROW, data.read.units=false."))
+    body = grid.iloc[start:]
+    if len(notes := _notes(body)):
+        findings.append(Finding("notes", f"Read as notes, not as data: row {listing(notes)}."))
+        body = _without(body, notes)
+    if body.empty:
+        raise UserError("The file has column names but no rows of data.")
+    used = [j for j, name in enumerate(names) if name or (_text(body[j]).str.strip() != "").any()]
+    if header is not None:
+        _check_stacking(body, top.iloc[header])
+    findings += _check_widths(body[used], top.iloc[header or 0][used] if header is not None else None, aligned)
+    return body[used].set_axis([names[j] or f"column_{j + 1}" for j in used], axis=1), findings
+
+
+def labelled_totals(cells: pd.DataFrame) -> pd.Index:
+    """Rows that call themselves a total or an average in one of the first columns."""
+    lines = cells.index[:0]
+    for _, column in cells.iloc[:, :4].items():
+        text = _text(column)
+        sums = text.str.fullmatch(rf"\s*(?:(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*)[:\s]*", case=False)
+        means = text.str.fullmatch(rf"\s*(?:{MEANS})[:\s]*", case=False)
+        if sums.mean() <= 1 / 3:
+            lines = lines.union(cells.index[sums])
+        if means.any() and not means.iloc[: -means.sum() - 3].any() and text[means].is_unique and len(text) > 10:
+            lines = lines.union(cells.index[means])
+    return lines
+
+
+def _text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("")
+    return pd.Series(map(text_of, column.tolist()), index=column.index, dtype="str")
+
+
+def _without(grid: pd.DataFrame, lines: pd.Index) -> pd.DataFrame:
+    return grid.drop(index=lines) if len(lines) else grid
+
+
+def _rows_matching(grid: pd.DataFrame, pattern: str) -> pd.Index:
+    """The rows whose every cell matches. Each column is searched only in the rows that are still possible."""
+    rows = np.arange(len(grid))
+    for _, column in grid.items():
+        rows = rows[_text(column.iloc[rows]).str.replace("\xa0", " ").str.fullmatch(pattern)]
+        if not len(rows):
+            break
+    return grid.index[rows]
+
+
+def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) -> tuple[list[str], int | None, int]:
+    """The names, the position of their row, and the position of the first row of data."""
+    cells = top.to_numpy(dtype=object)
+    text = np.vectorize(lambda cell: text_of(cell).strip(), otypes=[object])(cells)
+    blanks = BLANKS | NO_VALUE | {marker.lower() for marker in options.missing}
+    filled = text != ""
+    values = np.vectorize(is_value, otypes=[bool])(cells)
+    worded = ~values & np.vectorize(lambda cell: cell.lower() not in blanks, otypes=[bool])(text)
+    lower = slice(len(top) // 2, None)
+    numeric = values[lower].any(axis=0) & (values[lower].sum(axis=0) >= worded[lower].sum(axis=0))
+    labels, numbers = worded[:, numeric].sum(axis=1), values[:, numeric].sum(axis=1)
+    wide = filled.sum(axis=1) > np.median(filled[lower].sum(axis=1)) / 2
+    wanted = {loose(name) for name in expected}
+    hits = [len(wanted.intersection(map(loose, row))) if wanted else 0 for row in text[:30]]
+
+    row: int | None
+    if options.header is not None:
+        if options.header > 1 and options.header not in top.index:
+            raise UserError(f"data.read.header={options.header}, but that row of the file is empty.")
+        row = int(top.index.searchsorted(options.header)) if options.header else None
+    elif any(hits):
+        row = int(np.argmax(hits))
+    elif wanted and all(re.fullmatch(r"column_\d+", name) for name in expected) and not numeric.any():
+        row = None
+    else:
+        row = _likeliest_header(text, labels, numbers, filled, numeric)
+    if row is None:
+        return [""] * top.shape[1], None, 0 if options.header is not None else int(np.argmax(wide | (numbers > 0)))
+
+    names, below = text[row].tolist(), row + 1
+    units = options.units
+    if units is None and below < len(top) - 1:
+        recurring = any(text[below, j] in text[below + 1 :, j] for j in np.flatnonzero(worded[below]))
+        units = labels[below] > 0 and not values[below].any() and not recurring and names != text[below].tolist()
+    used = filled[below:].any(axis=0)
+    if units and below < len(top) and _incomplete(names, used):
+        names = _joined(text[row], text[below])
+    elif row and options.header is None and _incomplete(names, used) and filled[row - 1].sum() > 1:
+        names = _joined(text[row - 1], text[row])
+    return [" ".join(name.splitlines()) for name in names], row, below + bool(units)
+
+
+def _likeliest_header(
+    text: np.ndarray, labels: np.ndarray, numbers: np.ndarray, filled: np.ndarray, numeric: np.ndarray
+) -> int | None:
+    """The first row with the most words above columns of numbers, unless rows of data come before it."""
+    widths = filled.sum(axis=1)
+    if not numeric.any():
+        return int(np.argmax(widths >= np.median(widths)))
+    full = (widths >= np.median(widths[len(widths) // 2 :])) & (numbers > labels)
+    first = int(np.argmax(full)) if full.any() else len(text)
+    row = int(np.argmax(labels))
+    if row > first and labels[row] < max(2, numeric.sum()):
+        row = int(np.argmax(labels[: first + 1]))
+    if labels[row] > numbers[row] and widths[row] > 1:
+        return row
+    if first < len(text) - 1 and (labels[first] or _counts_up(text[first, numeric], text[first + 1, numeric])):
+        return first  # Names that are numbers, such as wavelengths.
+    return row if labels[row] and (widths[row] > 1 or widths.max() == 1) else None
+
+
+def _counts_up(row: np.ndarray, below: np.ndarray) -> bool:
+    """Whether a row rises in even steps, as the row below it does not."""
+    first, second = (np.diff(pd.to_numeric(cells, errors="coerce").astype(float)) for cells in (row, below))
+    return len(first) >= 4 and bool(
+        first[0] > 0 and np.allclose(first, first[0]) and not np.allclose(second, second[0])
+    )
+
+
+def _incomplete(names: list[str], used: np.ndarray) -> bool:
+    counts = Counter(name for name, has_data in zip(names, used, strict=True) if has_data)
+    return "" in counts or max(counts.values(), default=0) > 1
+
+
+def _joined(upper: np.ndarray, lower: np.ndarray) -> list[str]:
+    """Names from two rows. Only a name that the second row leaves in doubt takes the heading above it."""
+    counts, names, heading = Counter(lower), [], ""
+    complete = all(upper[lower != ""])
+    for above, name in zip(upper, lower, strict=True):
+        heading = above or heading
+        names.append(f"{heading} {name}".strip() if name and (complete or counts[name] > 1) else name or above)
+    return names
+
+
+def _notes(body: pd.DataFrame) -> pd.Index:
+    """Rows with text in the first cell alone that start with # or stand apart at the end."""
+    if body.shape[1] < 3:
+        return body.index[:0]
+    alone = _text(body.iloc[:, 0].loc[_rows_matching(body.iloc[:, 1:], r"\s*")])
+    alone = alone[[not is_value(cell) for cell in alone]] if len(alone) else alone
+    rest = body.index.difference(alone.index)
+    ending = alone.index[alone.index > rest.max()] if len(rest) and len(alone) else alone.index[:0]
+    apart = len(ending) and (ending[0] > rest.max() + 1 or alone[ending].str.contains(r"\w \w.* ").all())
+    return alone.index[alone.str.startswith("#") | (alone.index.isin(ending) & bool(apart))]
+
+
+def _check_stacking(body: pd.DataFrame, header: pd.Series) -> None:
+    names = {j: name for j, cell in header.items() if (name := text_of(cell).strip().lower()) and not is_value(cell)}
+    matches = [_text(body[j]).str.strip().str.lower() == name for j, name in list(names.items())[:4]]
+    if matches and (repeated := np.sum(matches, axis=0) > len(matches) / 2).any():
+        lines = body.index[repeated].tolist()
+        raise UserError(
+            f"The column names come again in row {listing(lines)}, so several tables are stacked here. Keep one table "
+            f"a file, or, if they belong together, add data.read.skip_rows=[{','.join(map(str, lines[:20]))}]."
+        )
+
+
+def _check_widths(body: pd.DataFrame, header: pd.Series | None, aligned: bool) -> list[Finding]:
+    """Refuse rows whose cells may have moved sideways. A cell is missing, not empty, where its row ended early."""
+    absent = body.iloc[:, -1].isna()
+    beyond = pd.isna(header.iloc[-1]) if header is not None else absent.mean() > 0.5
+    if beyond and len(lines := body.index[_text(body.iloc[:, -1]).str.strip() != ""]):
+        raise UserError(
+            f"Row {listing(lines)} has more cells than the table has columns. Look for a separator inside a cell, "
+            "such as a decimal comma, or name the separator with data.read.separator."
+        )
+    if not absent.any():
+        return []
+    message = f"Row {listing(body.index[absent])} has fewer cells than the table has columns."
+    if aligned:
+        raise UserError(f"{message} Between spaces, write a blank as ? so that the other cells keep their places.")
+    return [Finding("short_rows", message, "The cells at the end were read as blanks.")]

@@ -1,0 +1,186 @@
+"""The one reader behind training, checking, prediction and `millsight.read_table`."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.columns import ColumnReader
+from millsight.data.dataset import Finding
+from millsight.data.delimited import read_delimited
+from millsight.data.encoder import as_frame
+from millsight.data.layout import find_table, labelled_totals
+from millsight.data.names import fitting, listing, match_column, nearest
+from millsight.data.source import Format, ReadOptions, Source, check_size
+from millsight.data.workbooks import read_parquet, read_sheet
+from millsight.errors import UserError
+
+__all__ = ["ReadOptions", "Source", "conform", "read_source", "read_table", "source_from_frame"]
+
+AUTOMATIC = ReadOptions()
+Formats = Mapping[str, Format]
+
+
+def read_table(path: str | os.PathLike[str], *, ignore: Collection[str] = (), **options: Any) -> pd.DataFrame:
+    """A CSV, TSV, text, xlsx, xls, ods or Parquet file as float, text and datetime columns.
+
+    The options are the fields of `ReadOptions`. Damage in the columns named in `ignore` is no reason to refuse.
+    """
+    known = [field.name for field in fields(ReadOptions)]
+    if unknown := [name for name in options if name not in known]:
+        raise UserError(f"There is no reading option {unknown[0]!r}. The options are {', '.join(known)}.")
+    return read_source(path, ReadOptions(**options), ignore=ignore).table
+
+
+def read_source(
+    path: str | os.PathLike[str],
+    options: ReadOptions = AUTOMATIC,
+    *,
+    ignore: Collection[str] = (),
+    formats: Formats | None = None,
+) -> Source:
+    """Read a file. With an earlier file's `formats`, read only those columns, as they were read then."""
+    path = Path(path).expanduser()
+    separator, findings = None, []
+    try:
+        with path.open("rb") as file:
+            signature = file.read(4)
+        check_size(path, bytes=path.stat().st_size)
+        if not signature:
+            raise UserError(f"{path.name} is empty. It needs a row of column names and rows of data.")
+        if signature == b"PAR1":
+            return replace(source_from_frame(read_parquet(path), options, ignore=ignore, formats=formats), path=path)
+        if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            grid, sheet = read_sheet(path, options.sheet)
+            findings.append(Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME."))
+        else:
+            grid, separator = read_delimited(path, options)
+    except FileNotFoundError:
+        raise UserError(f"There is no file {path}. Check its name and folder.") from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+    cells, notes = find_table(grid, options, formats or (), aligned=separator == " ")
+    cells, totals = _without_totals(cells, labelled_totals(cells), options)
+    source = _clean(cells, options, ignore, formats, separator)
+    if len(last := _unlabelled_total(source)) and options.totals != "keep":
+        cells, more = _without_totals(cells, last, options)
+        source, totals = _clean(cells, options, ignore, formats, separator), totals + more
+    return replace(source, path=path, findings=(*findings, *notes, *totals, *source.findings))
+
+
+def source_from_frame(
+    frame: pd.DataFrame,
+    options: ReadOptions = AUTOMATIC,
+    *,
+    ignore: Collection[str] = (),
+    formats: Formats | None = None,
+) -> Source:
+    """Clean a DataFrame as a file's cells would be. Its rows are numbered from 1."""
+    cells = as_frame(frame)
+    if cells.empty and formats is None:
+        raise UserError("The table is empty. It needs named columns and rows of data.")
+    return _clean(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), options, ignore, formats, None)
+
+
+def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
+    """The columns in `formats`, read as in training. Columns of numbers take a short cut, all together."""
+    frame = as_frame(frame)
+    positions = _locate(frame.columns.tolist(), formats)
+    dtypes = frame.dtypes.tolist()
+    ready = [name for name, j in positions.items() if formats[name]["kind"] == "number" and dtypes[j].kind in "fiu"]
+    wanted = [positions[name] for name in ready]
+    block = frame if wanted == list(range(frame.shape[1])) else frame.take(wanted, axis=1)
+    values = block.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    values[np.isinf(values)] = np.nan
+    for code in {code for name in ready for code in formats[name].get("sentinels", ())}:
+        if (coded := values == code).any():
+            values[coded & [code in formats[name].get("sentinels", ()) for name in ready]] = np.nan
+    table = pd.DataFrame(values, columns=ready, copy=False)
+    if len(ready) == len(positions):
+        return table
+    lines = pd.RangeIndex(1, len(frame) + 1)
+    raw = {name: frame.iloc[:, j].set_axis(lines) for name, j in positions.items() if name not in table}
+    others, _ = ColumnReader(raw, AUTOMATIC, None, dict(formats)).read(_optional(formats))
+    return pd.concat([table, pd.DataFrame(others)], axis=1)[list(positions)]
+
+
+def _clean(
+    cells: pd.DataFrame, options: ReadOptions, ignore: Collection[str], formats: Formats | None, separator: str | None
+) -> Source:
+    names = cells.columns.tolist()
+    if formats is None:
+        lenient = {match_column(name, names) for name in ([ignore] if isinstance(ignore, str) else ignore)}
+        text, numbers = (tuple(match_column(name, names) for name in some) for some in (options.text, options.numbers))
+        options = replace(options, text=text, numbers=numbers)
+        _check_distinct(names, set(names) - lenient)
+        positions = {name: j for j, name in enumerate(names)}
+    else:
+        lenient, positions = _optional(formats), _locate(names, formats)
+    raw = {name: cells.iloc[:, j] for name, j in positions.items()}
+    reader = ColumnReader(raw, options, separator, dict(formats or {}))
+    values, found = reader.read(lenient)
+    return Source(
+        table=pd.DataFrame(values, index=pd.RangeIndex(len(cells))),
+        formats=found,
+        cells=cells,
+        lines=cells.index.to_numpy(),
+        findings=tuple(reader.findings()),
+        positions=positions,
+        separator=separator,
+        decimal="," if reader.marks == {","} else ".",
+    )
+
+
+def _optional(formats: Formats) -> set[str]:
+    return {name for name, form in formats.items() if form.get("optional")}
+
+
+def _locate(names: list[str], formats: Formats) -> dict[str, int]:
+    """The position of each of training's columns. A column with the exact name of one cannot stand in for another."""
+    where = {name: j for j, name in enumerate(names)}
+    spare = [name for name in where if name not in formats]
+    found = {name: [name] if name in where else fitting(name, spare) for name in formats}
+    claims = Counter(fit for fits in found.values() for fit in fits)
+    found = {name: fits for name, fits in found.items() if len(fits) == 1 and claims[fits[0]] == 1}
+    if missing := [name for name in formats if name not in found and not formats[name].get("optional")]:
+        hint = f" {nearest(missing[0], spare)}" if spare else ""
+        raise UserError(f"The table lacks columns that the model needs: {listing(missing, 12)}.{hint}")
+    if len(where) < len(names):
+        _check_distinct(names, {fits[0] for name, fits in found.items() if not formats[name].get("optional")})
+    return {name: where[fits[0]] for name, fits in found.items()}
+
+
+def _check_distinct(names: list[str], needed: set[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1 and name in needed:
+            places = [j + 1 for j, other in enumerate(names) if other == name]
+            raise UserError(
+                f"Columns {listing(places)} have the same name, {name!r}. Give each its own, or --ignore that name."
+            )
+
+
+def _without_totals(cells: pd.DataFrame, lines: pd.Index, options: ReadOptions) -> tuple[pd.DataFrame, list[Finding]]:
+    if not len(lines) or options.totals == "keep":
+        return cells, []
+    if options.totals == "drop":
+        return cells.drop(index=lines), [Finding("totals", f"Left out as totals: row {listing(lines)}.")]
+    first = [str(cell) for cell in cells.loc[lines[0]].dropna() if cell != ""]
+    raise UserError(
+        f"Row {listing(lines)} looks like a total or subtotal, not a batch ({listing(first, 4)}). Remove such rows, "
+        "or add data.read.totals=drop. If they are batches, add data.read.totals=keep."
+    )
+
+
+def _unlabelled_total(source: Source) -> pd.Index:
+    """The last row, if most of its numbers are the sums of those above."""
+    numbers = source.table.select_dtypes("number")
+    last = numbers.iloc[-1].to_numpy()
+    known = np.isfinite(last) & (last != 0)
+    sums = np.isclose(numbers.iloc[:-1].sum().to_numpy(), last, rtol=1e-4, atol=0) & (numbers.count() > 5).to_numpy()
+    sums &= known & (numbers.iloc[:-1].abs().max() < np.abs(last)).to_numpy()
+    return source.cells.index[-1:] if sums.sum() > known.sum() / 2 else source.cells.index[:0]

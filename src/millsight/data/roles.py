@@ -1,0 +1,175 @@
+"""Settle what each column is for, and check what could mislead."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data import structure
+from millsight.data.checks import explained, run_checks, signal
+from millsight.data.dataset import Dataset, Finding, Roles
+from millsight.data.encoder import MAX_LEVELS, level_of
+from millsight.data.names import listing, match_column, words
+from millsight.data.target import settle_target
+from millsight.errors import UserError
+
+GOOD_BASELINE = 0.2  # The R² from which a category's mean is the baseline to beat.
+LEFT_OUT = {
+    "timestamp": ("Dates are not inputs", "If they are names, use --category."),
+    "identifier": ("Row identifiers are not inputs", "To use one as an input: --input COLUMN."),
+    "lot": ("Lot numbers are not inputs", "To use one as an input: --category COLUMN or --input COLUMN."),
+    "empty": ("Empty columns are not inputs", ""),
+}
+
+
+def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ()) -> Dataset:
+    """The rows that have a target, with their inputs, groups, times and findings. Leaks are returned, not raised."""
+    roles = _matched(roles, table.columns.tolist())
+    target = settle_target(_plain(table[roles.target]), roles, roles.target in roles.categories)
+    table = table.iloc[target.rows] if len(target.rows) < len(table) else table
+    table = pd.DataFrame({name: _plain(column) for name, column in table.reset_index(drop=True).items()}, copy=False)
+
+    def named(name: str | None) -> pd.Series | None:
+        return table[name] if name in table else None
+
+    kinds = _sort_columns(table, roles)
+    X = table[kinds["input"]]
+    if not (inputs := X.columns.tolist()) or not any(column.nunique(dropna=False) > 1 for _, column in X.items()):
+        unused = [name for kind in LEFT_OUT for name in kinds[kind]]
+        hint = (
+            f" Left out as identifiers, lots, dates or empty: {listing(unused)}; --input keeps one." if unused else ""
+        )
+        raise UserError(f"There are no inputs that vary to predict {roles.target!r} from.{hint}")
+    for name in inputs:
+        if name in roles.categories or (name not in roles.inputs and _is_kind(X[name])):
+            X[name] = _as_names(X[name])
+
+    lots = table[kinds["lot"] if roles.group is None else []]
+    groups, group, group_findings = structure.group_rows(X, lots, named(roles.group))
+    dates = table[kinds["timestamp"] if roles.time is None else []]
+    times, time, time_findings = structure.order_rows(dates, named(roles.time), groups)
+    categories = _categories(X, table[[name for name in kinds["lot"] if name != group]])
+    baseline, baseline_findings = _baseline(categories, signal(target.y, target.defect), roles, named(roles.baseline))
+    product = roles.product or next(
+        (name for name in categories if structure.PRODUCT_WORDS & set(words(name))), getattr(baseline, "name", None)
+    )
+    data = Dataset(
+        X=X,
+        y=target.y,
+        target=roles.target,
+        groups=groups,
+        rows=target.rows,
+        classes=target.classes,
+        defect=target.defect,
+        times=times,
+        group_column=group,
+        time_column=time,
+        baseline=baseline,
+        products=_as_names(table[product]) if product in table else None,
+        identifiers=_as_names(table[kinds["identifier"][0]]) if kinds["identifier"] else None,
+    )
+    left_out = [
+        Finding(kind, f"{message}: {listing(kinds[kind])}.", action, tuple(kinds[kind]))
+        for kind, (message, action) in LEFT_OUT.items()
+        if kinds[kind]
+    ]
+    checks = run_checks(data, set(roles.inputs), categories)
+    made = (*target.findings, *left_out, *group_findings, *time_findings, *baseline_findings, *_crowded(X), *checks)
+    return replace(data, findings=(*findings, *made))
+
+
+def describe_columns(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Each column's kind, its count of blanks, and its mean if it is numeric."""
+    described: dict[str, dict[str, Any]] = {}
+    for name, column in table.items():
+        kind = "numeric" if column.dtype.kind in "fiu" else "date" if column.dtype.kind == "M" else "category"
+        described[name] = {"kind": kind, "missing": int(column.isna().sum())}
+        if kind == "numeric":
+            described[name]["mean"] = float(column.mean()) if column.notna().any() else None
+    return described
+
+
+def _matched(roles: Roles, columns: list[str]) -> Roles:
+    """The roles under the table's own names. "none" becomes "", which is no column's name."""
+    changes: dict[str, Any] = {"target": match_column(roles.target, columns)}
+    for role in ("outcomes", "ignore", "inputs", "categories"):
+        changes[role] = tuple(match_column(name, columns) for name in getattr(roles, role))
+    for role in ("group", "time", "baseline", "product"):
+        if (name := getattr(roles, role)) is not None:
+            changes[role] = "" if str(name).lower() == "none" and name not in columns else match_column(name, columns)
+    roles = replace(roles, **changes)
+    if roles.target in (*roles.ignore, *roles.inputs, roles.group, roles.time, roles.baseline, roles.product):
+        raise UserError(f"{roles.target!r} is the target, so it cannot have another role too.")
+    if both := [name for name in roles.inputs if name in roles.outcomes + roles.ignore]:
+        raise UserError(f"{listing(both)} cannot be an --input and also an --outcome or ignored. Choose one.")
+    return roles
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """Floats, dates or text, whatever built the table."""
+    if column.dtype == float or column.dtype.kind == "M" or isinstance(column.dtype, pd.StringDtype):
+        return column
+    return column.astype(float) if column.dtype.kind in "fiu" else _as_names(column)
+
+
+def _as_names(column: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(column)
+    names = pd.array([level_of(value) for value in distinct.tolist()], dtype="str")
+    return pd.Series(names.take(codes, allow_fill=True), index=column.index, name=column.name)
+
+
+def _is_kind(column: pd.Series) -> bool:
+    return structure.names_a_kind(str(column.name)) and structure.could_be_names(column)
+
+
+def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
+    kinds: dict[str, list[str]] = {kind: [] for kind in ("input", *LEFT_OUT)}
+    for name, column in table.items():
+        if name == roles.target or name in roles.outcomes or name in roles.ignore:
+            continue
+        if name in roles.inputs and column.dtype.kind == "M":
+            raise UserError(f"{name!r} holds dates, which cannot be an input. Add a column of numbers, such as an age.")
+        if name in (roles.group, roles.time) and name not in roles.inputs:
+            continue
+        if name in roles.inputs or name in roles.categories:
+            kind = "input"
+        elif column.isna().all():
+            kind = "empty"
+        elif column.dtype.kind == "M":
+            kind = "timestamp"
+        elif structure.is_identifier(column):
+            kind = "identifier"
+        elif structure.names_a_lot(name) and structure.could_be_names(column) and not _is_kind(column):
+            kind = "lot"
+        else:
+            kind = "input"
+        kinds[kind].append(name)
+    return kinds
+
+
+def _categories(X: pd.DataFrame, lots: pd.DataFrame) -> pd.DataFrame:
+    """The text inputs and codes with enough rows a level to have means."""
+    both = pd.concat([X.select_dtypes(exclude="number"), lots], axis=1)
+    return both[[name for name, column in both.items() if 2 <= column.nunique() <= len(column) / 5]]
+
+
+def _baseline(
+    categories: pd.DataFrame, y: np.ndarray, roles: Roles, chosen: pd.Series | None
+) -> tuple[pd.Series | None, list[Finding]]:
+    if chosen is None:
+        scores = {name: explained(column, y) for name, column in categories.items() if name not in roles.inputs}
+        if roles.baseline is not None or max(scores.values(), default=0) < max(GOOD_BASELINE, 8 / len(y)):
+            return None, []
+        chosen = categories[max(scores, key=scores.__getitem__)]
+    name = str(chosen.name)
+    message = f"The mean for each {name!r} predicts the target with R² {explained(chosen, y):.2f}, with no model."
+    action = "It is the baseline that a model must beat. To change that: data.baseline=COLUMN or data.baseline=none."
+    return _as_names(chosen), [Finding("baseline", message, action, (name,))]
+
+
+def _crowded(X: pd.DataFrame) -> list[Finding]:
+    names = [name for name, column in X.select_dtypes(exclude="number").items() if column.nunique() > MAX_LEVELS]
+    message = f"Only the {MAX_LEVELS} commonest values are told apart in {listing(names)}."
+    return [Finding("many_levels", message, "If one names lots, use --group.", tuple(names))] if names else []

@@ -1,0 +1,151 @@
+"""What ties a table's rows together: identifiers, lots, repeats and time."""
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.dataset import Finding
+from millsight.data.names import listing, words
+from millsight.errors import UserError
+
+FOLDS = 5
+LOT_WORDS = {"batch", "lot", "job", "lotto", "lote", "partie", "批号", "批次"}
+CODE_WORDS = {"id", "code"}
+NUMBER_WORDS = {"no", "nr", "num", "number", "nummer"}
+ROW_WORDS = {"id", "serial", "index", "row", "sample", "run", "order", "unnamed", "序号", "编号"}
+PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
+EQUIPMENT_WORDS = {"machine", "line", "press", "loom", "operator", "shift", "supplier", "material", "colour", "color"}
+
+
+def _last_word(name: str) -> str:
+    """The last word that says what a column counts: "lot" in "Lot no.", and none in "kg per lot"."""
+    parts = words(name)
+    while len(parts) > 1 and (parts[-1] in NUMBER_WORDS or parts[-1].isdigit()):
+        parts.pop()
+    return parts[-1] if parts and "per" not in parts else ""
+
+
+def names_a_lot(name: str) -> bool:
+    return _last_word(name) in LOT_WORDS | CODE_WORDS
+
+
+def names_a_row(name: str) -> bool:
+    return _last_word(name) in ROW_WORDS | NUMBER_WORDS
+
+
+def names_a_kind(name: str) -> bool:
+    """A code for a product or a machine: a category that new rows will share."""
+    parts = set(words(name))
+    return names_a_lot(name) and not parts & LOT_WORDS and bool(parts & (PRODUCT_WORDS | EQUIPMENT_WORDS))
+
+
+def could_be_names(column: pd.Series) -> bool:
+    """Text or whole numbers."""
+    return column.dtype != float or not (np.floor(values := column.to_numpy()) < values).any()
+
+
+def is_identifier(column: pd.Series) -> bool:
+    """Nearly all values differ, and they are text, or whole numbers that count the rows or are named like it."""
+    if not could_be_names(column):
+        return False
+    known, name = column.dropna(), str(column.name)
+    if len(known) < len(column) / 2 or known.nunique() <= 0.95 * len(known):
+        return False
+    if column.dtype != float or names_a_lot(name) or _last_word(name) == "serial":
+        return True
+    steps = np.diff(known.to_numpy())
+    ordered = max((steps > 0).mean(), (steps < 0).mean()) > 0.95
+    numbered = names_a_row(name) or bool(NUMBER_WORDS & set(words(name)))
+    dense = np.ptp(known.to_numpy()) <= 2 * len(column)
+    return bool((dense and (ordered or numbered)) or (ordered and names_a_row(name)))
+
+
+def cell_hashes(column: pd.Series) -> np.ndarray:
+    return pd.util.hash_pandas_object(column + 0.0 if column.dtype == float else column, index=False).to_numpy()
+
+
+def row_hashes(X: pd.DataFrame) -> np.ndarray:
+    """A sum over the columns, so that one column's share can be taken out again."""
+    total = np.zeros(len(X), dtype=np.uint64)
+    for j, (_, column) in enumerate(X.items()):
+        total += pd.util.hash_array(cell_hashes(column) + np.uint64(j))
+    return total
+
+
+def join(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Codes for the connected components of rows that share either code. A negative second code joins nothing."""
+    parent = list(range(first.max() + 1))
+
+    def root(code: int) -> int:
+        while parent[code] != code:
+            parent[code] = parent[parent[code]]
+            code = parent[code]
+        return code
+
+    anchors: dict[int, int] = {}
+    for a, b in zip(first.tolist(), second.tolist(), strict=True):
+        if b >= 0:
+            parent[root(a)] = root(anchors.setdefault(b, a))
+    return pd.factorize(np.array([root(code) for code in range(len(parent))])[first])[0]
+
+
+def fills_folds(groups: np.ndarray) -> bool:
+    sizes = np.bincount(groups)
+    return len(sizes) >= FOLDS and sizes.max() <= 0.6 * len(groups)
+
+
+def group_rows(
+    X: pd.DataFrame, lots: pd.DataFrame, chosen: pd.Series | None
+) -> tuple[np.ndarray, str | None, list[Finding]]:
+    """Codes of rows that must share a fold, and the lot column behind them: the user's, or the finest that serves."""
+    groups, findings = pd.factorize(row_hashes(X))[0], []
+    if repeats := len(X) - groups.max() - 1:
+        action = "Rows with identical inputs share a fold."
+        if not fills_folds(groups):
+            groups = np.arange(len(X))
+            action = "There are too few distinct settings to hold any out, so the scores apply to these settings only."
+        findings.append(Finding("repeats", f"{repeats:,} rows repeat the inputs of another row.", action))
+    if chosen is not None:
+        codes, name = pd.factorize(chosen)[0], str(chosen.name)
+        if (joined := join(groups, codes)).max() < 1:
+            raise UserError(
+                f"--group {name!r} leaves one group, once rows with identical inputs are kept together too, so no "
+                "rows can be held out. Choose another column, or --group none."
+            )
+        return joined, name, [*findings, Finding("group", f"Rows with one {name!r} share a fold.", "", (name,))]
+    for name in sorted(lots, key=lambda name: (not LOT_WORDS & set(words(name)), -lots[name].nunique())):
+        if fills_folds(joined := join(groups, pd.factorize(lots[name])[0])):
+            message = f"Rows with one {name!r} share a fold: {joined.max() + 1:,} groups."
+            action = "To change that: --group COLUMN or --group none."
+            return joined, name, [*findings, Finding("group", message, action, (name,))]
+    if lots.shape[1]:
+        message = (
+            f"Too few separate lots in {listing(lots)} for {FOLDS} folds, so the scores may not hold for new lots."
+        )
+        findings.append(Finding("group", message, "To keep them whole anyway: --group COLUMN.", tuple(lots)))
+    return groups, None, findings
+
+
+def order_rows(
+    dates: pd.DataFrame, chosen: pd.Series | None, groups: np.ndarray
+) -> tuple[np.ndarray | None, str | None, list[Finding]]:
+    """Each row's time, from the user's column or the first date column that can fill the folds."""
+    if chosen is not None and chosen.dtype.kind not in "Mf":
+        raise UserError(
+            f"--time needs dates or numbers, but {chosen.name!r} holds text such as {listing(chosen.dropna()[:3])}. "
+            "Write dates as 2024-01-31."
+        )
+    for column in [chosen] if chosen is not None else [column for _, column in dates.items()]:
+        name, blank = str(column.name), int(column.isna().sum())
+        seconds = column if column.dtype == float else (column - pd.Timestamp(0)).dt.total_seconds()
+        times = seconds.ffill().bfill().to_numpy()
+        starts = pd.Series(times).groupby(groups).min().nunique()
+        if chosen is not None and column.nunique() < 2:
+            raise UserError(f"--time {name!r} has fewer than two distinct values, so it cannot order the rows.")
+        if chosen is not None or (starts > FOLDS and blank <= len(column) / 2):
+            note = f" The {blank:,} rows without one take the time of the row above." if blank else ""
+            action = "To change that: --time COLUMN or --time none."
+            return times, name, [Finding("time", f"{name!r} orders the rows in time.{note}", action, (name,))]
+    if dates.shape[1]:
+        message = f"Too few distinct dates in {listing(dates)}, with lots and repeats whole, to validate forward."
+        return None, None, [Finding("time", message, "To do so anyway: --time COLUMN.", tuple(dates))]
+    return None, None, []

@@ -1,0 +1,99 @@
+"""The target as numbers or as classes, and the rows that have one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.cells import spelling, text_of
+from millsight.data.dataset import Finding, Roles
+from millsight.data.names import listing
+from millsight.errors import UserError
+
+MIN_ROWS = 10
+MIN_CLASS_ROWS = 5
+BAD_WORDS = {"nok", "ng", "fail", "failed", "bad", "defect", "defective", "reject", "rejected", "scrap"}
+
+
+@dataclass(frozen=True)
+class Target:
+    y: np.ndarray
+    rows: np.ndarray
+    findings: list[Finding]
+    classes: tuple[Any, ...] = ()
+    defect: int | None = None
+
+
+def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) -> Target:
+    """Text, or two distinct values, means classes unless the user says otherwise."""
+    name, findings = str(column.name), []
+    if roles.task not in (None, "regression", "classification"):
+        raise UserError(f"data.task must be regression or classification, not {roles.task!r}.")
+    if column.dtype.kind == "M":
+        raise UserError(f"The target {name!r} holds dates. If they are numbers, add data.read.numbers=[...].")
+    kept = column.notna().to_numpy()
+    if not kept.all():
+        message = f"{(~kept).sum():,} of {len(kept):,} rows have no {name!r}."
+        findings.append(Finding("no_target", message, "They were left out.", (name,)))
+    if roles.keep_classes:
+        wanted = [_find_class(label, column.dropna().unique().tolist(), name) for label in roles.keep_classes]
+        kept = column.isin(wanted).to_numpy()
+        message = (
+            f"The scores cover only the {kept.sum():,} rows whose {name!r} is one of {listing(map(_typed, wanted))}."
+        )
+        findings.append(Finding("kept_classes", message, "To use all rows: data.keep_classes=[].", (name,)))
+    values, rows = column[kept], np.flatnonzero(kept)
+    if len(rows) < MIN_ROWS:
+        raise UserError(f"Too few rows: {len(rows)} have a value of {name!r}, and validation needs {MIN_ROWS} or more.")
+    if values.nunique() == 1:
+        raise UserError(
+            f"The target {name!r} is constant, always {_typed(values.iloc[0])!r}, so there is nothing to predict."
+        )
+    named = values.dtype != float or values.nunique() == 2 or is_category or bool(roles.keep_classes)
+    if roles.task == "classification" or (roles.task is None and named):
+        return _classes(values, rows, roles.defect, findings)
+    if roles.defect is not None:
+        raise UserError(f"--defect names a class, but {name!r} is read as a number. Add data.task=classification.")
+    y = pd.to_numeric(values, errors="coerce")
+    if y.isna().any():
+        raise UserError(f"Regression needs numbers, but {name!r} holds text: {listing(values[y.isna()].unique())}.")
+    return Target(y.to_numpy(dtype=float), rows, findings)
+
+
+def _classes(values: pd.Series, rows: np.ndarray, named: str | None, findings: list[Finding]) -> Target:
+    name, counts = str(values.name), values.value_counts().sort_index()
+    if len(rare := counts.index[counts < MIN_CLASS_ROWS]):
+        raise UserError(
+            f"Each class of {name!r} needs {MIN_CLASS_ROWS} rows to be validated, and these have fewer: "
+            f"{listing(map(_typed, rare))}. Correct or merge them, or list the others in data.keep_classes=[...]. "
+            "If the target is a measurement, add data.task=regression."
+        )
+    labels = counts.index.tolist()
+    rarest = min(reversed(labels), key=lambda label: (counts[label], text_of(label).lower() not in BAD_WORDS))
+    defect = rarest if named is None else _find_class(named, labels, name)
+    if len(labels) == 2:
+        labels.sort(key=lambda label: label == defect)
+    reason = "as you said" if named is not None else "as the rarest class"
+    message = f"{_typed(defect)!r} counts as the defect, {reason}: {counts[defect]:,} of {len(values):,} rows."
+    finding = Finding("defect", message, "To name another: --defect CLASS.", (name,))
+    classes = [label == "True" for label in labels] if set(labels) == {"True", "False"} else labels
+    if values.dtype == float and all(label.is_integer() for label in labels):
+        classes = list(map(int, labels))
+    return Target(
+        pd.Index(labels).get_indexer(values), rows, [*findings, finding], tuple(classes), labels.index(defect)
+    )
+
+
+def _typed(label: Any) -> Any:
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def _find_class(wanted: Any, labels: list[Any], name: str) -> Any:
+    text = text_of(wanted)
+    fits = [label for label in labels if text_of(label) == text] or [
+        label for label in labels if spelling(text_of(label)) == spelling(text).removesuffix(".0").removeprefix("+")
+    ]
+    if not fits:
+        raise UserError(f"{name!r} has no class {text!r}. Its classes are {listing(map(_typed, labels), 12)}.")
+    return fits[0]

@@ -1,0 +1,155 @@
+"""Write results beside the user's own cells, whole or not at all."""
+
+import datetime
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.cells import is_number, text_of
+from millsight.data.names import match_column
+from millsight.data.source import Source
+from millsight.errors import UserError
+
+FORMULA = r"\s*(?:[=@].|[+-].*[^\s+-])(?s:.*)"
+SIGNED_NUMBER = r"\s*[+-] ?[€$£¥]?[.,]?\d[\d.,' ]*(?:[eE][+-]?\d+)?\s*[\pL%°€/]*\s*"
+UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods"}
+
+
+def check_destination(path: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
+    """Refuse a place where the output cannot go, or where it would replace an input."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() in UNWRITABLE:
+        raise UserError(f"Millsight cannot write {path.suffix} files. End the name in .xlsx, .csv, .tsv or .parquet.")
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is a folder or a device. Name a file to write, such as predictions.csv.")
+    if not path.parent.is_dir():
+        raise UserError(f"There is no folder {path.parent} to write {path.name} in. Create it, or choose another.")
+    others = [Path(other).expanduser() for other in inputs if other is not None]
+    if path.exists() and any(other.exists() and path.samefile(other) for other in others):
+        raise UserError(f"{path} is the input file, which is never overwritten. Choose another name for the output.")
+
+
+def write_table(
+    path: str | os.PathLike[str],
+    added: pd.DataFrame,
+    source: Source | None = None,
+    replace: Mapping[str, pd.Series] | None = None,
+) -> None:
+    """Write the source's cells as they were typed, then the added columns. Rows are matched by position.
+
+    `replace` overwrites cells of the named columns where it is not NaN. A source column with an added column's name is
+    kept as `<name>_input`.
+    """
+    check_destination(path, source.path if source else None)
+    path = Path(path).expanduser().resolve()
+    suffix = path.suffix.lower()
+    separator = "\t" if suffix == ".tsv" else (source and source.separator) or ","
+    decimal = source.decimal if source and source.separator else "."
+    typed = suffix in (".xlsx", ".parquet")
+    names, columns = _own_columns(source, replace or {}, typed, decimal) if source else ([], [])
+    for j, name in enumerate(names):
+        while name in added and names[j] in (*added.columns, *names[:j], *names[j + 1 :]):
+            names[j] += "_input"
+    names += map(str, added.columns)
+    columns += [column.reset_index(drop=True) for _, column in added.items()]
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        if suffix == ".xlsx":
+            _write_workbook(draft, names, columns)
+        elif suffix == ".parquet":
+            pd.DataFrame(dict(zip(names, map(_uniform, columns), strict=True))).to_parquet(draft)
+        else:
+            _write_text(draft, names, columns, separator, decimal)
+        draft.replace(path)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}. Close it if it is open elsewhere.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _own_columns(
+    source: Source, replace: Mapping[str, pd.Series], typed: bool, decimal: str
+) -> tuple[list[str], list[pd.Series]]:
+    columns = [column.reset_index(drop=True) for _, column in source.cells.items()]
+    if typed and source.separator:
+        columns = [_as_numbers(column, source.decimal) for column in columns]
+    for name, new in replace.items():
+        name = match_column(name, source.positions)
+        j, new = source.positions[name], new.reset_index(drop=True)
+        if not typed and _shows_hundredths(columns[j], source.table[name]):
+            new = new.map(lambda value: f"{value * 100:.12g}%".replace(".", decimal), na_action="ignore")
+        columns[j] = columns[j].astype(object).mask(new.notna(), new.astype(object))
+    return source.cells.columns.tolist(), columns
+
+
+def _shows_hundredths(cells: pd.Series, values: pd.Series) -> bool:
+    return values.dtype == float and values.notna().any() and cells[values.notna()].map(text_of).str.endswith("%").all()
+
+
+def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
+    """Text that is plainly a number becomes one. Leading zeros and long codes stay text."""
+    plain = column.str.fullmatch(rf"\s*-?(?:0|[1-9]\d{{0,14}})(?:[{decimal}]\d+(?:[eE][+-]?\d+)?)?\s*")
+    return column.astype(object).mask(plain, column.where(plain).str.replace(",", ".").astype(float))
+
+
+def _uniform(column: pd.Series) -> pd.Series:
+    """A Parquet column has one type."""
+    if column.dtype != object:
+        return column
+    column = column.mask(column == "").infer_objects()
+    return column.map(text_of, na_action="ignore") if column.dtype == object else column
+
+
+def _as_text(column: pd.Series, separator: str, decimal: str) -> pd.Series:
+    if not isinstance(column.dtype, pd.StringDtype):
+        cells = column.tolist()
+        column = pd.Series(
+            [text_of(c).replace(".", decimal) if is_number(c) else text_of(c) for c in cells], dtype="str"
+        )
+    text = column.fillna("")
+    text = text.mask(text.str.fullmatch(FORMULA) & ~text.str.fullmatch(SIGNED_NUMBER), "'" + text)
+    quoted = text.str.contains(f'["\r\n{re.escape(separator)}]') | ((text == "") & (separator == " "))
+    return text.mask(quoted, '"' + text.str.replace('"', '""') + '"') if quoted.any() else text
+
+
+def _write_text(path: Path, names: list[str], columns: list[pd.Series], separator: str, decimal: str) -> None:
+    header = _as_text(pd.Series(names, dtype="str"), separator, decimal).tolist()
+    rows = zip(*(_as_text(column, separator, decimal).tolist() for column in columns), strict=True)
+    text = "\n".join(map(separator.join, [header, *rows])) + "\n"
+    # Excel needs the byte-order mark to recognise UTF-8.
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+def _write_workbook(path: Path, names: list[str], columns: list[pd.Series]) -> None:
+    from xlsxwriter import Workbook
+
+    with path.open("wb") as file, Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        shapes = {
+            datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+            datetime.date: "yyyy-mm-dd",
+            datetime.time: "hh:mm:ss",
+            datetime.timedelta: "[h]:mm:ss",
+        }
+        styles = {kind: book.add_format({"num_format": shape}) for kind, shape in shapes.items()}
+
+        def write(i: int, j: int, cell: Any) -> None:
+            if is_number(cell) and np.isfinite(float(cell)):
+                sheet.write_number(i, j, cell)
+            elif isinstance(cell, bool):
+                sheet.write_boolean(i, j, cell)
+            elif cell is not pd.NaT and (kinds := [kind for kind in styles if isinstance(cell, kind)]):
+                sheet.write_datetime(i, j, cell, styles[kinds[0]])
+            elif text := text_of(cell):
+                sheet.write_string(i, j, text)
+
+        for i, row in enumerate([names, *zip(*(column.tolist() for column in columns), strict=True)]):
+            for j, cell in enumerate(row):
+                write(i, j, cell)
+        sheet.freeze_panes(1, 0)
