@@ -163,3 +163,8 @@ def test_the_carpet_assembles_to_the_papers_size_and_holds_its_causes():
     assert batches.drop(columns=["batch", "grade"]).shape == (300, 372)
     assert batches["grade"].value_counts().to_dict() == {"pass": 210, "off-colour": 90}
     assert np.allclose(batches[list(carpet.CAUSES)], carpet.true_causes(table), equal_nan=True)
+
+
+def test_repeated_row_labels_and_plain_object_columns_change_nothing(rows):
+    untidy = rows.astype({"farm": object, "grade": object}).set_axis([0] * len(rows))
+    assert SMALL(untidy, ["grade"]).astype({"farm (main)": "str", "grade": "str"}).equals(SMALL(rows, ["grade"]))

@@ -16,9 +16,9 @@ BASE_RISK = 0.05
 # where low values do the harm), and the risk that it then brings in each of the products.
 PRODUCTS = ("loop pile", "cut pile")
 CAUSES = {
-    "setting shift (dyed max)": (4.45, 0.12, (0.85, 0.85)),
-    "dye bath pH (dyed min)": (3.88, -0.03, (0.85, 0.85)),
-    "base yellowness (undyed max)": (11.55, 0.15, (0.7, 0.95)),
+    "setting shift (dyed max)": (4.35, 0.12, (0.85, 0.85)),
+    "dye bath pH (dyed min)": (3.91, -0.03, (0.85, 0.85)),
+    "base yellowness (undyed max)": (11.45, 0.15, (0.7, 0.95)),
 }
 
 # How much one gram of dye per kilogram darkens X, Y and Z, and its usual dose.
