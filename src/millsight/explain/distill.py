@@ -12,7 +12,7 @@ import pandas as pd
 
 from millsight.data.encoder import as_frame
 from millsight.explain.rule_list import Condition, Rule, levels, numbers
-from millsight.explain.rule_search import ABOVE, BINS, EQUAL, UNEQUAL, Search, RankTest
+from millsight.explain.rule_search import ABOVE, BINS, EQUAL, UNEQUAL, RankTest, Search
 
 MOST_REAL_ROWS = 3000
 ROWS_PER_REAL_ROW = 24
