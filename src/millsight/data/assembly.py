@@ -231,7 +231,7 @@ def _mean_min_max(values: np.ndarray, cell: np.ndarray, weights: np.ndarray, cel
 
 def _heaviest(values: pd.Series, batch: np.ndarray, weights: np.ndarray) -> pd.Series:
     """Each batch's value with the most weight behind it; of equals, the first in alphabetical order."""
-    mass = pd.Series(weights).groupby([batch, values.array]).sum().sort_values(ascending=False, kind="stable")
+    mass = pd.Series(weights).groupby([batch, values.to_numpy()]).sum().sort_values(ascending=False, kind="stable")
     leaders = mass.index[~mass.index.get_level_values(0).duplicated()]
     return pd.Series(leaders.get_level_values(1), leaders.get_level_values(0), dtype=values.dtype)
 
