@@ -1,1 +1,27 @@
-"""Model families."""
+"""Model families, as scikit-learn estimators."""
+
+from millsight.lazy import exports
+
+__getattr__, __all__ = exports(
+    __name__,
+    {
+        "AutoClassifier": "auto",
+        "AutoRegressor": "auto",
+        "BPClassifier": "bp",
+        "BPRegressor": "bp",
+        "CNNRegressor": "cnn",
+        "CNNSVRegressor": "cnn",
+        "ForestClassifier": "trees",
+        "ForestRegressor": "trees",
+        "GPClassifier": "gp",
+        "GPRegressor": "gp",
+        "LinearClassifier": "linear",
+        "LinearRegressor": "linear",
+        "SVClassifier": "svr",
+        "SVRegressor": "svr",
+        "TreeClassifier": "trees",
+        "TreeRegressor": "trees",
+        "XGBoostClassifier": "xgboost",
+        "XGBoostRegressor": "xgboost",
+    },
+)

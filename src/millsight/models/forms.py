@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -107,9 +106,12 @@ class Chain(Form, tag="chain"):
 
 @dataclass(frozen=True, eq=False)
 class Network(Form, tag="network"):
-    """A trained network's layers, each a name and its arrays. Only calling it loads torch."""
+    """A trained network: "perceptron" or "convolutional", and its weights. Only calling it loads torch."""
 
-    layers: tuple[tuple[str, dict[str, Any]], ...]
+    architecture: str
+    weights: dict[str, np.ndarray]
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        from millsight.models.architectures import evaluate
+
+        return evaluate(self.architecture, self.weights, X)

@@ -1,0 +1,23 @@
+"""Ridge regression and its logistic counterpart."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from millsight.models.base import Classifier, Model, Regressor
+from millsight.models.conversion import linear_form
+from millsight.models.forms import Linear
+
+
+class _Penalised(Model):
+    def __init__(self, alpha: float = 1.0) -> None:
+        self.alpha = alpha
+
+
+class LinearRegressor(Regressor, _Penalised):
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> Linear:
+        return linear_form(Ridge(alpha=self.alpha).fit(X, y))
+
+
+class LinearClassifier(Classifier, _Penalised):
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> Linear:
+        return linear_form(LogisticRegression(C=1 / self.alpha, max_iter=2000).fit(X, y))

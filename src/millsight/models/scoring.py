@@ -1,0 +1,36 @@
+"""Turn any fitted estimator's scores into what is compared with the truth."""
+
+from typing import Any
+
+import numpy as np
+
+from millsight.models.foreign import Foreign
+from millsight.models.forms import Form
+
+UNSEEN_CLASS = -7.0  # The log-probability of a class that the training rows lacked.
+
+
+def form_of(model: Any, trusted: tuple[str, ...] = ()) -> tuple[Form, str]:
+    """A fitted estimator's form, and the name of its scale."""
+    if hasattr(model, "form_") and getattr(model, "encoder_", None) is None:
+        return model.form_, model.output_scale
+    return (foreign := Foreign(model, trusted)), foreign.output_scale
+
+
+def evidence(scores: np.ndarray, scale: str, seen: np.ndarray, classes: int) -> np.ndarray:
+    """An uncalibrated log-probability for each of all the classes, from a model that has `seen` some."""
+    if scores.shape[1] == 1:
+        scores = np.hstack([1 - scores if scale == "probability" else np.zeros_like(scores), scores])
+    logits = np.log(scores.clip(0, 1) + 0.01) if scale == "probability" else scores
+    full = np.full((len(scores), classes), UNSEEN_CLASS)
+    full[:, seen] = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    return full
+
+
+def held_out(
+    model: Any, X: np.ndarray, y: np.ndarray, split: tuple[np.ndarray, np.ndarray], classes: int
+) -> np.ndarray:
+    """Fit on a split's first rows, and give predictions or evidence for its second."""
+    form, scale = form_of(model.fit(X[split[0]], y[split[0]]))
+    scores = form(X[split[1]])
+    return evidence(scores, scale, model.classes_, classes) if classes else scores[:, 0]

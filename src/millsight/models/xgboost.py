@@ -1,0 +1,46 @@
+"""Gradient-boosted trees. `estimator_` is XGBoost's own fitted model."""
+
+from typing import Any
+
+import numpy as np
+from xgboost import XGBClassifier, XGBRegressor
+
+from millsight.models.base import Classifier, Model, Regressor
+from millsight.models.conversion import booster_form
+from millsight.models.forms import Trees
+
+
+class _Boosted(Model):
+    def __init__(
+        self,
+        n_estimators: int = 150,
+        max_depth: int = 4,
+        learning_rate: float = 0.08,
+        subsample: float = 0.8,
+        colsample_bytree: float = 0.8,
+        min_child_weight: float = 1.0,
+        max_bin: int = 64,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.min_child_weight = min_child_weight
+        self.max_bin = max_bin
+        self.random_state = random_state
+
+    def _boost(self, booster: Any, X: np.ndarray, y: np.ndarray) -> Trees:
+        self.estimator_ = booster.set_params(n_jobs=1, **self.get_params()).fit(X, y)
+        return booster_form(self.estimator_, X)
+
+
+class XGBoostRegressor(Regressor, _Boosted):
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> Trees:
+        return self._boost(XGBRegressor(), X, y)
+
+
+class XGBoostClassifier(Classifier, _Boosted):
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> Trees:
+        return self._boost(XGBClassifier(base_score=0.5), X, y)  # te2rules assumes this starting score.
