@@ -1,0 +1,60 @@
+"""Where an input's effect bends: the yarn paper's "safe plateau" and "inflection point", as numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+EVIDENCE = 14.0  # The F statistic needed. Searching over knots makes this a chance of about 0.002 for a straight line.
+SHARE = 0.06  # The bend must also be this share of the effect's variance, or it is of no use on the floor.
+FLAT = 0.25  # A side this much flatter than the other is a plateau.
+
+
+@dataclass(frozen=True)
+class Bend:
+    at: float
+    low: float  # The range of `at` as each fold is left out.
+    high: float
+    slope_below: float
+    slope_above: float
+
+    def __str__(self) -> str:
+        steep = max(abs(self.slope_below), abs(self.slope_above))
+        below, above = (
+            "flat" if abs(slope) < FLAT * steep else f"{'rises' if slope > 0 else 'falls'} {abs(slope):.3g} a unit"
+            for slope in (self.slope_below, self.slope_above)
+        )
+        return f"bends at {self.at:.4g} ({self.low:.4g} to {self.high:.4g} across folds): {below} below, {above} above"
+
+
+def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np.ndarray) -> Bend | None:
+    """Fit two joined lines to held-out partial residuals: the model's effect of `x` plus what it left unexplained.
+
+    Smooth models curve even where the truth is straight, so the rows decide, and not the model's curve alone.
+    """
+    known = np.isfinite(x)
+    x, partial, folds = x[known], (effect + residual)[known], folds[known]
+    if len(x) < 20 or len(np.unique(x)) < 4:
+        return None
+    knots = np.unique(np.quantile(x, np.linspace(0.1, 0.9, 65)))
+    knots = knots[(knots > x.min()) & (knots < x.max())]
+    if not len(knots):
+        return None
+    at, gain = _best_knot(x, partial, knots)
+    design = np.column_stack([np.ones_like(x), np.minimum(x - at, 0), np.maximum(x - at, 0)])
+    coefficients = np.linalg.lstsq(design, partial)[0]
+    fitted = design @ coefficients
+    noise = np.square(partial - fitted).sum() / (len(x) - 4)
+    if gain <= EVIDENCE * noise or gain <= SHARE * len(x) * fitted.var():
+        return None
+    others = [folds != fold for fold in np.unique(folds)]
+    spread = [at] + [_best_knot(x[rows], partial[rows], knots)[0] for rows in others if rows.sum() >= 10]
+    return Bend(at, min(spread), max(spread), float(coefficients[1]), float(coefficients[2]))
+
+
+def _best_knot(x: np.ndarray, y: np.ndarray, knots: np.ndarray) -> tuple[float, float]:
+    """The knot that most lowers a straight line's squared error, and by how much."""
+    line = np.linalg.qr(np.column_stack([np.ones_like(x), x - x.mean()]))[0]
+    hinges = np.maximum(x[:, None] - knots, 0)
+    hinges -= line @ (line.T @ hinges)
+    gains = np.square(y @ hinges) / (np.square(hinges).sum(axis=0) + 1e-12 * len(x) * x.var() + 1e-300)
+    return float(knots[gains.argmax()]), float(gains.max())

@@ -1,0 +1,65 @@
+"""Shapley values of a form, by the best method that its shape allows."""
+
+import numpy as np
+
+from millsight.explain.agnostic_shapley import Function, agnostic_shapley
+from millsight.explain.game import Attribution, Game
+from millsight.models.forms import Kernel, Linear, Sum, Trees
+
+EXPLAINED_ROWS = 300
+BACKGROUND_ROWS = 100
+COALITIONS = 1024
+
+
+def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: int = 0) -> Attribution:
+    match form:
+        case Linear():
+            values, pairs = game.zeros(len(form.intercept))
+            shifts = (game.rows - game.background.mean(axis=0))[..., None] * form.weights
+            np.add.at(values, (slice(None), game.players), shifts)
+            return Attribution(values, pairs, "linear")
+        case Kernel():
+            from millsight.explain.kernel_shapley import kernel_shapley
+
+            return kernel_shapley(form, game)
+        case Trees():
+            from millsight.explain.tree_shapley import tree_shapley
+
+            return tree_shapley(form, game)
+        case Sum():
+            parts = [
+                (w, attribute(part, game, coalitions, seed)) for w, part in zip(form.weights, form.parts, strict=True)
+            ]
+            return Attribution(
+                sum(w * part.values for w, part in parts),  # type: ignore[arg-type]
+                sum(w * part.pairs for w, part in parts),  # type: ignore[arg-type]
+                " + ".join(dict.fromkeys(name for _, part in parts for name in part.method.split(" + "))),
+                sum(w**2 * part.variance for w, part in parts),
+                sum(w**2 * part.pair_variance for w, part in parts),
+            )
+    return agnostic_shapley(form, game, coalitions, seed)
+
+
+def cost(form: Function, columns: int, coalitions: int) -> float:
+    """Roughly the nanoseconds that one row and one background row take. It is a count, so budgets are repeatable."""
+    match form:
+        case Linear():
+            return 0.0
+        case Kernel():
+            return 0.25 * form.centres.size * min(6, (columns + 1) // 2)
+        case Trees():
+            return 10.0 * len(form.roots) * (len(form.feature) / len(form.roots)) ** 0.5
+        case Sum():
+            return sum(cost(part, columns, coalitions) for part in form.parts)
+    return 100.0 * columns * min(2 ** min(columns, 30), max(coalitions, 4 * columns))
+
+
+def affordable(form: Function, columns: int, budget: float, coalitions: int = COALITIONS) -> tuple[int, int]:
+    """The most rows and background rows to use: 300 and 100, or fewer where the model is too large for the budget."""
+    share = min(1.0, np.sqrt(budget / (1 + cost(form, columns, coalitions) * EXPLAINED_ROWS * BACKGROUND_ROWS)))
+    return max(20, int(share * EXPLAINED_ROWS)), max(8, int(share * BACKGROUND_ROWS))
+
+
+def sample_rows(count: int, most: int, seed: int | None = 0) -> np.ndarray:
+    """All positions, or a seeded sample of them, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
