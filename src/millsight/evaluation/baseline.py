@@ -1,0 +1,22 @@
+"""What can be predicted without a model."""
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.dataset import Dataset
+from millsight.evaluation.splits import Split
+
+
+def baseline_predictions(data: Dataset, splits: list[Split]) -> np.ndarray:
+    """For the test rows in turn: the training rows' mean or class shares, within the baseline category if any."""
+    Y = np.eye(len(data.classes))[data.y] if data.classes else data.y[:, None]
+    level = (
+        np.zeros(len(Y), dtype=int) if data.baseline is None else pd.factorize(data.baseline, use_na_sentinel=False)[0]
+    )
+    parts = []
+    for train, test in splits:
+        totals = np.tile(Y[train].mean(axis=0), (level.max() + 1, 1))  # Each category starts with one average row.
+        np.add.at(totals, level[train], Y[train])
+        counts = 1 + np.bincount(level[train], minlength=len(totals))
+        parts.append((totals / counts[:, None])[level[test]])
+    return np.concatenate(parts) if data.classes else np.concatenate(parts)[:, 0]

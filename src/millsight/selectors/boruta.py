@@ -1,0 +1,93 @@
+"""Boruta (Kursa and Rudnicki 2010): keep the inputs that beat shuffled copies of all inputs more often than chance."""
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.stats import binom, false_discovery_control
+
+from millsight.errors import UserError
+from millsight.selectors.base import Selector, per_input
+from millsight.selectors.importance_forest import binned, importances
+
+LEAST_SHADOWS = 5
+PORTIONS = 4  # Each forest is grown in this many seeded portions, however many the workers.
+
+
+class Boruta(Selector):
+    """Keeps the confirmed inputs. `details_["verdict"]` is "confirmed", "tentative" or "rejected" for each.
+
+    `engine="boruta_py"` runs the `boruta` package on scikit-learn's forest instead of the compiled forest here.
+    """
+
+    def __init__(
+        self,
+        max_iter: int = 100,
+        max_depth: int = 5,
+        alpha: float = 0.05,
+        engine: str = "millsight",
+        task: str | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_iter = max_iter
+        self.max_depth = max_depth
+        self.alpha = alpha
+        self.engine = engine
+        self.task = task
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _select(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
+        if self.engine not in ("millsight", "boruta_py"):
+            raise UserError(f'Boruta\'s engine is "millsight" or "boruta_py", not "{self.engine}".')
+        decision = per_input(
+            (self._own if self.engine == "millsight" else self._package)(X, y, players), players, np.maximum
+        )
+        self.details_["verdict"] = np.array(["rejected", "tentative", "confirmed"])[decision + 1]
+        return decision > 0
+
+    def _own(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
+        """For each column: 1 confirmed, 0 tentative or −1 rejected."""
+        rng, codes = np.random.default_rng(self.random_state), binned(X)
+        if self.classification_:
+            Y, weights = np.eye(y.max() + 1)[y, int(y.max() == 1) :], 1 / np.bincount(y)[y]
+        else:
+            Y, weights = (y[:, None] - y.mean()) / (y.std() or 1.0), np.ones(len(y))
+        Y = np.ascontiguousarray(Y)
+        decision, hits, history, shadows = np.zeros(X.shape[1], dtype=int), np.zeros(X.shape[1]), [], []
+        with Parallel(self.n_jobs, prefer="threads") as pool:
+            for rounds in range(1, self.max_iter + 1):
+                alive = np.flatnonzero(decision >= 0)
+                copies = rng.permuted(codes[:, np.tile(alive, -(-LEAST_SHADOWS // len(alive)))], axis=0)
+                both = np.ascontiguousarray(np.hstack([codes[:, alive], copies]))
+                trees = max(1, int(100 * np.sqrt(2 * len(alive)) / self.max_depth / PORTIONS))
+                seeds = rng.integers(2**31, size=PORTIONS)
+                found = sum(pool(delayed(importances)(both, Y, weights, trees, self.max_depth, seed) for seed in seeds))
+                history.append(np.full(X.shape[1], np.nan))
+                history[-1][alive] = found[: len(alive)] / (trees * PORTIONS)
+                shadows.append(found[len(alive) :].max() / (trees * PORTIONS))
+                hits += history[-1] > shadows[-1]
+                open_ = decision == 0
+                confirmed = self._significant(binom.sf(hits[alive] - 1, rounds, 0.5), rounds)
+                rejected = self._significant(binom.cdf(hits[alive], rounds, 0.5), rounds)
+                decision[alive] += open_[alive] * (confirmed.astype(int) - rejected)
+                if decision.all():
+                    break
+        margin = np.array(history) / np.maximum(shadows, 1e-300)[:, None]
+        for name, share in (("over_shadow_low", 0.25), ("over_shadow", 0.5), ("over_shadow_high", 0.75)):
+            self.details_[name] = per_input(np.nanquantile(margin, share, axis=0), players, np.maximum)
+        return decision
+
+    def _significant(self, p: np.ndarray, rounds: int) -> np.ndarray:
+        """Benjamini–Hochberg over the inputs, and Bonferroni over the rounds."""
+        return (false_discovery_control(p.clip(0, 1)) <= self.alpha) & (p <= self.alpha / rounds)
+
+    def _package(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
+        from boruta import BorutaPy
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        forest = RandomForestClassifier(class_weight="balanced") if self.classification_ else RandomForestRegressor()
+        forest.set_params(max_depth=self.max_depth, max_features="sqrt", n_jobs=self.n_jobs)
+        fitted = BorutaPy(forest, "auto", alpha=self.alpha, max_iter=self.max_iter, random_state=self.random_state).fit(
+            X, y
+        )
+        return np.select([fitted.support_, fitted.support_weak_], [1, 0], -1)
