@@ -1,0 +1,144 @@
+"""Everything that a run computes, before any of it is recorded: split, fit, score, calibrate, explain."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.assembly import Assembly
+from millsight.data.dataset import Dataset
+from millsight.data.reading import Source
+from millsight.evaluation.splits import Folds
+from millsight.explain.rule_list import RuleList
+from millsight.explain.rule_scores import RuleReport
+from millsight.recipe.assessment import Assessment, assess
+from millsight.recipe.bundle import Bundle, fingerprints, ranges_of
+from millsight.recipe.cache import Cache
+from millsight.recipe.domain import learn_domain
+from millsight.recipe.held_out_rules import held_out_rules
+from millsight.recipe.insight import Insight, explain
+from millsight.recipe.recipe import Recipe
+from millsight.recipe.stability import stability
+from millsight.recipe.validation import Validation, shuffled_predictions, validate
+
+DOMAIN_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to validate and explain. `costs` are those of a miss and of a false alarm."""
+
+    folds: Folds = field(default_factory=Folds)
+    level: float = 0.9
+    costs: tuple[float, float] | None = None
+    rules: tuple[str, ...] = ()  # Methods; the first one's list is saved with the model.
+    shuffled: bool = False  # Also find what shuffled folds would have claimed.
+    workers: int = 1
+    finished: Cache | None = None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    data: Dataset
+    validation: Validation
+    assessment: Assessment
+    insight: Insight
+    stability: pd.DataFrame | None  # None after holdout validation.
+    rules: dict[str, RuleReport]  # By method.
+    metrics: dict[str, float]
+    bundle: Bundle
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The run's tables by name, less the empty ones."""
+        insight, selection = self.insight, self.validation.final.selection_
+        bends = [{"input": name, **(vars(bend) if bend else {})} for name, bend in insight.bends.items()]
+        tables = {
+            "predictions": self.assessment.predictions.sort_values("row"),
+            "trials": self.validation.tuned.trials_,
+            "selection": selection.inputs,
+            "selection_curve": selection.curve,
+            "stability": self.stability,
+            "shap_values": insight.values.reset_index(allow_duplicates=True),
+            "shap_inputs": insight.cells.reset_index(allow_duplicates=True),
+            "shap_interactions": insight.interactions.rename_axis("input").reset_index(allow_duplicates=True),
+            "shap_pairs": insight.pairs,
+            "bends": pd.DataFrame(bends),
+            "worst_rows": insight.worst,
+            "findings": pd.DataFrame([vars(finding) for finding in self.data.findings]),
+        }
+        for method, report in self.rules.items():
+            tables |= {f"rules_{method}": report.table, f"rules_{method}_by_product": report.by_product}
+        return {name: table for name, table in tables.items() if table is not None and len(table)}
+
+
+def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
+    start = time.perf_counter()
+    validation = validate(recipe, data, plan.folds, plan.workers, plan.finished)
+    assessment = assess(data, validation, plan.level, plan.costs)
+    metrics = assessment.metrics | _costs(data, validation)
+    if plan.shuffled:
+        claimed = assess(data, shuffled_predictions(validation.tuned, data, plan.folds, plan.workers)).metrics
+        metrics |= {f"shuffled_{name}": claimed[f"cv_{name}"] for name in ("r2", "roc_auc") if f"cv_{name}" in claimed}
+    validated = time.perf_counter()
+    insight = explain(data, validation, assessment, plan.workers)
+    seed = plan.folds.seed or 0
+    rules = {method: held_out_rules(data, validation, assessment, method, seed, plan.workers) for method in plan.rules}
+    for method, (_, report) in rules.items():
+        prefix = "rules" if method == plan.rules[0] else f"rules_{method}"
+        metrics |= {f"{prefix}_{name}": value for name, value in report.metrics.items() if np.isfinite(value)}
+    saved_rules = rules[plan.rules[0]][0] if rules else None
+    bundle = _bundle(source, assembly, data, validation, assessment, saved_rules)
+    steadiness = stability(data, validation) if len(validation.folds) > 1 else None
+    metrics |= {"seconds_validate": validated - start, "seconds_explain": time.perf_counter() - validated}
+    reports = {method: report for method, (_, report) in rules.items()}
+    return Analysis(data, validation, assessment, insight, steadiness, reports, metrics, bundle)
+
+
+def _costs(data: Dataset, validation: Validation) -> dict[str, float]:
+    final, tuned = validation.final, validation.tuned
+    metrics = {
+        "rows": len(data.y),
+        "inputs_offered": data.X.shape[1],
+        "inputs_selected": len(final.encoder_.columns),
+        "seconds_select": final.seconds_["select"],
+        "seconds_tune": tuned.seconds_["tune"],
+        "seconds_fit": final.seconds_["fit"],
+        "seconds_fitting": sum(sum(fit.seconds_.values()) for fit in (final, *validation.folds)),
+    }
+    return metrics | ({"tuning_best": float(tuned.trials_.loss.min())} if len(tuned.trials_) else {})
+
+
+def _bundle(
+    source: Source,
+    assembly: Assembly | None,
+    data: Dataset,
+    validation: Validation,
+    assessment: Assessment,
+    rules: RuleList | None,
+) -> Bundle:
+    predictor = validation.final.predictor_
+    inputs = list(predictor.encoder.columns)
+    needed = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
+    codes = predictor.encoder.codes(data.X)
+    splits = Folds("kfold", 10).split(data.y, False, data.groups, None)
+    tested = np.cumsum([0] + [len(test) for _, test in splits[:-1]]) < DOMAIN_ROWS
+    splits = [(train, test[:DOMAIN_ROWS]) for (train, test), wanted in zip(splits, tested, strict=True) if wanted]
+    formats: dict[str, Any] = {name: source.formats[name] for name in needed}
+    return Bundle(
+        data.target,
+        formats,
+        source.formats.get(data.target, {}),
+        assembly,
+        predictor,
+        learn_domain(predictor.encoder, codes, splits),
+        assessment.intervals,
+        assessment.calibration,
+        data.classes,
+        rules,
+        ranges_of(source.table[needed]),
+        assessment.metrics,
+        np.unique(fingerprints(codes, data.y)),
+    )

@@ -1,0 +1,124 @@
+"""The model that is saved and served: assembly, fitted recipe, calibration and the training domain."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.assembly import Assembly
+from millsight.data.encoder import Encoder, as_frame, level_of
+from millsight.data.portable import Portable
+from millsight.data.reading import conform
+from millsight.errors import UserError
+from millsight.evaluation.calibration import Calibration
+from millsight.evaluation.intervals import Intervals
+from millsight.explain.rule_list import RuleList
+from millsight.models.forms import Form
+from millsight.recipe.domain import Domain
+from millsight.recipe.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle(Portable, tag="bundle"):
+    target: str
+    formats: dict[str, dict[str, Any]]  # How training read each raw column that the model needs.
+    target_format: dict[str, Any]
+    assembly: Assembly | None
+    predictor: Predictor
+    domain: Domain
+    intervals: Intervals | None  # For a quantity.
+    calibration: Calibration | None  # For classes.
+    classes: tuple[Any, ...]  # As typed. Of two, the second is the defect.
+    rules: RuleList | None
+    ranges: dict[str, dict[str, Any]]  # For each raw column: `low`, `high` and `whole`, or `levels`.
+    metrics: dict[str, float]  # What validation promised.
+    trained_on: np.ndarray  # The training rows' fingerprints.
+
+    def predict(self, X: Any, explain: bool = False, level: float | None = None) -> pd.DataFrame:
+        """From raw rows: `prediction`, its interval or probabilities, and `out_of_range`, with one row a batch.
+
+        `explain` adds `reasons` and `out_of_range_reason`.
+        """
+        X = as_frame(X)
+        table = self.assemble(conform(X, self.formats))
+        added = self.evaluate(table, explain, level)
+        return added if self.key else added.set_axis(X.index)
+
+    @property
+    def key(self) -> str | None:
+        """The column that names each batch, when several raw rows make one."""
+        return self.assembly.key if self.assembly else None
+
+    def assemble(self, raw: pd.DataFrame, carry: tuple[str, ...] = ()) -> pd.DataFrame:
+        return self.assembly(raw, carry) if self.assembly else raw
+
+    def evaluate(self, table: pd.DataFrame, explain: bool = False, level: float | None = None) -> pd.DataFrame:
+        """As `predict`, for rows that are already read and assembled."""
+        if level is not None and not 0 < level < 1:
+            raise UserError(f"The level of an interval is between 0 and 1, such as 0.9, not {level}.")
+        codes = self.encoder_.codes(table)
+        matrix = self.encoder_.expand(codes)
+        added = self.columns(matrix, level)
+        added["out_of_range"] = strange = self.domain.strangeness(codes, matrix) > 1
+        if explain:
+            added["reasons"] = np.array(self.predictor.reasons(table), dtype=object)
+            added["out_of_range_reason"] = np.full(len(table), "", dtype=object)
+            added["out_of_range_reason"][strange] = self.domain.culprits(self.encoder_, codes[strange], matrix[strange])
+        return pd.DataFrame(added, copy=False)
+
+    def columns(self, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
+        predicted = self.predictor(matrix)
+        if self.calibration:
+            shares = self.calibration.probabilities(predicted)
+            named = {f"probability_{label}": share for label, share in zip(self.classes, shares.T, strict=True)}
+            return {"prediction": np.array(self.classes)[self.calibration.decide(shares)], **named}
+        assert self.intervals
+        half = self.intervals.half_widths(matrix, predicted, level)
+        return {"prediction": predicted, "lower": predicted - half, "upper": predicted + half}
+
+    def truth(self, table: pd.DataFrame) -> np.ndarray:
+        """The target as numbers or class positions, with NaN where it is blank or not a known class."""
+        if not self.classes:
+            return pd.to_numeric(table[self.target], errors="coerce").to_numpy(dtype=float)
+        positions = {level_of(label): k for k, label in enumerate(self.classes)}
+        return np.array([positions.get(level_of(cell), np.nan) for cell in table[self.target].tolist()], dtype=float)
+
+    def unseen(self, table: pd.DataFrame) -> np.ndarray:
+        """Which assembled rows have a target and were not trained on."""
+        truth = self.truth(table)
+        return np.isfinite(truth) & ~np.isin(fingerprints(self.encoder_.codes(table), truth), self.trained_on)
+
+    @property
+    def encoder_(self) -> Encoder:
+        return self.predictor.encoder
+
+    @property
+    def form_(self) -> Form:
+        return self.predictor.form
+
+    @property
+    def output_scale(self) -> str:
+        return self.predictor.output_scale
+
+
+def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Eight bytes a row, from its inputs and target in single precision, which survives being saved as text."""
+    cells = np.nan_to_num(np.column_stack([codes, y]), nan=-1e38).astype("<f4") + np.float32(0)
+    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in cells), dtype="<u8")
+
+
+def ranges_of(raw: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    ranges: dict[str, dict[str, Any]] = {}
+    for name, column in raw.items():
+        known = column.dropna()
+        if pd.api.types.is_numeric_dtype(known) and len(known):
+            ranges[name] = {
+                "low": float(known.min()),
+                "high": float(known.max()),
+                "whole": bool((known % 1 == 0).all()),
+            }
+        else:
+            ranges[name] = {"levels": tuple(sorted({level_of(cell) for cell in known.unique()}))}
+    return ranges

@@ -1,0 +1,64 @@
+"""A fitted recipe as plain arrays. Fresh and loaded models both predict and explain through it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.encoder import Encoder
+from millsight.data.portable import Portable
+from millsight.explain.game import Attribution, Game
+from millsight.explain.shapley import attribute
+from millsight.models.foreign import Foreign
+from millsight.models.forms import Form, Sum
+from millsight.models.scoring import evidence
+
+COALITIONS = 256
+REASONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor(Portable, tag="predictor"):
+    encoder: Encoder
+    form: Form
+    output_scale: str
+    background: np.ndarray  # Codes of the training rows that stand in for an absent input.
+    classes: int  # Zero for a quantity.
+    seen: np.ndarray  # The classes that the training rows held.
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        """Predicted quantities, or the evidence for each class."""
+        scores = self.form(matrix)
+        return evidence(scores, self.output_scale, self.seen, self.classes) if self.classes else scores[:, 0]
+
+    def exact_form(self) -> Form:
+        """The form, with a user's estimator replaced by its arrays where they can be read."""
+        if not any(
+            isinstance(part, Foreign) for part in (self.form.parts if isinstance(self.form, Sum) else [self.form])
+        ):
+            return self.form
+        from millsight.explain.adapters import exact
+
+        return exact(self.form, self.encoder.expand(self.background))
+
+    def attribute(self, table: pd.DataFrame, among: tuple[int, ...] = ()) -> Attribution:
+        encoder = self.encoder
+        background = encoder.expand(self.background)
+        game = Game(encoder(table), background, encoder.players, len(encoder.columns), np.array(among, dtype=int))
+        return attribute(self.exact_form(), game, COALITIONS)
+
+    def reasons(self, table: pd.DataFrame) -> list[str]:
+        """For each row, the inputs that moved its score most; of several classes, the likeliest one's score."""
+        table = table[list(self.encoder.columns)]
+        values = self.attribute(table).values
+        values = values[np.arange(len(table)), :, self.form(self.encoder(table)).argmax(axis=1)]
+        return [
+            "; ".join(
+                f"{table.columns[j]} = {shown(cells[j])} ({row[j]:+.3g})" for j in np.argsort(-np.abs(row))[:REASONS]
+            )
+            for cells, row in zip(table.to_numpy(dtype=object), values, strict=True)
+        ]
+
+
+def shown(cell: object) -> str:
+    return "blank" if pd.isna(cell) else f"{cell:.6g}" if isinstance(cell, float) else str(cell)

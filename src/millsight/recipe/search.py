@@ -1,0 +1,97 @@
+"""The search for a model's parameters: an Optuna study, asked in batches and replayed from a cache."""
+
+import inspect
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import joblib
+import numpy as np
+import optuna
+import pandas as pd
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from millsight.errors import UserError
+from millsight.recipe.cache import Cache
+
+BATCH = 5  # For samplers that have no batch size of their own. It never depends on the number of workers.
+
+
+@dataclass(frozen=True)
+class Search:
+    """`sampler` builds an Optuna sampler, and is given `seed`, `n_trials` and `search_space` if it takes them."""
+
+    space: dict[str, BaseDistribution]
+    sampler: Callable[..., optuna.samplers.BaseSampler]
+    n_trials: int = 40
+    seed: int = 0
+
+    def run(
+        self,
+        objective: Callable[[dict[str, Any]], float],
+        cache: Cache,
+        key: str,
+        workers: int = 1,
+        progress: Callable[[int], object] | None = None,
+    ) -> tuple[dict[str, Any], pd.DataFrame]:
+        """The best parameters, and a table of all trials. A failed trial is recorded and the search goes on."""
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        sampler = self.build_sampler()
+        study, total = optuna.create_study(sampler=sampler), min(self.n_trials, getattr(sampler, "size", self.n_trials))
+        rows: list[dict[str, Any]] = []
+        with joblib.Parallel(workers, batch_size=1, pre_dispatch="all") as pool:
+            while len(rows) < total:
+                size = sampler.batch_size(study) if hasattr(sampler, "batch_size") else BATCH
+                trials = [study.ask(self.space) for _ in range(min(size, total - len(rows)))]
+                results = pool(joblib.delayed(_evaluate)(objective, trial.params, cache, key) for trial in trials)
+                for trial, result in zip(trials, results, strict=True):
+                    if result["error"]:
+                        study.tell(trial, state=optuna.trial.TrialState.FAIL)
+                    else:
+                        study.tell(trial, result["loss"])
+                    rows.append({"trial": trial.number + 1, **trial.params, **result})
+                if progress:
+                    progress(len(trials))
+        table = pd.DataFrame(rows)
+        if table.loss.isna().all():
+            raise RuntimeError(f"Every trial failed. The first said: {rows[0]['error']}")
+        return study.best_params, table.assign(best=np.fmin.accumulate(table.loss.to_numpy()))
+
+    def build_sampler(self) -> Any:
+        offered = {"seed": self.seed, "n_trials": self.n_trials, "search_space": self.space}
+        wanted = inspect.signature(self.sampler).parameters.keys() - getattr(self.sampler, "keywords", {}).keys()
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            return self.sampler(**{name: value for name, value in offered.items() if name in wanted})
+
+
+def distribution(spec: dict[str, Any]) -> BaseDistribution:
+    """From `choices`, or from `low` and `high` with `log` or `step`. Whole-number bounds make a whole number."""
+    if "choices" in spec:
+        return CategoricalDistribution(spec["choices"])
+    whole = all(isinstance(spec.get(name, 1), int) for name in ("low", "high", "step"))
+    return (IntDistribution if whole else FloatDistribution)(**spec)
+
+
+def _evaluate(
+    objective: Callable[[dict[str, Any]], float], params: dict[str, Any], cache: Cache, key: str
+) -> dict[str, Any]:
+    entry = f"{key}/{joblib.hash(repr(params))}"
+    if found := cache.get(entry):
+        return found | {"cached": True}
+    return cache.put(entry, _attempt(partial(objective, params))) | {"cached": False}
+
+
+def _attempt(trial: Callable[[], float]) -> dict[str, Any]:
+    start = time.perf_counter()
+    try:
+        loss, error = trial(), ""
+        if not np.isfinite(loss):
+            raise FloatingPointError("The loss is not finite.")
+    except (UserError, MemoryError, OSError):  # These say nothing about the parameters, and must not be remembered.
+        raise
+    except Exception as failure:
+        loss, error = np.nan, f"{type(failure).__name__}: {failure}"
+    return {"loss": loss, "seconds": time.perf_counter() - start, "error": error}
