@@ -69,7 +69,9 @@ class Cells:
         raw = self.raw
         text = raw if isinstance(raw.dtype, pd.StringDtype) else pd.Series(map(text_of, raw.tolist()), dtype="str")
         codes, distinct = pd.factorize(text.fillna(""))
-        trimmed = pd.Series(distinct, dtype="str").str.replace("[\u200b\ufeff]", "", regex=True).str.strip()
+        trimmed = pd.Series(distinct, dtype="str").str.replace("[\\x00\u200b\ufeff]", "", regex=True).str.strip()
+        if not trimmed.str.isascii().all():
+            trimmed = trimmed.str.normalize("NFC")
         lower = trimmed.str.lower()
         signs = (lower == "-") & (lower == "+").any()  # The low level of a designed experiment.
         return codes, trimmed.mask(lower.isin(self.blanks) & ~signs, "")

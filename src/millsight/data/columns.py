@@ -21,7 +21,7 @@ MAX_SAVED_LEVELS = 2000
 NOTES = {
     "comma": ("decimal", "Read with a decimal comma", "To change that: data.read.decimal=point."),
     "point": ("decimal", "Points before three digits were read as decimal", "For thousands: data.read.decimal=comma."),
-    "percent": ("percent", "Percentages were read on one scale: 12% is 0.12, or 12 beside bare numbers like it", ""),
+    "percent": ("percent", "12% is 0.12, or 12 if the name has a % or other cells are like 12", ""),
     "unit": ("units", "A unit was taken off the numbers", "If they are names, use --category."),
     "clock": ("clock", "Times were read as hours, so 8:30 is 8.5", "If they are names, use --category."),
     "code": ("codes", "Read as names, for their leading zeros or length", "For numbers: data.read.numbers=[...]."),
@@ -44,22 +44,24 @@ class ColumnReader:
         options: ReadOptions,
         separator: str | None = None,
         trained: dict[str, Format] | None = None,
+        lenient: Collection[str] = (),
     ) -> None:
         self.options, self.separator, self.trained = options, separator, trained or {}
+        self.lenient = lenient
         self.notes: dict[str, list[str]] = defaultdict(list)
         self.sentinels: dict[str, int] = {}
         self.codes: set[float] = set()
         self.columns = {name: Numerals(Cells(name, cells, self._blanks(name))) for name, cells in raw.items()}
         self.marks = {options.decimal} if options.decimal else self._marks()
 
-    def read(self, lenient: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Format]]:
+    def read(self) -> tuple[dict[str, Any], dict[str, Format]]:
         """Each column's values and format. A lenient column is never refused."""
         values, formats = {}, {}
         for name, column in self.columns.items():
             try:
                 values[name], formats[name] = self._as_trained(column) if self.trained else self._decide(column)
             except UserError:
-                if name not in lenient:
+                if name not in self.lenient:
                     raise
                 values[name], formats[name] = self._salvage(column)
             formats[name] |= {key: list(v) for key in ("missing", "not_missing") if (v := getattr(self.options, key))}
@@ -89,17 +91,14 @@ class ColumnReader:
         return (BLANKS | more) - fewer | {""}
 
     def _marks(self) -> set[str]:
-        """The decimal marks that the columns show. One plain column with a clear point speaks for the others."""
-        kinds = {name: form["kind"] for name, form in self.trained.items()}
-        columns = [
-            column
-            for name, column in self.columns.items()
-            if kinds.get(name, "number") == "number" and name not in self.options.text
-        ]
-        marks = {column.mark for column in columns if column.plain is None and column.numeric}
-        if any(column.mark for column in columns if column.plain is not None):
-            marks.add(".")
-        return {mark for mark in marks if mark}
+        """The decimal marks that the columns of numbers show."""
+        marks: set[str] = set()
+        for name, column in self.columns.items():
+            if name in self.lenient or name in self.options.text or self.trained.get(name, {}).get("kind") == "text":
+                continue
+            if column.numeric and (column.plain is None or column.written not in marks) and column.mark:
+                marks.add(column.mark)
+        return marks
 
     def _decide(self, column: Numerals) -> tuple[Any, Format]:
         cells, name = column.cells, column.cells.name
@@ -110,15 +109,13 @@ class ColumnReader:
         if cells.raw.dtype.kind == "M":
             return _naive(cells.raw), {"kind": "date"}
         if column.plain is None:
-            if dates := read_dates(cells, self.options.day_first):
-                if dates[1] is None and cells.values.str.match(r"\d\d?[-/]\d\d?[-/]").any():
-                    self.notes["order"].append(name)
-                return dates[0], {"kind": "date", "day_first": dates[1]}
+            if not names_a_lot(name) and (dates := self._dates(cells, None)):
+                return dates
             if (hours := read_clock(cells)) is not None:
                 self.notes["clock"].append(name)
                 return hours, {"kind": "number", "clock": True}
-            lettered = (names_a_lot(name) or names_a_row(name)) and not cells.values.str.contains(r"\d[.,]\d").any()
-            if lettered or not column.numeric:
+            labels = names_a_lot(name) or (names_a_row(name) and len(cells.values) > 0.95 * len(cells.raw))
+            if (labels and not cells.values.str.contains(r"\d[.,]\d").any()) or not column.numeric:
                 return self._text(cells)
         values, form = self._number(column)
         if _is_code(cells, values):
@@ -144,11 +141,18 @@ class ColumnReader:
             return _naive(cells.raw), dict(form)
         if column.plain is not None and (moments := dates_from_numbers("", column.plain, True)) is not None:
             return moments, dict(form)
-        if dates := read_dates(cells, self.options.day_first, form.get("day_first")):
+        if dates := self._dates(cells, form.get("day_first")):
             return dates[0], dict(form)
         if column.filled.any():
             raise cells.refusal(column.filled, "held dates in training, but not here", "Write them as 2024-01-31.")
         return np.full(len(cells.raw), "NaT", dtype="datetime64[us]"), dict(form)
+
+    def _dates(self, cells: Cells, usual: bool | None) -> tuple[np.ndarray, Format] | None:
+        if not (dates := read_dates(cells, self.options.day_first, usual)):
+            return None
+        if dates[1] is None and cells.values.str.match(r"\d\d?[-/]\d\d?[-/]").any():
+            self.notes["order"].append(cells.name)
+        return dates[0], {"kind": "date", "day_first": dates[1]}
 
     def _salvage(self, column: Numerals) -> tuple[Any, Format]:
         """A damaged column that nothing depends on: text in training, and its readable cells in prediction."""
@@ -161,9 +165,9 @@ class ColumnReader:
     def _number(self, column: Numerals) -> tuple[np.ndarray, Format]:
         values, form = column.read(self.marks, self.separator, None)
         name = column.cells.name
-        if form["decimal"] == ",":
+        if form["decimal"] == "," and column.written == ",":
             self.notes["comma"].append(name)
-        elif self.separator == ";" and not self.marks and (values % 1 > 0).any():
+        elif self.separator == ";" and not self.marks and (np.floor(values) < values).any():
             self.notes["point"].append(name)
         if "unit" in form:
             self.notes["percent" if form["unit"] == "%" else "unit"].append(name)
@@ -189,7 +193,7 @@ class ColumnReader:
     def _without_sentinels(self, numbers: dict[str, np.ndarray], formats: dict[str, Format]) -> dict[str, np.ndarray]:
         numbers = {name: np.where(np.isinf(values), np.nan, values) for name, values in numbers.items()}
         if self.options.sentinels is not None:
-            sentinels = dict.fromkeys(numbers, list(self.options.sentinels))
+            sentinels = {name: list(self.options.sentinels) for name in numbers}
         elif self.trained:
             sentinels = {name: formats[name].get("sentinels", []) for name in numbers}
         else:
@@ -219,5 +223,5 @@ def _is_code(cells: Cells, values: np.ndarray) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float keeps."""
     if cells.raw.dtype.kind in "fiu" or (np.floor(values) < values).any():
         return False
-    text = cells.values
-    return bool(text.str.fullmatch(r"0\d+|\d{16,}").any() and text.str.fullmatch(r"\d*").all())
+    text = cells.raw if isinstance(cells.raw.dtype, pd.StringDtype) else cells.values
+    return bool(text.str.fullmatch(r"\s*(?:0\d+|\d{16,})\s*").any() and cells.values.str.fullmatch(r"\d*").all())

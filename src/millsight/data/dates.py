@@ -14,7 +14,7 @@ MONTH_NAMES = (
 )
 MONTHS = {name: str(k + 1) for k, names in enumerate(MONTH_NAMES.split("|")) for name in names.split()}
 CLOCK = (
-    r"(?P<hour>\d{1,2})(?:[:.h_-]? ?(?P<minute>\d\d)(?:[:.m_-]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r"(?P<hour>\d{1,2})(?:[:.,h_-]? ?(?P<minute>\d\d)(?:[:.m_-]?(?P<second>\d\d(?:[.,]\d+)?))?)?"
     r" ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?"
 )
 ZONE = r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<side>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
@@ -24,6 +24,7 @@ DATE = (
     rf"(?:(?:[t_]|,? +(?:- )?){CLOCK}{ZONE})?)?月?$"
 )
 DATE_WORDS = {"date", "datum", "fecha", "timestamp", "datetime", "日期"}
+TIME_WORDS = {"time", "day", "at", "on", "start", "end", "logged"}
 
 
 def read_dates(
@@ -33,8 +34,8 @@ def read_dates(
 
     `usual` is the order to take where the cells allow both.
     """
-    text = cells.values.str.lower()
-    if text[text != ""].head(200).str.match(DATE).mean() <= 0.5:
+    text = cells.values.str.lower().str.replace(r"^(\d{4})(\d\d)(\d\d)([t _]\d\d:?\d\d)", r"\1-\2-\3\4", regex=True)
+    if not text[text != ""].head(200).str.match(DATE).mean() > 0.5:
         return None
     parts, filled = extract(text, DATE), cells.spread(text != "")
     readings = {first: cells.spread(_moments(parts, first)) for first in (True, False)}
@@ -76,12 +77,15 @@ def read_clock(cells: Cells) -> np.ndarray | None:
 
 
 def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) -> np.ndarray | None:
-    """Dates written as 20240131, or, in a column named as a date, as a spreadsheet's or Unix's count."""
+    """Dates written as 20240131, or as a spreadsheet's or Unix's count in a column whose name suggests dates."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if low >= 19500101 and high <= 21001231 and not (values % 1 > 0).any():
         moments = _calendar(values // 10000, values // 100 % 100, values % 100)
         return moments if (np.isnat(moments) == np.isnan(values)).all() else None
-    if low >= 20_000 and (expected or DATE_WORDS & set(words(name))):
+    if not low >= 20_000:
+        return None
+    named = set(words(name))
+    if expected or named & DATE_WORDS or (named & TIME_WORDS and low > 36_525 and not (np.diff(values) < 0).any()):
         for first, last, unit, origin in (
             (2e4, 8e4, "D", "1899-12-30"),
             (3e8, 5e9, "s", "unix"),
@@ -102,8 +106,10 @@ def _moments(parts: pd.DataFrame, day_first: bool) -> np.ndarray:
     # Two fields are a month of a year only as 2024-01, 01/2024 or nov.18, and the last only if it is not Nov 18th.
     months = year_first | (year > 1900) | (a_named & (len(set(a[a_named])) > len(set(b[a_named]))))
     months &= ((parts["mark"] != ".") & ~b_named).to_numpy() | a_named
+    lengths = {field: parts[field].str.len().to_numpy() for field in "bc"}
+    codes = np.where(year_first, (lengths["b"] > 2) & ~b_named, lengths["c"] == 1)  # 2024-0012 and 1.2.3.
     year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
-    dates = _calendar(np.where(short & ~months, np.nan, year), month, day)
+    dates = _calendar(np.where((short & ~months) | codes, np.nan, year), month, day)
     if (parts["hour"] == "").all():
         return dates
     offset = np.nan_to_num(floats(parts["hours"])) * 3600 + np.nan_to_num(floats(parts["minutes"])) * 60

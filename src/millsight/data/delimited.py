@@ -5,34 +5,32 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
+from millsight.data.dataset import Finding
 from millsight.data.layout import is_value
 from millsight.data.source import ReadOptions, check_size
 from millsight.errors import UserError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 SAMPLE_ROWS = 60
 
 
-def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str]:
+def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str, list[Finding]]:
     """The cells, indexed by row number and missing where a row ends early, and the separator."""
     with path.open("rb") as file:
         check_size(path, rows=sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) - 1)
-    encodings = [options.encoding] if options.encoding else ENCODINGS
-    text = str(from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=10).best() or "").lstrip("\ufeff")
-    if not text or "\0" in text[:1000]:
-        raise UserError(
-            f"{path.name} is not a table in text, xlsx, xls, ods or Parquet. If it is text, name its encoding, "
-            "as in data.read.encoding=cp1250."
-        )
+    text, findings = _decode(path, options.encoding)
+    if re.match(r"\s*<(!doctype|html|table|\?xml)|\s*(\[\s*)?\{\s*\"|%PDF", text, re.IGNORECASE):
+        raise UserError(f"{path.name} holds HTML, XML, JSON or PDF. Save its table as xlsx or CSV.")
+    csv.field_size_limit(2**31 - 1)  # Under a wrong separator, a whole row is one cell.
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         text = text[declared.end() :]
     sample = list(islice(filter(str.strip, io.StringIO(text[:2_000_000], newline=None)), SAMPLE_ROWS))
@@ -49,7 +47,20 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str]
     grid.index = pd.RangeIndex(1, len(grid) + 1)
     if '"' in text and text.count("\n") > len(grid):
         _check_quotes(grid, separator, width)
-    return grid, separator
+    return grid, separator, findings
+
+
+def _decode(path: Path, encoding: str | None) -> tuple[str, list[Finding]]:
+    data, fix = path.read_bytes(), "name its encoding, as in data.read.encoding=cp1250."
+    used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
+    try:
+        text = data.decode(used).lstrip("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise UserError(
+            f"{path.name} is not xlsx, xls, ods, Parquet or text in {used}. If it is text, {fix}"
+        ) from error
+    certain = encoding or used.lower().startswith(("ascii", "utf"))
+    return text, [] if certain else [Finding("encoding", f"Read as {used}.", f"If letters look wrong, {fix}")]
 
 
 def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
@@ -64,23 +75,25 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _separator(sample: list[str]) -> str:
-    """The separator that gives the most even rows and the most cells that are numbers or dates."""
-    if sample and "," not in sample[0] and all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in sample[1:]):
-        return ";" if ";" in sample[0] or len(sample) > 1 else ","  # One column, perhaps with decimal commas.
+    """The separator that gives the most even rows. Commas and spaces also occur inside cells, so they lose ties."""
+    if len(sample) > 1 and "," not in sample[0] and all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in sample[1:]):
+        return ";"  # One column, perhaps with decimal commas.
     scores: dict[str, float] = {}
     for separator in "\t;|, ":
         rows = _split(sample, separator)
         width = _usual_width(rows)
-        if width > 1 and (separator != " " or set(scores) <= {","}):
-            even = [row for row in rows if len(row) == width]
-            values = np.mean([is_value(cell) for row in even[-5:] for cell in row[:50]])
-            if separator != " " or (values > 0 and len(even) > len(rows) / 2):
-                scores[separator] = len(even) / len(rows) + 2 * values
+        even = [row for row in rows if len(row) == width]
+        last = [cell for row in even[-5:] for cell in row[:50]]
+        if separator == " " and (set(scores) - {","} or not all(re.fullmatch(r"[^,]*|-?\d+,\d+", c) for c in last)):
+            continue
+        numbers = len(even) > len(rows) / 2 and any(map(is_value, last))
+        if width > 1 and (numbers or separator != " "):
+            scores[separator] = len(even) / len(rows) + {",": 0, " ": 0.01}.get(separator, 0.5 * numbers)
     return max(scores, key=scores.__getitem__, default=",")
 
 
 def _padded(rows: list[list[str]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, dtype=object).astype("str")
+    return pd.DataFrame(dict(enumerate(zip_longest(*rows))), index=range(len(rows)), dtype="str")
 
 
 def _parse(text: str, separator: str, width: int) -> pd.DataFrame:
@@ -113,5 +126,5 @@ def _check_quotes(grid: pd.DataFrame, separator: str, width: int) -> None:
     """Refuse a cell that has swallowed whole rows."""
     for _, column in grid.items():
         for line, cell in column[column.str.contains("\n", regex=False)].items():
-            if width > 2 and any(part.count(separator) == width - 1 for part in cell.split("\n")[1:]):
+            if sum(width - 1 for part in cell.split("\n")[1:] if part.count(separator) == width - 1) > 1:
                 raise UserError(f"Row {line} opens a quote that swallows the rows below it. Close or remove the quote.")

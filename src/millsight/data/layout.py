@@ -16,7 +16,10 @@ from millsight.data.source import ReadOptions
 from millsight.errors import UserError
 
 TOP_ROWS = 80
-VALUE = re.compile(r"[-+−(<>€$£¥ ]*[.,]?\d[\d\s.,:/'’+-]*([eET][+-]?\d[\d:.+Z-]*)?( ?[%€)]| [^\W\d_]{1,3}| ?°.?)?")
+VALUE = re.compile(
+    r"[-+−(<>€$£¥ ]*[.,]?\d([\d.,:/'’+-]|\s(?=\d{3}|\d\d?[:.]\d\d))*"  # Digits, as in a number or a date.
+    r"([eET][+-]?\d[\d:.+Z-]*)?(\s?[%€)]|\s[^\W\d_]{1,3}|\s?°.?)?"  # An exponent or a time, and a unit.
+)
 SUMS = r"(?:sub|grand)?[ -]?totals?|sum|summe|zwischensumme|gesamt|totale|合计|小计|总计"
 MEANS = r"average|avg|mean|median|std\.? ?dev\.?|mittelwert|平均值?"
 
@@ -30,11 +33,14 @@ def is_value(cell: Any) -> bool:
 
 def find_table(
     grid: pd.DataFrame, options: ReadOptions, expected: Collection[str] = (), aligned: bool = False
-) -> tuple[pd.DataFrame, list[Finding]]:
-    """The rows of data under their names. `expected` are names to look for; `aligned` cells have no way to be empty."""
+) -> tuple[pd.DataFrame, list[str], list[Finding]]:
+    """The rows of data under their names, and the names as they were typed.
+
+    `expected` are names to look for. `aligned` cells, between spaces, have no way to be empty.
+    """
     if options.skip_rows:
         grid = grid.drop(index=list(options.skip_rows), errors="ignore")
-    grid = _without(grid, _rows_matching(grid, r"[\s=_*]*|\s*-{3,}\s*"))
+    grid = _without(grid, _rows_matching(grid, r"[\s=_*]*|\s*-{3,}\s*|```\w*"))
     if grid.empty:
         raise UserError("The file is empty. It needs a row of column names and rows of data.")
     top = grid.head(max(TOP_ROWS, (options.header or 0) + 20))
@@ -56,7 +62,10 @@ def find_table(
     if header is not None:
         _check_stacking(body, top.iloc[header])
     findings += _check_widths(body[used], top.iloc[header or 0][used] if header is not None else None, aligned)
-    return body[used].set_axis([names[j] or f"column_{j + 1}" for j in used], axis=1), findings
+    typed = [""] * len(names) if header is None else [text_of(cell) for cell in top.iloc[header].tolist()]
+    headings = [typed[j] if header is not None and typed[j].split() == names[j].split() else names[j] for j in used]
+    final = [names[j] or f"column_{j + 1}" for j in used]
+    return body[used].set_axis(final, axis=1), final if header is None else headings, findings
 
 
 def labelled_totals(cells: pd.DataFrame) -> pd.Index:
@@ -66,7 +75,7 @@ def labelled_totals(cells: pd.DataFrame) -> pd.Index:
         text = _text(column)
         sums = text.str.fullmatch(rf"\s*(?:(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*)[:\s]*", case=False)
         means = text.str.fullmatch(rf"\s*(?:{MEANS})[:\s]*", case=False)
-        if sums.mean() <= 1 / 3:
+        if sums.sum() <= max(1, len(text) / 3):
             lines = lines.union(cells.index[sums])
         if means.any() and not means.iloc[: -means.sum() - 3].any() and text[means].is_unique and len(text) > 10:
             lines = lines.union(cells.index[means])
@@ -126,7 +135,10 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
     units = options.units
     if units is None and below < len(top) - 1:
         recurring = any(text[below, j] in text[below + 1 :, j] for j in np.flatnonzero(worded[below]))
-        units = labels[below] > 0 and not values[below].any() and not recurring and names != text[below].tolist()
+        # One word above one column of numbers, beside other words, may be a stray in the first row of data.
+        clear = labels[below] > 1 or labels[below] == worded[below].sum() or set("([") & set("".join(text[below]))
+        marked = labels[below] > 0 or (numeric.any() and set(text[below]) <= {"", "-"})
+        units = bool(marked and clear and not (values[below].any() or recurring or names == text[below].tolist()))
     used = filled[below:].any(axis=0)
     if units and below < len(top) and _incomplete(names, used):
         names = _joined(text[row], text[below])
@@ -144,14 +156,15 @@ def _likeliest_header(
         return int(np.argmax(widths >= np.median(widths)))
     full = (widths >= np.median(widths[len(widths) // 2 :])) & (numbers > labels)
     first = int(np.argmax(full)) if full.any() else len(text)
-    row = int(np.argmax(labels))
+    rank = labels + widths / (widths.max() + 1)
+    row = int(np.argmax(rank))
     if row > first and labels[row] < max(2, numeric.sum()):
-        row = int(np.argmax(labels[: first + 1]))
-    if labels[row] > numbers[row] and widths[row] > 1:
+        row = int(np.argmax(rank[: first + 1]))
+    if labels[row] > numbers[row] and widths[row] >= min(2, widths.max() - 1):
         return row
     if first < len(text) - 1 and (labels[first] or _counts_up(text[first, numeric], text[first + 1, numeric])):
         return first  # Names that are numbers, such as wavelengths.
-    return row if labels[row] and (widths[row] > 1 or widths.max() == 1) else None
+    return row if labels[row] and widths[row] > 1 else None
 
 
 def _counts_up(row: np.ndarray, below: np.ndarray) -> bool:
@@ -173,7 +186,9 @@ def _joined(upper: np.ndarray, lower: np.ndarray) -> list[str]:
     complete = all(upper[lower != ""])
     for above, name in zip(upper, lower, strict=True):
         heading = above or heading
-        names.append(f"{heading} {name}".strip() if name and (complete or counts[name] > 1) else name or above)
+        names.append(
+            f"{heading} {name}".strip() if name not in ("", above) and (complete or counts[name] > 1) else name or above
+        )
     return names
 
 

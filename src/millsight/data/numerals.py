@@ -51,22 +51,31 @@ class Numerals:
     cells: Cells
 
     @cached_property
-    def plain(self) -> np.ndarray | None:
-        """The values, if all are stored as numbers or written as a program would write them."""
-        raw = self.cells.raw
-        if isinstance(raw.dtype, pd.StringDtype):
-            text = pc.utf8_trim_whitespace(pa.array(raw))
-            try:
-                pc.cast(pc.filter(text[:20], pc.invert(self._blank(text[:20]))), pa.float64())  # Fail early.
-                text = pc.if_else(self._blank(text), pa.scalar(None, text.type), text)
-                return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-            except pa.ArrowInvalid:
-                return None
-        others = raw[np.isnan(self.cells.stored)].dropna()
-        return self.cells.stored if all(isinstance(cell, str) and not cell for cell in others) else None
+    def written(self) -> str:
+        """The mark that `plain` takes for decimal: a comma if the first cells have one."""
+        return "," if any("," in cell for cell in self.cells.raw.array[:200].tolist() if isinstance(cell, str)) else "."
 
-    def _blank(self, text: pa.Array) -> pa.Array:
-        return pc.is_in(pc.ascii_lower(text), pa.array(list(self.cells.blanks), text.type))
+    @cached_property
+    def plain(self) -> np.ndarray | None:
+        """The short cut: the values, if all are stored as numbers or have only digits, a sign and one decimal mark."""
+        raw = self.cells.raw
+        if not isinstance(raw.dtype, pd.StringDtype):
+            others = raw[np.isnan(self.cells.stored)].dropna()
+            return self.cells.stored if all(isinstance(cell, str) and not cell for cell in others) else None
+        text = pa.array(raw)
+        try:
+            self._cast(text[:20])  # A cast that fails is slow, so fail on a few cells.
+            return self._cast(text)
+        except pa.ArrowInvalid:
+            return None
+
+    def _cast(self, text: pa.Array) -> np.ndarray:
+        text = pc.utf8_trim_whitespace(text)
+        blank = pc.is_in(pc.ascii_lower(text), pa.array(list(self.cells.blanks), text.type))
+        text = pc.if_else(blank, pa.scalar(None, text.type), text)
+        if self.written == ",":
+            text = pc.replace_substring(pc.replace_substring(text, ".", "point"), ",", ".")
+        return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
 
     @cached_property
     def parts(self) -> pd.DataFrame:
@@ -120,8 +129,8 @@ class Numerals:
             raw = self.cells.raw
             if not isinstance(raw.dtype, pd.StringDtype):
                 return None
-            pointed = raw[np.isfinite(self.plain) & raw.str.contains(".", regex=False)].head(2000)
-            return None if pointed.str.fullmatch(rf"\s*[+-]?{EITHER}\s*").all() else "."
+            pointed = raw[np.isfinite(self.plain) & raw.str.contains(self.written, regex=False)].head(2000)
+            return None if pointed.str.fullmatch(rf"\s*[+-]?{EITHER}\s*").all() else self.written
         votes = {
             mark: (
                 self.cells.spread(self.parts["digits"].str.contains(mark, regex=False))
@@ -134,10 +143,11 @@ class Numerals:
 
     def read(self, marks: set[str], separator: str | None, trained: Format | None) -> tuple[np.ndarray, Format]:
         """The values and their format. `marks` are the decimal marks that the file's columns show."""
-        if self.plain is not None and ("," not in marks or self.mark):
-            usual = marks or not trained or (trained.get("decimal") != "," and separator != ";")
-            if usual or self.mark or self.cells.raw.dtype.kind in "fiu":
-                return self.plain, {"decimal": "."}
+        if self.plain is not None:
+            usual = not trained or (trained.get("decimal") != "," and separator != ";")
+            settled = marks == {self.written} or (not marks and self.written == "." and usual)
+            if settled or not isinstance(self.cells.raw.dtype, pd.StringDtype) or self.mark:
+                return self.plain, {"decimal": self.written}
         mark = self.mark or self._undecided_mark(marks, separator, trained)
         values = self.readings[mark]
         if (stray := self.filled & np.isnan(values)).any():
@@ -163,8 +173,8 @@ class Numerals:
         if trained:
             size = trained.get("typical")
             return ("." if nearer(point, comma, size) else ",") if size else trained.get("decimal", ".")
-        if not marks and self.plain is not None:
-            return "."
+        if not marks and separator == ";" and self.written == ",":
+            return ","
         raise self.cells.refusal(
             doubtful,
             "could hold fractions or thousands",
@@ -180,7 +190,7 @@ class Numerals:
             raise self.cells.refusal(grouped, "has numbers that lost their decimal mark", fix)
 
     def _without_unit(self, values: np.ndarray, trained: Format | None) -> tuple[np.ndarray, str]:
-        """Check that there is one unit. 12% is 0.12, as in a spreadsheet, unless the column's other values say 12."""
+        """Check that there is one unit. 12% is 0.12, as in a spreadsheet, unless other values or the name say 12."""
         if (self.parts["unit"] == "").all():
             return values, ""
         units = self.cells.spread(self.parts["unit"])
@@ -192,6 +202,6 @@ class Numerals:
             raise self.cells.refusal(odd, "holds numbers, but some cells have another unit or text", fix)
         if unit == "%":
             size = trained.get("typical") if trained else typical(values[~marked])
-            if not (size and nearer(values[marked], values[marked] / 100, size)):
+            if not (nearer(values[marked], values[marked] / 100, size) if size else "%" in self.cells.name):
                 values = np.where(marked, np.round(values / 100, 14), values)
         return values, unit

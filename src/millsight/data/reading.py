@@ -1,6 +1,7 @@
 """The one reader behind training, checking, prediction and `millsight.read_table`."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
@@ -44,9 +45,12 @@ def read_source(
     ignore: Collection[str] = (),
     formats: Formats | None = None,
 ) -> Source:
-    """Read a file. With an earlier file's `formats`, read only those columns, as they were read then."""
+    """Read a file. With an earlier file's `formats`, read only those columns, as they were read then.
+
+    Names in `ignore` that the file lacks are passed over, since they may belong to a table that is joined later.
+    """
     path = Path(path).expanduser()
-    separator, findings = None, []
+    separator = None
     try:
         with path.open("rb") as file:
             signature = file.read(4)
@@ -57,20 +61,21 @@ def read_source(
             return replace(source_from_frame(read_parquet(path), options, ignore=ignore, formats=formats), path=path)
         if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             grid, sheet = read_sheet(path, options.sheet)
-            findings.append(Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME."))
+            findings = [Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME.")]
         else:
-            grid, separator = read_delimited(path, options)
+            grid, separator, findings = read_delimited(path, options)
     except FileNotFoundError:
         raise UserError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    cells, notes = find_table(grid, options, formats or (), aligned=separator == " ")
+    cells, headings, notes = find_table(grid, options, formats or (), aligned=separator == " ")
     cells, totals = _without_totals(cells, labelled_totals(cells), options)
     source = _clean(cells, options, ignore, formats, separator)
     if len(last := _unlabelled_total(source)) and options.totals != "keep":
         cells, more = _without_totals(cells, last, options)
         source, totals = _clean(cells, options, ignore, formats, separator), totals + more
-    return replace(source, path=path, findings=(*findings, *notes, *totals, *source.findings))
+    findings += [*notes, *totals, *source.findings]
+    return replace(source, path=path, headings=tuple(headings), findings=tuple(findings))
 
 
 def source_from_frame(
@@ -88,7 +93,7 @@ def source_from_frame(
 
 
 def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
-    """The columns in `formats`, read as in training. Columns of numbers take a short cut, all together."""
+    """The columns in `formats`, read as in training. Numbers, and categories spelt as then, take a short cut."""
     frame = as_frame(frame)
     positions = _locate(frame.columns.tolist(), formats)
     dtypes = frame.dtypes.tolist()
@@ -103,9 +108,16 @@ def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
     table = pd.DataFrame(values, columns=ready, copy=False)
     if len(ready) == len(positions):
         return table
-    lines = pd.RangeIndex(1, len(frame) + 1)
-    raw = {name: frame.iloc[:, j].set_axis(lines) for name, j in positions.items() if name not in table}
-    others, _ = ColumnReader(raw, AUTOMATIC, None, dict(formats)).read(_optional(formats))
+    others, raw = {}, {}
+    for name in [name for name in positions if name not in table]:
+        column = frame.iloc[:, positions[name]]
+        if column.dtype.kind == "O" and set(map(repr, column.tolist())) <= set(
+            map(repr, formats[name].get("levels", ()))
+        ):
+            others[name] = pd.array(column.tolist(), dtype="str")
+        else:
+            raw[name] = column.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    others |= ColumnReader(raw, AUTOMATIC, None, dict(formats), _optional(formats)).read()[0]
     return pd.concat([table, pd.DataFrame(others)], axis=1)[list(positions)]
 
 
@@ -114,7 +126,7 @@ def _clean(
 ) -> Source:
     names = cells.columns.tolist()
     if formats is None:
-        lenient = {match_column(name, names) for name in ([ignore] if isinstance(ignore, str) else ignore)}
+        lenient = {fit for name in ([ignore] if isinstance(ignore, str) else ignore) for fit in fitting(name, names)}
         text, numbers = (tuple(match_column(name, names) for name in some) for some in (options.text, options.numbers))
         options = replace(options, text=text, numbers=numbers)
         _check_distinct(names, set(names) - lenient)
@@ -122,8 +134,8 @@ def _clean(
     else:
         lenient, positions = _optional(formats), _locate(names, formats)
     raw = {name: cells.iloc[:, j] for name, j in positions.items()}
-    reader = ColumnReader(raw, options, separator, dict(formats or {}))
-    values, found = reader.read(lenient)
+    reader = ColumnReader(raw, options, separator, dict(formats or {}), lenient)
+    values, found = reader.read()
     return Source(
         table=pd.DataFrame(values, index=pd.RangeIndex(len(cells))),
         formats=found,
@@ -131,9 +143,20 @@ def _clean(
         lines=cells.index.to_numpy(),
         findings=tuple(reader.findings()),
         positions=positions,
+        headings=tuple(names),
         separator=separator,
-        decimal="," if reader.marks == {","} else ".",
+        decimal=_decimal(reader, cells),
     )
+
+
+def _decimal(reader: ColumnReader, cells: pd.DataFrame) -> str:
+    """The mark for numbers added to the file. Where the columns that were read show none, any cell may."""
+    if reader.marks or reader.separator in (None, ","):
+        return "," if reader.marks == {","} else "."
+    text = " ".join(map(str, cells.head(50).to_numpy().ravel()))
+    if found := re.search(r"(?<!\S)-?\d+([.,])\d+(?!\S)", text):
+        return found[1]
+    return "," if any(form.get("decimal") == "," for form in reader.trained.values()) else "."
 
 
 def _optional(formats: Formats) -> set[str]:

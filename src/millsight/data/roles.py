@@ -32,7 +32,7 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
     table = pd.DataFrame({name: _plain(column) for name, column in table.reset_index(drop=True).items()}, copy=False)
 
     def named(name: str | None) -> pd.Series | None:
-        return table[name] if name in table else None
+        return table.get(name)
 
     kinds = _sort_columns(table, roles)
     X = table[kinds["input"]]
@@ -42,6 +42,7 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
             f" Left out as identifiers, lots, dates or empty: {listing(unused)}; --input keeps one." if unused else ""
         )
         raise UserError(f"There are no inputs that vary to predict {roles.target!r} from.{hint}")
+    numbered = _numbered(X[[name for name in inputs if name not in roles.inputs + roles.categories]])
     for name in inputs:
         if name in roles.categories or (name not in roles.inputs and _is_kind(X[name])):
             X[name] = _as_names(X[name])
@@ -76,7 +77,16 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
         if kinds[kind]
     ]
     checks = run_checks(data, set(roles.inputs), categories)
-    made = (*target.findings, *left_out, *group_findings, *time_findings, *baseline_findings, *_crowded(X), *checks)
+    made = (
+        *target.findings,
+        *left_out,
+        *numbered,
+        *group_findings,
+        *time_findings,
+        *baseline_findings,
+        *_crowded(X),
+        *checks,
+    )
     return replace(data, findings=(*findings, *made))
 
 
@@ -167,6 +177,19 @@ def _baseline(
     message = f"The mean for each {name!r} predicts the target with R² {explained(chosen, y):.2f}, with no model."
     action = "It is the baseline that a model must beat. To change that: data.baseline=COLUMN or data.baseline=none."
     return _as_names(chosen), [Finding("baseline", message, action, (name,))]
+
+
+def _numbered(X: pd.DataFrame) -> list[Finding]:
+    """Whole numbers that name a machine or a product. Only a name that says it is a code makes them categories."""
+    names = [name for name in X if structure.names_equipment(name) or structure.names_a_kind(name)]
+    names = [name for name in names if X[name].dtype == float and structure.could_be_names(X[name])]
+    codes = [name for name in names if structure.names_a_kind(name)]
+    doubtful = [name for name in names if name not in codes and X[name].nunique() > 2]
+    notes = (
+        (codes, "Codes for a product or a machine are categories", "To use one as a number: --input COLUMN."),
+        (doubtful, "Used as numbers, though they may be names", "If so, use --category."),
+    )
+    return [Finding("numbered", f"{text}: {listing(some)}.", fix, tuple(some)) for some, text, fix in notes if some]
 
 
 def _crowded(X: pd.DataFrame) -> list[Finding]:

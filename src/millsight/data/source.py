@@ -67,6 +67,7 @@ class Source:
     lines: np.ndarray  # Each row's number in the file, as a spreadsheet shows it.
     findings: tuple[Finding, ...] = ()
     positions: dict[str, int] = field(default_factory=dict)  # Where each column of `table` is in `cells`.
+    headings: tuple[str, ...] = ()  # The names of `cells` as they were typed.
     separator: str | None = None
     decimal: str = "."
     path: Path | None = None

@@ -13,7 +13,19 @@ CODE_WORDS = {"id", "code"}
 NUMBER_WORDS = {"no", "nr", "num", "number", "nummer"}
 ROW_WORDS = {"id", "serial", "index", "row", "sample", "run", "order", "unnamed", "序号", "编号"}
 PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
-EQUIPMENT_WORDS = {"machine", "line", "press", "loom", "operator", "shift", "supplier", "material", "colour", "color"}
+EQUIPMENT_WORDS = {
+    "machine",
+    "line",
+    "press",
+    "loom",
+    "operator",
+    "shift",
+    "team",
+    "supplier",
+    "material",
+    "colour",
+    "color",
+}
 
 
 def _last_word(name: str) -> str:
@@ -30,6 +42,10 @@ def names_a_lot(name: str) -> bool:
 
 def names_a_row(name: str) -> bool:
     return _last_word(name) in ROW_WORDS | NUMBER_WORDS
+
+
+def names_equipment(name: str) -> bool:
+    return _last_word(name) in EQUIPMENT_WORDS | PRODUCT_WORDS
 
 
 def names_a_kind(name: str) -> bool:

@@ -20,13 +20,16 @@ def read_sheet(path: Path, wanted: str | int | None) -> tuple[pd.DataFrame, str]
         _check_archive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             name = _only_sheet(book, path) if wanted is None else _named_sheet(book.sheet_names, str(wanted), path)
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() in (".xlsx", ".xlsm", ".xls"))
             check_size(path, rows=sheet.height - 1, columns=sheet.width)
-            rows = sheet.to_python(skip_empty_area=False)
+            rows, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
             f"{path.name} cannot be opened as a workbook ({error}). Save it again, without a password."
         ) from error
+    for (top, left), (bottom, _) in merged:  # A lot's name, merged down beside its rows, belongs to each of them.
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
     return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object), name
 
 
@@ -71,7 +74,7 @@ def _only_sheet(book: CalamineWorkbook, path: Path) -> str:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if len(names) > 1:
-        tops = {name: book.get_sheet_by_name(name).to_python(nrows=60) for name in names}
+        tops = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=60) for name in names}
         tables = [name for name, rows in tops.items() if sum(sum(map(is_value, row)) > 1 for row in rows) > 1]
         longer = [name for name, rows in tops.items() if sum(any(map(is_value, row)) for row in rows) >= 10]
         names = [name for name in names if name in tables + longer] or [name for name in names if tops[name]]

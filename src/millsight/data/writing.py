@@ -54,7 +54,7 @@ def write_table(
     typed = suffix in (".xlsx", ".parquet")
     names, columns = _own_columns(source, replace or {}, typed, decimal) if source else ([], [])
     for j, name in enumerate(names):
-        while name in added and names[j] in (*added.columns, *names[:j], *names[j + 1 :]):
+        while name.strip() in added and names[j].strip() in (*added.columns, *names[:j], *names[j + 1 :]):
             names[j] += "_input"
     names += map(str, added.columns)
     columns += [column.reset_index(drop=True) for _, column in added.items()]
@@ -63,7 +63,8 @@ def write_table(
         if suffix == ".xlsx":
             _write_workbook(draft, names, columns)
         elif suffix == ".parquet":
-            pd.DataFrame(dict(zip(names, map(_uniform, columns), strict=True))).to_parquet(draft)
+            unique = [name if names.count(name) == 1 else f"{name}_{j + 1}" for j, name in enumerate(names)]
+            pd.DataFrame(dict(zip(unique, map(_uniform, columns), strict=True))).to_parquet(draft)
         else:
             _write_text(draft, names, columns, separator, decimal)
         draft.replace(path)
@@ -78,18 +79,23 @@ def _own_columns(
 ) -> tuple[list[str], list[pd.Series]]:
     columns = [column.reset_index(drop=True) for _, column in source.cells.items()]
     if typed and source.separator:
-        columns = [_as_numbers(column, source.decimal) for column in columns]
+        text = {j for name, j in source.positions.items() if source.formats[name]["kind"] == "text"}
+        columns = [column if j in text else _as_numbers(column, source.decimal) for j, column in enumerate(columns)]
     for name, new in replace.items():
         name = match_column(name, source.positions)
         j, new = source.positions[name], new.reset_index(drop=True)
         if not typed and _shows_hundredths(columns[j], source.table[name]):
             new = new.map(lambda value: f"{value * 100:.12g}%".replace(".", decimal), na_action="ignore")
         columns[j] = columns[j].astype(object).mask(new.notna(), new.astype(object))
-    return source.cells.columns.tolist(), columns
+    return list(source.headings), columns
 
 
 def _shows_hundredths(cells: pd.Series, values: pd.Series) -> bool:
-    return values.dtype == float and values.notna().any() and cells[values.notna()].map(text_of).str.endswith("%").all()
+    """Whether the column says 12% for the value 0.12."""
+    if values.dtype != float or not (known := values.abs() > 0).any():
+        return False
+    shown = re.fullmatch(r"\s*(-?[\d.]+)\s*%\s*", text_of(cells[known].iloc[0]).replace(",", "."))
+    return shown is not None and bool(np.isclose(float(shown[1]) / 100, values[known].iloc[0]))
 
 
 def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
