@@ -3,6 +3,7 @@ import datetime
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,7 @@ def test_layouts(text):
     ("text", "names"),
     [
         (ROWS, ["column_1", "column_2", "column_3"]),
+        ("１．５,2\n1.5,2\n", ["column_1", "column_2"]),
         (",a\n0,2\n1,4\n", ["column_1", "a"]),
         ("a,A\n1,2\n", ["a", "A"]),
         ("made,a,b\n2024-01-05 08:30,,1\n2024-01-06 08:30,2,3\n", ["made", "a", "b"]),
@@ -95,6 +97,7 @@ def test_encodings(name, encoding):
         (["3.5 mm", "4mm", "5"], [3.5, 4, 5]),
         (["1", "  ", "?", "-", "N/A", "#DIV/0!", "inf", "None"], [1, *[NAN] * 7]),
         (["5", "-999", "6"], [5, NAN, 6]),
+        (["5", "9.9E37", "6"], [5, NAN, 6]),
         (["-1", "0", "1"], [-1, 0, 1]),
         (["8:30", "1:15 pm", "11.45.00", "6h30"], [8.5, 13.25, 11.75, 6.5]),
     ],
@@ -155,6 +158,7 @@ def test_dates(cell):
     [
         ("a,b\n1.5,1\n<0.05,2\n3,3\n", r"'a'.*row 3: '<0.05'", {"missing": ["<0.05"]}),
         ("t\n\na,b\nerr,x\n1.5,y\n3,z\n4,z\n", r"'a'.*row 4: 'err'", {"ignore": ["A"]}),
+        ("4,err,1,5\n2,3,4,5\n3,4,5,6\n", "'column_2'.*row 1: 'err'", {"header": 1}),
         ("a,b\n1,x\n2,x\n3,y\nA,y\n", "row 5: 'A'", {"text": ["a"]}),
         ("a;b\n1,41;1\n1.412.698.315;2\n", "lost their decimal mark.*row 3", {"ignore": ["a"]}),
         ("a,b\n1.5 kg,1\n500 g,2\n2.5 kg,2\n", "row 3: '500 g'", {"ignore": ["a"]}),
@@ -202,6 +206,17 @@ def test_sheets():
     with pytest.raises(UserError, match=r"'May', 'June'.*--sheet"):
         read_table(workbook(May=data[:3], June=data))
     assert_frame_equal(read_table("mill.xlsx", sheet="june"), PLAIN)
+
+
+def test_ods():
+    word = '<table:table-cell office:value-type="string"><text:p>a</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="1.5"/>'
+    rows = "".join(f"<table:table-row>{cell}</table:table-row>" for cell in (word, number))
+    with zipfile.ZipFile("mill.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
+    assert read_table("mill.ods").to_dict("list") == {"a": [1.5]}
 
 
 def test_stored_numbers_are_never_read_as_text():

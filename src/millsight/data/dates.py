@@ -48,7 +48,7 @@ def read_dates(
     elif day_first is None and differ.any():
         day_first = True if parts["mark"].str.startswith(".").any() else usual
         ranks = [np.unique(moments, return_inverse=True)[1] for moments in readings.values()]
-        if day_first is None and not np.array_equal(*ranks):
+        if day_first is None and not np.array_equal(ranks[0], ranks[1]):
             fix = "Say which: data.read.day_first=true or data.read.day_first=false."
             raise cells.refusal(differ, "could have the day or the month first", fix)
     moments = readings[day_first is not False]

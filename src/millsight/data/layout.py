@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from typing import Any
@@ -27,7 +28,7 @@ MEANS = r"average|avg|mean|median|std\.? ?dev\.?|mittelwert|平均值?"
 def is_value(cell: Any) -> bool:
     """Whether a cell looks like a number or a date."""
     if isinstance(cell, str):
-        return bool(VALUE.fullmatch(cell.strip()))
+        return bool(VALUE.fullmatch(unicodedata.normalize("NFKC", cell).strip()))
     return (is_number(cell) and cell == cell) or isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
 
 
@@ -162,17 +163,20 @@ def _likeliest_header(
         row = int(np.argmax(rank[: first + 1]))
     if labels[row] > numbers[row] and widths[row] >= min(2, widths.max() - 1):
         return row
-    if first < len(text) - 1 and (labels[first] or _counts_up(text[first, numeric], text[first + 1, numeric])):
+    if first < len(text) - 1 and _numbered(text[first, numeric], text[first + 1, numeric], labels[first] > 0):
         return first  # Names that are numbers, such as wavelengths.
-    return row if labels[row] and widths[row] > 1 else None
+    return row if row < first and labels[row] and widths[row] > 1 else None
 
 
-def _counts_up(row: np.ndarray, below: np.ndarray) -> bool:
-    """Whether a row rises in even steps, as the row below it does not."""
-    first, second = (np.diff(pd.to_numeric(cells, errors="coerce").astype(float)) for cells in (row, below))
-    return len(first) >= 4 and bool(
-        first[0] > 0 and np.allclose(first, first[0]) and not np.allclose(second, second[0])
+def _numbered(row: np.ndarray, below: np.ndarray, has_words: bool) -> bool:
+    """Whether a row's numbers run one way beside words, or else rise in even steps as those below it do not."""
+    first, second = (
+        pd.to_numeric(pd.Series(cells).str.replace(",", "."), errors="coerce").dropna().diff().to_numpy()[1:]
+        for cells in (row, below)
     )
+    if has_words:
+        return bool((first > 0).all() or (first < 0).all())
+    return len(first) >= 4 and first[0] > 0 and np.allclose(first, first[0]) and not np.allclose(second, second[:1])
 
 
 def _incomplete(names: list[str], used: np.ndarray) -> bool:

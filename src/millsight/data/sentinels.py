@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 USUAL = (-999.0, -9999.0)
+OVERFLOW = 1e30  # Meters write 9.9e37 for a reading beyond their range.
 
 
 def find_sentinels(columns: dict[str, np.ndarray]) -> dict[str, list[float]]:
@@ -21,7 +22,7 @@ def find_sentinels(columns: dict[str, np.ndarray]) -> dict[str, list[float]]:
         low, high = ranges[name]
         shared = low < 0 and low % 1 == 0 and minima[low] >= 3
         for code in (low, high):
-            nines = bool(re.fullmatch(r"-99+\.(0|9+|25)|999+\.(0|9+)", str(code)))
+            nines = bool(re.fullmatch(r"-99+\.(0|9+|25)|999+\.(0|9+)", str(code))) or abs(code) >= OVERFLOW
             if (nines or (shared and code == low)) and _stands_apart(code, values, nines):
                 found[name].append(float(code))
         if found[name]:

@@ -20,9 +20,10 @@ def read_sheet(path: Path, wanted: str | int | None) -> tuple[pd.DataFrame, str]
         _check_archive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             name = _only_sheet(book, path) if wanted is None else _named_sheet(book.sheet_names, str(wanted), path)
-            sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() in (".xlsx", ".xlsm", ".xls"))
+            merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")  # Calamine cannot read them from ods.
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
             check_size(path, rows=sheet.height - 1, columns=sheet.width)
-            rows, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []
+            rows, merged = sheet.to_python(skip_empty_area=False), (merges and sheet.merged_cell_ranges) or []
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
             f"{path.name} cannot be opened as a workbook ({error}). Save it again, without a password."

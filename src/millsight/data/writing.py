@@ -118,7 +118,7 @@ def _as_text(column: pd.Series, separator: str, decimal: str) -> pd.Series:
         column = pd.Series(
             [text_of(c).replace(".", decimal) if is_number(c) else text_of(c) for c in cells], dtype="str"
         )
-    text = column.fillna("")
+    text = column.astype("str").fillna("")
     text = text.mask(text.str.fullmatch(FORMULA) & ~text.str.fullmatch(SIGNED_NUMBER), "'" + text)
     quoted = text.str.contains(f'["\r\n{re.escape(separator)}]') | ((text == "") & (separator == " "))
     return text.mask(quoted, '"' + text.str.replace('"', '""') + '"') if quoted.any() else text
