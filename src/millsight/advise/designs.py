@@ -1,0 +1,128 @@
+"""The best settings of all inputs by one model, within limits on others, where the training data support them."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from millsight.advise.plans import generator
+from millsight.advise.problem import MISSED, Problem
+from millsight.advise.search import NUDGES, SCAN_POINTS
+from millsight.errors import UserError
+from millsight.optimizers.iaoa import IAOA
+from millsight.optimizers.swarm import BOUND
+from millsight.recipe.bundle import Bundle
+
+log = logging.getLogger(__name__)
+
+STARTS, AGENTS, TRIALS, SWEEPS = 1000, 60, 1200, 12
+MOST_DESIGNS = 20
+MATTERS = 0.1  # An input matters if it moves the prediction this much, relative to the strongest.
+
+
+def best_designs(problem: Problem, count: int = 3, seed: int = 0) -> pd.DataFrame:
+    """Up to `count` distinct designs, best first. If none meets the limits near the data, the nearest, flagged."""
+    if not 1 <= count <= MOST_DESIGNS:
+        raise UserError(f"Ask for 1 to {MOST_DESIGNS} designs, not {count}.")
+    rng = generator(seed)
+    starts = _starts(problem, rng)
+    taken, weights = np.zeros((0, len(problem.controls))), np.zeros(len(problem.controls))
+    for _ in range(count):
+        design, rank = _search(problem, starts, taken, weights, int(rng.integers(2**31)))
+        if len(taken) and rank >= MISSED / 2:
+            break
+        weights = weights if len(taken) else _weights(problem, design)
+        taken = np.vstack([taken, design])
+    return _report(problem, taken[np.argsort(problem.ranking(taken, taken[:0], weights), kind="stable")])
+
+
+def _starts(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+    """Random settings, and each model's training rows: with many related inputs, only those are near the data."""
+    starts = [np.column_stack([c.spread(rng.random(STARTS)) for c in problem.controls])]
+    for bundle in (problem.goal.bundle, *(limit.bundle for limit in problem.limits.values())):
+        rows = _training_rows(bundle)
+        starts.append(starts[-1][np.arange(len(rows)) % len(starts[-1])])
+        for j, c in enumerate(problem.controls):
+            if c.name in rows:
+                starts[-1][:, j] = np.nan_to_num(c.read(rows[c.name]))
+    return np.unique(problem.snap(np.vstack(starts)), axis=0)
+
+
+def _training_rows(bundle: Bundle) -> pd.DataFrame:
+    encoder, domain = bundle.encoder_, bundle.domain
+    matrix, rows = domain.reference * domain.spread + domain.centre, {}
+    for j, (name, levels) in enumerate(zip(encoder.columns, encoder.levels, strict=True)):
+        own = matrix[:, encoder.players == j]
+        rows[name] = (
+            np.array(levels)[own.argmax(axis=1)] if levels else own[:, 0] * encoder.scale[j] + encoder.offset[j]
+        )
+    return pd.DataFrame(rows)
+
+
+def _search(
+    problem: Problem, starts: np.ndarray, taken: np.ndarray, weights: np.ndarray, seed: int
+) -> tuple[np.ndarray, float]:
+    """IAOA from the best starts, then scans along each input, which reach the corners and steps that a swarm misses."""
+    low, high = np.array([c.usual for c in problem.controls]).T
+    middle, stretch = (low + high) / 2, np.where(high > low, high - low, 1) / (2 * BOUND)
+    ranks = problem.ranking(starts, taken, weights)
+    leaders = np.resize(np.argsort(ranks, kind="stable"), AGENTS)
+    swarm = IAOA(len(low), TRIALS, AGENTS, seed)
+    swarm.tell((starts[leaders] - middle) / stretch, ranks[leaders])
+    while swarm.used < TRIALS:
+        points = swarm.ask()
+        swarm.tell(points, problem.ranking(problem.snap(middle + points * stretch), taken, weights))
+    design, rank = problem.snap((middle + swarm.g * stretch)[None])[0], swarm.best
+    for _ in range(SWEEPS):
+        scans = _scans(problem, design)
+        parts = np.split(problem.ranking(np.vstack(scans), taken, weights), np.cumsum([len(s) for s in scans])[:-1])
+        peak = np.array([scan[part.argmin(), j] for j, (scan, part) in enumerate(zip(scans, parts, strict=True))])
+        place = np.argsort(np.argsort([part.min() for part in parts], kind="stable"))
+        joined = place <= np.arange(len(peak))[:, None]  # The best settings, added one by one.
+        x = problem.snap(np.vstack([design + share * joined * (peak - design) for share in (1, 0.5, 0.25)]))
+        ranks = problem.ranking(x, taken, weights)
+        if ranks.min() >= rank:
+            break
+        design, rank = x[ranks.argmin()], ranks.min()
+    return design, rank
+
+
+def _scans(problem: Problem, design: np.ndarray) -> list[np.ndarray]:
+    scans = []
+    for j, c in enumerate(problem.controls):
+        values = np.r_[design[j], c.scan(SCAN_POINTS), c.snap(design[j] + np.r_[NUDGES * c.span, -c.step, c.step])]
+        scans.append(np.where(np.arange(len(design)) == j, pd.unique(values)[:, None], design))
+    return scans
+
+
+def _weights(problem: Problem, design: np.ndarray) -> np.ndarray:
+    effects = np.array([np.ptp(problem.judge(scan)[0]) for scan in _scans(problem, design)])
+    ranges = np.array([1 if c.levels else c.usual[1] - c.usual[0] or 1 for c in problem.controls])
+    return (effects >= MATTERS * effects.max()) / ranges
+
+
+def _report(problem: Problem, x: np.ndarray) -> pd.DataFrame:
+    goal, table = problem.goal, problem.table(x)
+    loss, miss, strangeness = problem.judge(x)
+    value, half, _ = goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table)))
+    parts = [
+        limit.bundle.evaluate(limit.bundle.assemble(table), level=limit.level)
+        .drop(columns="out_of_range")
+        .add_prefix(name and f"{name}_")
+        for name, limit in {"": goal, **problem.limits}.items()
+    ]
+    tied = (loss - loss[0]) * goal.error <= half[0]
+    flags = {"out_of_range": strangeness > 1, "meets_limits": miss <= 0, "tied_with_best": tied & (tied.sum() > 1)}
+    if strangeness[0] > 1:
+        log.warning("Every design within these bounds is far from the training data, so its prediction may be wrong.")
+    if miss[0] > 0:
+        log.warning("No design meets the limits with the uncertainty counted. This one comes nearest.")
+    if not problem.sign and abs(value[0] - problem.value) > half[0]:
+        log.warning(
+            "No supported design reaches %g. The nearest prediction is %s.", problem.value, goal.shown(value[0])
+        )
+    if not goal.bundle.metrics.get("beats_baseline", 1):
+        log.warning("In validation, the model did not beat its baseline, so its best design may be no better than any.")
+    if tied.sum() > 1:
+        log.info("The first %d designs tie within noise. Choose among them by cost or convenience.", tied.sum())
+    return pd.concat([table.infer_objects(), *parts, pd.DataFrame(flags)], axis=1)
