@@ -80,7 +80,8 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
     assessment = assess(data, validation, plan.level, plan.costs)
     metrics = assessment.metrics | _costs(data, validation)
     if plan.shuffled:
-        claimed = assess(data, shuffled_predictions(validation.tuned, data, plan.folds, plan.workers)).metrics
+        loose = shuffled_predictions(validation.tuned, data, plan.folds, plan.workers, plan.finished)
+        claimed = assess(data, loose).metrics
         metrics |= {f"shuffled_{name}": claimed[f"cv_{name}"] for name in ("r2", "roc_auc") if f"cv_{name}" in claimed}
     validated = time.perf_counter()
     insight = explain(data, validation, assessment, plan.workers)

@@ -85,6 +85,13 @@ class Bundle(Portable, tag="bundle"):
         positions = {level_of(label): k for k, label in enumerate(self.classes)}
         return np.array([positions.get(level_of(cell), np.nan) for cell in table[self.target].tolist()], dtype=float)
 
+    def against_truth(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """For assembled rows that have a target: the truth, and the predicted quantities or probabilities."""
+        truth, predicted = self.truth(table), self.predictor(self.encoder_(table))
+        return (
+            (truth.astype(int), self.calibration.probabilities(predicted)) if self.calibration else (truth, predicted)
+        )
+
     def unseen(self, table: pd.DataFrame) -> np.ndarray:
         """Which assembled rows have a target and were not trained on."""
         truth = self.truth(table)

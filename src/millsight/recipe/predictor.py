@@ -47,6 +47,13 @@ class Predictor(Portable, tag="predictor"):
         game = Game(encoder(table), background, encoder.players, len(encoder.columns), np.array(among, dtype=int))
         return attribute(self.exact_form(), game, COALITIONS)
 
+    def breakdown(self, row: pd.DataFrame) -> tuple[pd.Series, pd.Series, float]:
+        """One row's Shapley values, its cells, and the score from which the values start."""
+        row = row[list(self.encoder.columns)]
+        scores = self.form(self.encoder(row))[0]
+        values = self.attribute(row).values[0, :, scores.argmax()]
+        return pd.Series(values, row.columns), row.iloc[0], float(scores.max() - values.sum())
+
     def reasons(self, table: pd.DataFrame) -> list[str]:
         """For each row, the inputs that moved its score most; of several classes, the likeliest one's score."""
         table = table[list(self.encoder.columns)]

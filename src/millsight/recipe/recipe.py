@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
@@ -107,7 +109,8 @@ class Recipe(BaseEstimator):
         progress: Callable[[int], object] | None = None,
     ) -> Self:
         """`classes` is their number, where these rows may lack some. `progress` is told of finished trials."""
-        with ThreadpoolController().limit(limits=1):  # The same sums, however many the workers.
+        alone = parallel_config("sequential") if self.n_jobs == 1 else nullcontext()
+        with alone, ThreadpoolController().limit(limits=1):  # The same sums, however many the workers.
             return self._fit(as_frame(X), np.asarray(y), groups, times, classes, progress)
 
     def _fit(self, table: pd.DataFrame, y: np.ndarray, groups: Any, times: Any, classes: Any, progress: Any) -> Self:

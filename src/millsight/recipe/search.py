@@ -1,11 +1,11 @@
 """The search for a model's parameters: an Optuna study, asked in batches and replayed from a cache."""
 
+import hashlib
 import inspect
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import joblib
@@ -17,6 +17,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from millsight.errors import UserError
 from millsight.recipe.cache import Cache
 
+Params = dict[str, Any]
 BATCH = 5  # For samplers that have no batch size of their own. It never depends on the number of workers.
 
 
@@ -31,7 +32,7 @@ class Search:
 
     def run(
         self,
-        objective: Callable[[dict[str, Any]], float],
+        objective: Callable[[Params], float],
         cache: Cache,
         key: str,
         workers: int = 1,
@@ -42,11 +43,11 @@ class Search:
         sampler = self.build_sampler()
         study, total = optuna.create_study(sampler=sampler), min(self.n_trials, getattr(sampler, "size", self.n_trials))
         rows: list[dict[str, Any]] = []
-        with joblib.Parallel(workers, batch_size=1, pre_dispatch="all") as pool:
+        with joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all") as pool:
             while len(rows) < total:
                 size = sampler.batch_size(study) if hasattr(sampler, "batch_size") else BATCH
                 trials = [study.ask(self.space) for _ in range(min(size, total - len(rows)))]
-                results = pool(joblib.delayed(_evaluate)(objective, trial.params, cache, key) for trial in trials)
+                results = _evaluate(objective, [trial.params for trial in trials], pool, cache, key)
                 for trial, result in zip(trials, results, strict=True):
                     if result["error"]:
                         study.tell(trial, state=optuna.trial.TrialState.FAIL)
@@ -76,22 +77,25 @@ def distribution(spec: dict[str, Any]) -> BaseDistribution:
 
 
 def _evaluate(
-    objective: Callable[[dict[str, Any]], float], params: dict[str, Any], cache: Cache, key: str
-) -> dict[str, Any]:
-    entry = f"{key}/{joblib.hash(repr(params))}"
-    if found := cache.get(entry):
-        return found | {"cached": True}
-    return cache.put(entry, _attempt(partial(objective, params))) | {"cached": False}
+    objective: Callable[[Params], float], batch: list[Params], pool: joblib.Parallel, cache: Cache, key: str
+) -> list[dict[str, Any]]:
+    """Each result is kept the moment it arrives, and by this process, so that workers need no disk."""
+    entries = [f"{key}/{hashlib.sha1(repr(params).encode()).hexdigest()}" for params in batch]
+    results = {entry: found | {"cached": True} for entry in entries if (found := cache.get(entry))}
+    missing = {entry: params for entry, params in zip(entries, batch, strict=True) if entry not in results}
+    for entry, result in pool(joblib.delayed(_attempt)(objective, params, entry) for entry, params in missing.items()):
+        results[entry] = cache.put(entry, result) | {"cached": False}
+    return [results[entry] for entry in entries]
 
 
-def _attempt(trial: Callable[[], float]) -> dict[str, Any]:
+def _attempt(objective: Callable[[Params], float], params: Params, entry: str) -> tuple[str, dict[str, Any]]:
     start = time.perf_counter()
     try:
-        loss, error = trial(), ""
+        loss, error = objective(params), ""
         if not np.isfinite(loss):
             raise FloatingPointError("The loss is not finite.")
     except (UserError, MemoryError, OSError):  # These say nothing about the parameters, and must not be remembered.
         raise
     except Exception as failure:
         loss, error = np.nan, f"{type(failure).__name__}: {failure}"
-    return {"loss": loss, "seconds": time.perf_counter() - start, "error": error}
+    return entry, {"loss": loss, "seconds": time.perf_counter() - start, "error": error}

@@ -56,11 +56,13 @@ def validate(
     return Validation(folds.kind, splits, fitted, _held_out(fitted, data, splits), final, tuned)
 
 
-def shuffled_predictions(tuned: Recipe, data: Dataset, folds: Folds, workers: int) -> Validation:
+def shuffled_predictions(
+    tuned: Recipe, data: Dataset, folds: Folds, workers: int, finished: Cache | None
+) -> Validation:
     """What folds that ignore lots, repeats and time would give, with the parameters already found."""
     loose = replace(data, groups=np.arange(len(data.y)), times=None)
     splits = outer_splits(loose, replace(folds, kind="kfold"))
-    fitted = list(_fit_all(settled(tuned), loose, [train for train, _ in splits], workers, Cache()))
+    fitted = list(_fit_all(settled(tuned), loose, [train for train, _ in splits], workers, finished or Cache()))
     return Validation("kfold", splits, fitted, _held_out(fitted, loose, splits), tuned, tuned)
 
 
@@ -75,6 +77,8 @@ def fit_rows(recipe: Recipe, data: Dataset, rows: np.ndarray, progress: object =
 
 
 def _fit_all(recipe: Recipe, data: Dataset, parts: list[np.ndarray], workers: int, finished: Cache) -> Iterator[Recipe]:
+    if finished.folder:  # Workers may be on other machines.
+        recipe = clone(recipe).set_params(cache=Cache())
     keys = [finished.key(recipe, data.X, data.y, data.groups, data.times, rows) for rows in parts]
     found = [finished.get(key) for key in keys]
     pool = Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="all")

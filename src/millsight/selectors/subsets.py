@@ -12,6 +12,8 @@ from millsight.models.scoring import held_out
 from millsight.models.svr import SVClassifier, SVRegressor
 from millsight.selectors.base import Selector
 
+MOST_ROWS = 1500
+
 
 class Ranking(Selector):
     """A method supplies `_rank`. Subsets are judged by an RBF support vector machine on standardised inputs."""
@@ -32,15 +34,24 @@ class Ranking(Selector):
         return SVClassifier() if self.classification_ else SVRegressor(C=10.0, gamma=0.2)
 
     def _select(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
-        X = standardise(X)
-        rank = np.argsort(self._rank(X, y, players))
-        sizes, splits = subset_sizes(len(rank)), resolve_cv(self, X, y)
+        X, rows = standardise(X), self._few(np.arange(len(y)), y)
+        rank = np.argsort(self._rank(X[rows], y[rows], players))
+        sizes = subset_sizes(len(rank))
+        splits = [(self._few(train, y), self._few(test, y)) for train, test in resolve_cv(self, X, y)]
         errors = Parallel(self.n_jobs, prefer="threads")(
             delayed(self._error)(X[:, rank[players] < size], y, splits) for size in sizes
         )
         self.details_["rank"] = rank + 1
         self.curve_ = {"size": sizes, "error": np.array(errors)} | self.curve_
         return rank < sizes[np.argmin(errors)]
+
+    def _few(self, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """A sample that is even over the target's values, where more rows would only cost the machine's time."""
+        if len(rows) <= MOST_ROWS:
+            return rows
+        ordered = rows[np.argsort(y[rows], kind="stable")]
+        firsts = np.unique(y[ordered], return_index=True)[1] if self.classification_ else [0]
+        return np.sort(ordered[np.union1d(np.linspace(0, len(rows) - 1, MOST_ROWS).astype(int), firsts)])
 
     def _error(self, X: np.ndarray, y: np.ndarray, splits: list[Split]) -> float:
         classes = y.max() + 1 if self.classification_ else 0

@@ -1,0 +1,46 @@
+"""`millsight check`."""
+
+from dataclasses import asdict
+
+from millsight.cli.parsing import add_data_arguments, parser, split_words
+from millsight.cli.printing import as_text, bullets, print_json
+
+SHOWN_COLUMNS = 80
+
+
+def main(argv: list[str]) -> None:
+    command = parser("check")
+    add_data_arguments(command)
+    arguments = command.parse_intermixed_args(argv)
+    flags, overrides = split_words(arguments)
+
+    import pandas as pd
+
+    from millsight.data.roles import describe_columns
+    from millsight.workflows.config import as_overrides, compose
+    from millsight.workflows.intake import read, take_in
+
+    job = compose([*as_overrides(flags), *overrides], arguments.config_dir)
+    if job.config["data"]["target"] is None:
+        source, data = read(job.config["data"]), None
+    else:
+        intake = take_in(job.config["data"], job.choices["data"])
+        source, data = intake.source, intake.data
+    columns, findings = describe_columns(source.table), (data or source).findings
+    rows, inputs = (len(data.y), data.X.columns.tolist()) if data else (len(source.table), [])
+    if arguments.json:
+        return print_json({"rows": rows, "inputs": inputs, "findings": list(map(asdict, findings)), "columns": columns})
+    table = pd.DataFrame.from_dict(columns, orient="index")
+    table["role"] = [
+        "input" if name in inputs else "target" if data and name == data.target else "" for name in columns
+    ]
+    print(as_text(table.head(SHOWN_COLUMNS), index=True))
+    if len(table) > SHOWN_COLUMNS:
+        print(f"... and {len(table) - SHOWN_COLUMNS} more columns; --json lists them all.")
+    if data is None:
+        print(f"\n{rows:,} rows. Add --target COLUMN to check what could mislead.")
+    else:
+        kind = f"{len(data.classes)} classes" if data.classes else "a quantity"
+        split = f"forward in {data.time_column!r}" if data.times is not None else "in shuffled folds"
+        print(f"\n{rows:,} rows and {len(inputs):,} inputs. {data.target!r} is {kind}, to be validated {split}.")
+    print(bullets(f"{'STOPS TRAINING: ' * one.blocking}{one.message} {one.action}".strip() for one in findings))

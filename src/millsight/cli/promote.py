@@ -1,0 +1,20 @@
+"""`millsight promote`."""
+
+import shlex
+
+from millsight.cli.parsing import parser
+
+
+def main(argv: list[str]) -> None:
+    command = parser("promote")
+    command.add_argument("name")
+    command.add_argument("version", nargs="?", type=int, help="default: the newest run, or its sweep's leader")
+    command.add_argument("--force", action="store_true", help="override the gate; this is recorded")
+    command.add_argument("--reason", default="", help="your own words, for the record")
+    arguments = command.parse_intermixed_args(argv)
+
+    from millsight.workflows.promote import promote
+
+    event = promote(arguments.name, arguments.version, force=arguments.force, reason=arguments.reason)
+    print(f"{arguments.name}/{event.version} is the champion{', by force' * event.forced}. {event.why}")
+    print(f"Next: millsight predict {shlex.quote(arguments.name)} FILE -o predictions.csv")

@@ -1,0 +1,46 @@
+"""MLflow's own UI and scoring server, each as one process."""
+
+import os
+import socket
+from pathlib import Path
+from typing import Any
+
+from mlflow import pyfunc
+from mlflow.pyfunc import scoring_server
+
+from millsight.errors import UserError
+from millsight.tracking.store import Store
+
+LOOPBACK = "127.0.0.1"
+
+
+def check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Port {port} on {host} cannot be used ({error}). Choose another with --port.") from error
+
+
+def serve_ui(store: Store, port: int) -> None:
+    """As `mlflow ui --workers 1` without its job runners, but in this process, so that ending it ends the server."""
+    from mlflow.server import constants
+
+    os.environ |= {
+        constants.BACKEND_STORE_URI_ENV_VAR: store.uri,
+        constants.REGISTRY_STORE_URI_ENV_VAR: store.uri,
+        constants.ARTIFACT_ROOT_ENV_VAR: (
+            (store.database or Path("mlruns/mlflow.db").resolve()).parent / "artifacts"
+        ).as_uri(),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    _run("mlflow.server.fastapi_app:app", LOOPBACK, port)
+
+
+def serve_model(folder: Path, host: str, port: int) -> None:
+    _run(scoring_server.init(pyfunc.load_model(str(folder))), host, port)
+
+
+def _run(app: Any, host: str, port: int) -> None:
+    import uvicorn
+
+    uvicorn.run(app, host=host, port=port, log_level="warning")

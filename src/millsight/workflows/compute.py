@@ -1,0 +1,38 @@
+"""The one pool of workers: this machine's cores, or a Dask cluster."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import joblib
+
+from millsight.errors import UserError, import_extra
+from millsight.workflows.config import Job
+
+
+@contextmanager
+def pool(job: Job) -> Iterator[int]:
+    """Gives the number of workers. Where a launcher already runs jobs side by side, each job has one."""
+    settings = job.config["compute"]
+    workers = settings["workers"] or joblib.cpu_count()
+    if not isinstance(workers, int) or workers < 1:
+        raise UserError(f"compute.workers is a whole number from 1 up, not {workers!r}.")
+    if settings["backend"] == "local":
+        yield workers if job.launcher == "basic" else 1
+        return
+    distributed = import_extra("distributed", "dask")
+    with ExitStack() as stack:
+        local = {
+            "host": "127.0.0.1",
+            "dashboard_address": None,
+            "threads_per_worker": 1,
+            "silence_logs": logging.CRITICAL,
+        }
+        address = settings["address"] or stack.enter_context(distributed.LocalCluster(n_workers=workers, **local))
+        try:
+            client = stack.enter_context(distributed.Client(address, timeout=5))
+            client.wait_for_workers(1, timeout=settings["wait"])
+        except (OSError, ValueError) as error:
+            raise UserError(f"No Dask scheduler with a worker answers at {settings['address']}.") from error
+        stack.enter_context(joblib.parallel_config("dask"))
+        yield max(2, sum(client.nthreads().values()))
