@@ -4,4 +4,4 @@ defaults: [file, _self_]
 simulator: {_target_: millsight.data.yarn.simulate, rows: 105, seed: 0}
 target: strength
 outcomes: [strength, hairiness]
-name: yarn
+name: yarn-${.target}

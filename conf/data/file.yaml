@@ -1,0 +1,46 @@
+# The user's own table. The command's plain arguments fill these in.
+file: null
+simulator: null
+name: null
+target: null
+task: null        # regression or classification
+outcomes: []
+ignore: []
+inputs: []
+categories: []
+group: null
+time: null
+baseline: null    # A category whose mean is the baseline, or none.
+product: null     # The column by which rules are broken down.
+defect: null
+keep_classes: []  # Rows of other classes are discarded.
+join: []
+join_on: []
+
+read:             # null lets the reader decide.
+  sheet: null
+  header: null
+  units: null
+  separator: null
+  decimal: null
+  day_first: null
+  encoding: null
+  missing: []
+  not_missing: []
+  sentinels: null
+  text: []
+  numbers: []
+  skip_rows: []
+  totals: null
+
+assembly:
+  key: null
+  weight: null
+  amounts: []
+  per_batch: []
+  block: null
+  blocks: []
+  formulas: {}
+  batch_formulas: {}
+  extremes: true
+  derived: true

@@ -1,0 +1,6 @@
+# A blend of diverse members, weighted on held-out rows. It needs no tuning.
+growth: 0.6
+regression:
+  _target_: millsight.models.AutoRegressor
+classification:
+  _target_: millsight.models.AutoClassifier

@@ -1,0 +1,2 @@
+_target_: millsight.optimizers.grid.BudgetGridSampler
+n_trials: 40

@@ -1,0 +1,2 @@
+_target_: optuna.samplers.TPESampler
+n_trials: 40

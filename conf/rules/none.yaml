@@ -1,0 +1,2 @@
+methods: []
+also_te2rules: false

@@ -1,0 +1,3 @@
+_target_: millsight.selectors.Chi2
+k: 20
+tasks: [classification]

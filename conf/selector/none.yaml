@@ -1,0 +1,2 @@
+# Keep every input.
+{}

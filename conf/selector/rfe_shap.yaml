@@ -1,0 +1,2 @@
+_target_: millsight.selectors.RFESHAP
+rerank: false  # Rank again after each elimination.

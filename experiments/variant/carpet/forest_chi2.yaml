@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /model: random_forest
+  - override /selector: chi2

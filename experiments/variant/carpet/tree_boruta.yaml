@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /model: decision_tree
+  - override /selector: boruta

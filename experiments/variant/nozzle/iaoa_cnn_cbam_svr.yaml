@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /model: cnn_cbam_svr
+  - override /optimizer: iaoa
