@@ -1,7 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+import millsight  # noqa: F401 (turns telemetry off before any test imports MLflow)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -20,3 +23,60 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.endswith(("TRACKING_URI", "REGISTRY_URI"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def page():
+    """A Playwright page in headless Chromium: the one on the path, or the one that CHROMIUM names."""
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    browser_path = next(filter(None, map(shutil.which, names)), None)
+    if browser_path is None:
+        pytest.skip("needs Chromium: put it on the path, or set CHROMIUM")
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
+    flags = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync"]
+    with (
+        playwright.sync_playwright() as driver,
+        driver.chromium.launch(executable_path=browser_path, args=flags) as browser,
+    ):
+        yield browser.new_page(viewport={"width": 1400, "height": 900})
+
+
+@pytest.fixture(scope="session")
+def blank_database(tmp_path_factory):
+    """Creating MLflow's schema takes seconds, so it is done once."""
+    from mlflow import MlflowClient
+
+    path = tmp_path_factory.mktemp("blank") / "mlflow.db"
+    MlflowClient(f"sqlite:///{path.as_posix()}").search_experiments()
+    return path
+
+
+@pytest.fixture
+def store(empty_folder, blank_database):
+    """An empty store in the test's folder."""
+    from millsight.tracking.store import open_store
+
+    Path("mlruns").mkdir()
+    Path("mlruns/mlflow.db").write_bytes(blank_database.read_bytes())
+    return open_store()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and gives its exit code, output and messages."""
+    from millsight.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        return code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests that train several models and never look at them."""
+    monkeypatch.setattr("millsight.report.run.run_figures", lambda analysis: {})
+    monkeypatch.setattr("millsight.report.comparison.comparison_figures", lambda comparisons: {})

@@ -40,7 +40,7 @@ STYLE = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.limits": (-6, 7),
     "grid.color": FAINT,
     "legend.frameon": False,
     "legend.fontsize": 8.5,
@@ -107,7 +107,8 @@ def place(figure: Figure, box: tuple[float, float, float, float], x: str = "", y
         if not kind:
             axis.get_major_locator().set_params(nbins=int(np.clip(length * 1.4, 4, 7)), steps=[1, 2, 5, 10])
     if x:
-        write(figure, left + across / 2, bottom - 0.42, shorten(x, int(across / LETTER) + 4), ha="center")
+        name = x if "\n" in x else shorten(x, int(across / LETTER) + 6)
+        write(figure, left + across / 2, bottom - 0.29, name, ha="center", va="top")
     if y:
         name = shorten(y, int(high / LETTER) + 6)
         write(figure, left - 0.68, bottom + high / 2, name, rotation=90, ha="center", va="center")
@@ -125,11 +126,12 @@ def panels(title: str, names: Sequence[tuple[str, str]], head: float = 0.3, high
     """A panel for each pair of axis labels, in rows of up to three, with `head` free above each."""
     columns = 2 if len(names) in (1, 2, 4) else 3
     lines, across = -(-len(names) // columns), WIDE / columns
+    foot = 0.72 if any("\n" in x for x, _ in names) else 0.58
     figure, found = sheet(title, WIDE, lines * high + HEAD), []
     for k, (x, y) in enumerate(names):
         left, bottom = k % columns * across, (lines - 1 - k // columns) * high
-        indent = 0.82 if k % columns == 0 else 0.62
-        box = (left + indent, bottom + 0.58, across - indent - 0.15, high - 0.58 - head)
+        indent = 0.82 if k % columns == 0 and y else 0.62
+        box = (left + indent, bottom + foot, across - indent - 0.15, high - foot - head)
         found.append(place(figure, box, x, "" if k % columns else y))
     return found
 
@@ -137,7 +139,7 @@ def panels(title: str, names: Sequence[tuple[str, str]], head: float = 0.3, high
 def ladder(title: str, names: Sequence[object], x: str, right: float = 0.3, note: str = "") -> Axes:
     """One panel with a named line for each item, the first on top at y = 0."""
     shown = labels(names, 42)
-    pitch = 0.33 if any("\n" in name for name in shown) else 0.25
+    pitch = 0.35 if any("\n" in name for name in shown) else 0.25
     left, high = margin(shown), max(pitch * len(shown), 0.6)
     figure = sheet(title, WIDE, high + 0.55 + HEAD + 0.2 * bool(note))
     if note:
@@ -160,7 +162,7 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_ylim(len(names) - 0.5, -0.5)
     beside = -0.08 * DPI / axes.bbox.width
     for k, name in enumerate(names):
-        axes.text(beside, k, name, ha="right", va="center", linespacing=1.0, transform=axes.get_yaxis_transform())
+        axes.text(beside, k, name, ha="right", va="center", transform=axes.get_yaxis_transform())
 
 
 def bars(axes: Axes, start: Any, end: Any, colour: Any = BLUE, thickness: float = 11) -> None:
@@ -184,7 +186,7 @@ def key(figure: Figure, right: float, y: float, stops: tuple[str, ...], low: str
 
 def heat_map(title: str, names: Sequence[object], shades: np.ndarray, stops: tuple[str, ...], right: float) -> Axes:
     """A square of shades from 0 to 1. Its rows are named and numbered, and its columns numbered."""
-    shown = [f"{name}  {k}" for k, name in enumerate(labels(names, 36, 1), 1)]
+    shown = [f"{name}  {k}" for k, name in enumerate(labels(names, 44 if right < 2 else 36, 1), 1)]
     left = margin(shown)
     side = min(WIDE - left - right, 0.42 * len(shown), 4.6)
     axes = place(sheet(title, WIDE, side + 0.35 + HEAD), (left, 0.35, side, side))

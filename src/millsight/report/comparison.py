@@ -129,7 +129,8 @@ def _leader(comparison: Comparison) -> dict[str, Drawing]:
     values, cells, pairs = (leader.table(name) for name in ("shap_values", "shap_inputs", "shap_pairs"))
     if values is None or cells is None:
         return {}
-    values, cells, partners = values.iloc[:, 1:], cells.iloc[:, 1:], {}
+    values, cells = values.iloc[:, 1:], cells.iloc[:, 1:]
+    partners: dict[str, str] = {}
     for first, second in [] if pairs is None else pairs[["first", "second"]].astype(str).to_numpy()[::-1]:
         if first in cells and second in cells:
             partners |= {first: second, second: first}  # The strongest pairs come last, and stay.

@@ -3,7 +3,7 @@
 import base64
 import struct
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from millsight.evaluation.comparison import Comparison
 from millsight.recipe.analysis import Analysis
 from millsight.report.canvas import DPI, HALF
 from millsight.report.comparison import folders
+from millsight.report.font import embedded_font
 from millsight.report.run import output_name
 from millsight.report.verdict import baseline_name, drivers, verdict
 from millsight.report.wording import METRICS, cell, number, percent
@@ -50,6 +51,8 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
         for name, title in METRICS.items()
         if f"cv_{name}" in metrics
     ]
+    table = pd.DataFrame(scores, columns=["score", "model", "standard error", "baseline"])
+    table.loc[table.baseline.abs() < 1e-9 * table.model.abs(), "baseline"] = 0.0  # The average's bias is round-off.
     offered = set(analysis.validation.final.selection_.inputs.input)
     return _render(
         "run.html",
@@ -64,7 +67,8 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
         drivers=drivers(analysis),
         output=output_name(analysis),
         rules=analysis.rules,
-        scores=pd.DataFrame(scores, columns=["score", "model", "standard error", "baseline"]),
+        folded=len(analysis.validation.splits) > 1,
+        scores=table,
         baseline=baseline_name(analysis),
         dropped=[name for name in data.X if name not in offered],
         preparation=analysis.validation.final.preparation,
@@ -122,7 +126,9 @@ def _render(template: str, images: dict[str, bytes], **context: Any) -> str:
             text = base64.b64encode(images[path]).decode()
             pictures[path] = {"data": text, "width": across, "height": high, "half": across <= HALF * DPI + 1}
     left_out = [path for path in images if path not in pictures]
-    return _environment().get_template(template).render(pictures=pictures, left_out=left_out, **context)
+    fill = partial(_environment().get_template(template).render, pictures=pictures, left_out=left_out, **context)
+    page = fill(font="")
+    return fill(font=font) if (font := embedded_font(page)) else page
 
 
 def _grid(table: pd.DataFrame, most: int = ROWS, typed: bool = False) -> dict[str, Any]:

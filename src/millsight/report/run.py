@@ -40,7 +40,7 @@ def _shapley(analysis: Analysis) -> dict[str, Drawing]:
     partners = {name: partner for name in top if (partner := insight.partner(name))}
     totals = values.sum(axis=1).to_numpy()
     row = int(totals.argmax() if analysis.data.classes else np.abs(totals).argmax())
-    title = f"Row {values.index[row]}, the {'highest' if totals[row] >= 0 else 'lowest'} explained: {output}"
+    title = f"Row {values.index[row]}: how the model arrives at {output}"
     strongest = cells.iloc[:, : shap_figures.LINES]
     figures = {
         "shap_dependence": drawing(shap_figures.dependence, values[top], strongest, partners, insight.bends, effect),
@@ -90,13 +90,16 @@ def _choices(analysis: Analysis) -> dict[str, Drawing]:
 
 
 def _correlations(analysis: Analysis) -> pd.DataFrame:
-    """Among the target and the numeric inputs: the model's strongest, then others that were offered."""
-    data = analysis.data
-    numeric = data.X.select_dtypes("number").columns
-    ranked = analysis.insight.values.columns.append(numeric).unique()
-    table = data.X[ranked[ranked.isin(numeric)][: CORRELATED - 1]].copy()
-    name, y = data.target, data.y
+    """Among the target, the model's strongest numeric inputs, and those others that follow the target most."""
+    data, label = analysis.data, analysis.insight.label
+    target = pd.Series(data.y, dtype=float, name=data.target)
     if data.classes:
-        name, y = f"{name} = {cell(analysis.insight.label)}", y == data.classes.index(analysis.insight.label)
-    table.insert(0, name, y.astype(float), allow_duplicates=True)
+        target = (target == data.classes.index(label)).astype(float).rename(f"{data.target} = {cell(label)}")
+    numbers = score_figures.thinned(data.X.select_dtypes("number").reset_index(drop=True))
+    target = score_figures.thinned(target)
+    centred = np.nan_to_num(numbers.to_numpy() - numbers.mean().to_numpy())
+    spread = np.linalg.norm(centred, axis=0)
+    closest = np.argsort(-np.abs(target.to_numpy() @ centred) / np.where(spread > 0, spread, np.inf), kind="stable")
+    ranked = analysis.insight.values.columns.append(numbers.columns[closest]).unique()
+    table = pd.concat([target, numbers[ranked[ranked.isin(numbers.columns[spread > 0])][: CORRELATED - 1]]], axis=1)
     return pd.DataFrame(correlations(table), table.columns, table.columns)

@@ -77,12 +77,11 @@ def precision_recall(real: np.ndarray, share: np.ndarray, called: np.ndarray, la
     level = np.unique(-share, return_inverse=True)[1]
     hits, alarms, defects = np.bincount(level, real).cumsum(), np.bincount(level).cumsum(), max(real.sum(), 1)
     axes.step(np.r_[0, hits / defects], np.r_[hits[0] / alarms[0], hits / alarms], color=BLUE, where="pre")
-    axes.axhline(real.mean(), color=MUTED, linestyle=":", linewidth=1, label="guessing")
+    axes.axhline(real.mean(), color=MUTED, linestyle=":", linewidth=1)
     if called.any():
         caught = np.sum(real & called)
-        axes.plot(caught / defects, caught / called.sum(), "D", color=ORANGE, label="the model's alarms")
+        axes.plot(caught / defects, caught / called.sum(), "D", color=ORANGE)
     axes.set(xlim=(0, 1.02), ylim=(0, 1.04))
-    axes.legend(loc="lower left" if real.mean() > 0.2 else "upper right", borderpad=0)
     return axes.figure
 
 

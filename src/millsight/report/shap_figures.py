@@ -39,21 +39,23 @@ def beeswarm(values: pd.DataFrame, cells: pd.DataFrame, effect: str) -> Figure:
 def dependence(
     values: pd.DataFrame, cells: pd.DataFrame, partners: dict[str, str], bends: dict[str, Bend | None], effect: str
 ) -> Figure:
-    names = values.columns[:PANELS]
-    axis_labels = [(name, "Effect") for name in labels(names, 32, 1)]
-    panels = canvas.panels(f"The {effect}, by each input's value", axis_labels, head=0.45, high=2.75)
+    names, short = values.columns[:PANELS], dict(zip(cells, labels(cells, 36, 1), strict=True))
+    axis_labels = [  # A category's ticks take two lines.
+        (label if cells[name].dtype.kind in "fiu" else f"\n{short[name]}", "Effect")
+        for name, label in zip(names, labels(names, 32), strict=True)
+    ]
+    panels = canvas.panels(f"The {effect}, by each input's value", axis_labels, head=0.5, high=2.9)
     for axes, name in zip(panels, names, strict=True):
-        x = _positions(axes, cells[name])
-        colour = _colour_by(axes, cells[partners[name]]) if name in partners else BLUE
+        x, partner = _positions(axes, cells[name]), partners.get(name)
+        colour = _colour_by(axes, cells[partner], short[partner]) if partner else BLUE
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.scatter(x, values[name], 11, colour, linewidths=0, alpha=0.85)
         if bend := bends.get(name):
             axes.axvspan(bend.low, bend.high, color=INK, alpha=0.08, linewidth=0)
             axes.axvline(bend.at, color=INK, linestyle="--", linewidth=1)
-            side = "left" if bend.at < np.mean(axes.get_xlim()) else "right"
-            peak = bend.slope_above < bend.slope_below
-            where = {"ha": side, "va": "bottom" if peak else "top", "transform": axes.get_xaxis_transform()}
-            axes.text(bend.at, 0.02 if peak else 0.98, f" bend at {bend.at:.4g} ", size=8.5, **where)
+            side, (low, high) = "left" if bend.at < np.mean(axes.get_xlim()) else "right", axes.get_ylim()
+            axes.set_ylim(low - 0.12 * (high - low), high)
+            axes.text(bend.at, low - 0.08 * (high - low), f" bend at {number(bend.at, 4)} ", size=8.5, ha=side)
     return panels[0].figure
 
 
@@ -64,7 +66,7 @@ def interactions(matrix: pd.DataFrame, pairs: pd.DataFrame, effect: str) -> Figu
     axes = canvas.heat_map(f"Pairs that act together: joint {effect}", matrix.columns, strength / top, DEPTH, 2.9)
     figure, left, high = axes.figure, axes.bbox.x1 / DPI + 0.35, axes.bbox.y1 / DPI
     canvas.key(figure, left + 0.75 + canvas.LETTER * len(number(top)), 0.14, DEPTH, "0", number(top))
-    room = int((WIDE - left) / canvas.LETTER) - 3
+    room = int((WIDE - left) / canvas.LETTER) - 4
     short = dict(zip(matrix.columns, labels(matrix.columns, room - 2, 1), strict=True))
     for k, (first, second, size) in enumerate(pairs.head(min(5, int((high - 0.3) / 0.52))).to_numpy()):
         row, column = matrix.columns.get_loc(first), matrix.columns.get_loc(second)
@@ -78,22 +80,26 @@ def interactions(matrix: pd.DataFrame, pairs: pd.DataFrame, effect: str) -> Figu
 def waterfall(values: pd.Series, cells: pd.Series, base: float, title: str) -> Figure:
     order = np.argsort(-values.abs().to_numpy(), kind="stable")
     shown = values.iloc[order[: STEPS if len(order) > STEPS + 1 else None]]
-    names = [f"{name} = {shorten(cell(cells[name]), 20)}" for name in shown.index]
+    names = [
+        f"{short} = {shorten(cell(cells[name]), 20)}"
+        for name, short in zip(shown.index, labels(shown.index, 60, 1), strict=True)
+    ]
     steps = shown.to_numpy(dtype=float)
     if len(shown) < len(values):
         names, steps = [*names, f"{len(values) - len(shown)} other inputs"], np.r_[steps, values.sum() - shown.sum()]
     ends = base + steps.cumsum()
     starts = ends - steps
     note = f"From the typical {number(base, 4)} (dotted) to this row's {number(ends[-1], 4)} (solid)."
-    axes = canvas.ladder(title, names, "The model's output", note=note)
+    axes = canvas.ladder(title, names, "The model's output", 0.9, note)
     axes.axvline(base, color=MUTED, linestyle=":", linewidth=1)
     axes.axvline(ends[-1], color=INK, linewidth=1, zorder=1)
     axes.vlines(ends[:-1], np.arange(len(ends) - 1), np.arange(1, len(ends)), color=GREY, linewidth=0.8)
     canvas.bars(axes, starts, ends, np.where(steps > 0, ORANGE, BLUE).tolist())
-    canvas.tag(axes, np.maximum(starts, ends), [f"{'+' if step >= 0 else '−'}{number(abs(step))}" for step in steps])
     low, high = min(base, ends.min()), max(base, ends.max())
-    reach = (high - low) or abs(base) or 1.0
-    axes.set_xlim(low - 0.04 * reach, high + 0.18 * reach)
+    pad = 0.04 * ((high - low) or abs(base) or 1.0)
+    axes.set_xlim(low - pad, high + pad)
+    texts = [f"{'+' if step >= 0 else '−'}{number(abs(step))}" for step in steps]
+    canvas.tag(axes, [high + pad] * len(steps), texts)
     return axes.figure
 
 
@@ -130,32 +136,33 @@ def _positions(axes: Axes, column: pd.Series) -> np.ndarray:
     x, jitter = _numbers(column), np.random.default_rng(0).uniform(-1, 1, len(column))
     if np.isnan(x).all():
         position, names = _levels(column, LEVELS)
-        room = max(5, int(axes.bbox.width / DPI / canvas.LETTER / len(names)))
-        axes.set_xticks(range(len(names)), labels(names, room, 1), size=7.5)
+        staggered = len(names) > 2
+        room = int((1 + staggered) * axes.bbox.width / DPI / canvas.LETTER / len(names))
+        ticks = ["\n" * (k % 2 * staggered) + name for k, name in enumerate(labels(names, room, 1))]
+        axes.set_xticks(range(len(names)), ticks, size=7.5)
         return position + 0.22 * jitter
     if np.isnan(x).any():
         low, reach = np.nanmin(x), (np.nanmax(x) - np.nanmin(x)) or 1.0
-        ticks = axes.xaxis.get_major_locator().tick_values(low, low + reach)
-        ticks = ticks[(ticks >= low + 0.05 * reach) & (ticks <= low + reach)]
-        axes.set_xticks([low - 0.18 * reach, *ticks], ["blank", *map(cell, ticks)])
+        marks = axes.xaxis.get_major_locator().tick_values(low, low + reach)
+        marks = marks[(marks >= low + 0.05 * reach) & (marks <= low + reach)]
+        axes.set_xticks([low - 0.18 * reach, *marks], ["blank", *map(cell, marks)])
         return np.where(np.isnan(x), low - reach * (0.18 + 0.03 * jitter), x)
     return x
 
 
-def _colour_by(axes: Axes, partner: pd.Series) -> np.ndarray:
+def _colour_by(axes: Axes, partner: pd.Series, name: str) -> np.ndarray:
     """The dots' colours, with their key above the panel."""
     figure, (left, _, right, top) = axes.figure, axes.bbox.extents / DPI
+    left -= 0.4
     room = int((right - left) / canvas.LETTER) + 2
-    canvas.write(figure, left, top + 0.24, f"Colour: {shorten(str(partner.name), room - 6)}", size=8, color=MUTED)
+    canvas.write(figure, left, top + 0.26, f"by {name}", size=8, color=MUTED)
     if partner.dtype.kind in "fiu":
         shades, low, high = canvas.scaled(_numbers(partner))
         low_text, high_text = number(low), number(high)
-        canvas.key(
-            figure, left + 0.6 + canvas.LETTER * len(low_text + high_text), top + 0.08, RAMP, low_text, high_text
-        )
+        canvas.key(figure, left + 0.6 + canvas.LETTER * len(low_text + high_text), top + 0.1, RAMP, low_text, high_text)
         return canvas.colours(RAMP)(shades)
     position, names = _levels(partner, 4)
-    for name, colour in zip(labels(names, max(5, room // len(names) - 2), 1), PALETTE, strict=False):
-        canvas.write(figure, left, top + 0.08, f"●{name}", size=8, color=colour)
-        left += 0.065 * (width(name) + 3)
+    for level, colour in zip(labels(names, max(5, room // len(names) - 2), 1), PALETTE, strict=False):
+        canvas.write(figure, left, top + 0.1, f"●{level}", size=8, color=colour)
+        left += 0.065 * (width(level) + 3)
     return np.array(PALETTE)[position]

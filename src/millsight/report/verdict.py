@@ -3,30 +3,17 @@
 import numpy as np
 
 from millsight.recipe.analysis import Analysis
-from millsight.report.wording import METRICS, cell, number, percent, series
+from millsight.report.drivers import drivers as drivers
+from millsight.report.wording import METRICS, cell, number, percent
 
+SMALL_GAIN = 0.1  # Of the baseline's RMSE or Brier score.
 SHUFFLED_GAP = 0.05  # In R² or ROC AUC.
-STEADY = 0.8  # The share of folds that must select an input.
-NOTABLE_PAIR = 0.05  # Of the strongest input's mean effect.
 
 
 def verdict(analysis: Analysis) -> list[str]:
     """Whether the model is fit to use, then how wrong it is, then how that was measured."""
     scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
     return [_fitness(analysis), *scores, _split(analysis), *_shuffled(analysis), *_rows_covered(analysis)]
-
-
-def drivers(analysis: Analysis) -> list[str]:
-    """What the model leans on."""
-    sentences = [*_strongest(analysis), *_bends(analysis), *_pair(analysis), *_selection(analysis)]
-    if members := getattr(analysis.validation.final.model_, "members_", None):
-        shares = (f"{name} ({percent(members[name])})" for name in sorted(members, key=members.get, reverse=True))
-        sentences.append(f"The blend holds {series(shares, len(members))}.")
-    for method, report in analysis.rules.items():
-        sentences.append(f"{method}: {report.verdict}" if len(analysis.rules) > 1 else report.verdict)
-    if not analysis.metrics["beats_baseline"]:
-        sentences.insert(0, "Since the model does not beat the baseline, what it leans on may be noise.")
-    return sentences
 
 
 def baseline_name(analysis: Analysis) -> str:
@@ -37,9 +24,12 @@ def baseline_name(analysis: Analysis) -> str:
 
 def _fitness(analysis: Analysis) -> str:
     baseline, metrics = f"the baseline ({baseline_name(analysis)})", analysis.metrics
-    if metrics["beats_baseline"]:
-        return f"Fit to use: on rows that it never saw, the model beats {baseline} by more than chance."
-    return f"Not fit to use: on rows that it never saw, the model does not beat {baseline} by more than chance."
+    if not metrics["beats_baseline"]:
+        return f"Not fit to use: on rows that it never saw, the model does not beat {baseline} by more than chance."
+    primary, beats = analysis.assessment.primary, f"on rows that it never saw, the model beats {baseline}"
+    if (gain := 1 - metrics[f"cv_{primary}"] / metrics[f"baseline_{primary}"]) < SMALL_GAIN:
+        return f"Fit to use as a rough guide only: {beats}, but its {METRICS[primary]} is just {percent(gain)} lower."
+    return f"Fit to use: {beats} by more than chance."
 
 
 def _score(metrics: dict[str, float], name: str) -> str:
@@ -56,13 +46,15 @@ def _quantities(analysis: Analysis) -> list[str]:
     metrics, target = analysis.metrics, analysis.data.target
     own, other = metrics["cv_mae"], metrics["baseline_mae"]
     change = f": {percent(abs(1 - own / other))} {'less' if own < other else 'more'} error" if other else ""
-    mape = f" and MAPE {number(metrics['cv_mape'])}%" if "cv_mape" in metrics else ""
+    others = f" and RMSE {_score(metrics, 'rmse')}"
+    if "cv_mape" in metrics:
+        others = f", RMSE {_score(metrics, 'rmse')} and MAPE {number(metrics['cv_mape'])}%"
     sentences = [
         f"A prediction of {target!r} is typically off by {_score(metrics, 'mae')}, against {number(other)} for the "
         f"baseline{change}.",
-        f"R² is {_score(metrics, 'r2')}, RMSE {_score(metrics, 'rmse')}{mape} (± is one standard error).",
+        f"R² is {_score(metrics, 'r2')}{others} (± is one standard error).",
     ]
-    if not mape:
+    if "cv_mape" not in metrics:
         sentences.append("MAPE is left out: the target touches or crosses zero, where percentage errors mean nothing.")
     assert analysis.assessment.intervals
     promised = f"The {100 * analysis.assessment.intervals.level:g}% intervals"
@@ -77,6 +69,7 @@ def _quantities(analysis: Analysis) -> list[str]:
 
 def _classes(analysis: Analysis) -> list[str]:
     data, metrics, decided = analysis.data, analysis.metrics, analysis.assessment.decided
+    assert decided is not None
     y = data.y[analysis.validation.rows]
     defect = int(np.bincount(data.y).argmin()) if data.defect is None else data.defect
     real, called = y == defect, decided == defect
@@ -85,9 +78,9 @@ def _classes(analysis: Analysis) -> list[str]:
     if len(data.classes) == 2:
         when = f"With the alarm at a probability of about {metrics['threshold']:.2g}"
     sentences = [
-        f"{data.classes[defect]!r} counts as the defect: {percent(np.mean(data.y == defect))} of the rows.",
-        f"{when}, the model catches {_of(caught, real.sum())} defects, and raises a false alarm on "
-        f"{_of(false, np.sum(~real))} other rows.",
+        f"{cell(data.classes[defect])!r} counts as the defect: {percent(np.mean(data.y == defect))} of the rows.",
+        f"{when}, the model catches {_of(caught, real.sum(), 'defects')}, and raises a false alarm on "
+        f"{_of(false, np.sum(~real), 'other rows')}.",
     ]
     if len(data.classes) > 2:
         sentences.append(
@@ -95,7 +88,7 @@ def _classes(analysis: Analysis) -> list[str]:
             f"against {percent(metrics['baseline_accuracy'])} for the baseline."
         )
     elif called.any():
-        sentences.append(f"Of its alarms, {percent(caught / called.sum())} are real.")
+        sentences[-1] += f" Of its alarms, {percent(caught / called.sum())} are real."
     return [
         *sentences,
         f"ROC AUC is {_score(metrics, 'roc_auc')} against the baseline's {metrics['baseline_roc_auc']:.3f}, and the "
@@ -104,8 +97,8 @@ def _classes(analysis: Analysis) -> list[str]:
     ]
 
 
-def _of(count: int, total: int) -> str:
-    return f"{count:,} of {total:,}" + (f" ({percent(count / total)})" if total else "")
+def _of(count: int, total: int, what: str) -> str:
+    return f"{count:,} of {total:,} {what}" + (f" ({percent(count / total)})" if total else "")
 
 
 def _split(analysis: Analysis) -> str:
@@ -141,55 +134,4 @@ def _rows_covered(analysis: Analysis) -> list[str]:
     sentences += [f"{found.message} {found.action}" for found in data.findings if found.kind == "no_target"]
     if scored < len(data.y):
         sentences.append(f"The scores cover {scored:,} of the {len(data.y):,} rows; the others were only trained on.")
-    return sentences
-
-
-def _strongest(analysis: Analysis) -> list[str]:
-    importance = analysis.insight.importance
-    if not importance.sum() > 0:
-        return ["No input moves the prediction: the model gives every row the same answer."]
-    shares = importance / importance.sum()
-    shown = shares[(shares >= 0.1 * shares.max())].head(5)
-    named = series(f"{name!r} ({percent(share)})" for name, share in shown.items())
-    return [f"What matters most, by share of the model's effects: {named}."]
-
-
-def _bends(analysis: Analysis) -> list[str]:
-    insight = analysis.insight
-    what = f"the chance of {cell(insight.label)!r}" if analysis.data.classes else "the prediction"
-    found = [f"With {name!r}, {what} {bend}." for name, bend in insight.bends.items() if bend]
-    return found[:3] or (["No important input shows a clear bend or threshold."] if insight.bends else [])
-
-
-def _pair(analysis: Analysis) -> list[str]:
-    insight = analysis.insight
-    if len(insight.importance) < 2 or not insight.importance.max() > 0:
-        return []
-    pairs = insight.pairs
-    share = pairs.strength[0] / insight.importance.max() if len(pairs) else 0.0
-    if share < NOTABLE_PAIR:
-        return ["No two inputs interact much: their effects add up."]
-    return [
-        f"{pairs['first'][0]!r} and {pairs['second'][0]!r} interact most: the effect of one depends on the other, by "
-        f"{percent(share)} of the strongest input's effect."
-    ]
-
-
-def _selection(analysis: Analysis) -> list[str]:
-    final, table = analysis.validation.final, analysis.stability
-    if final.selector is None:
-        return []
-    if final.selection_.fell_back:
-        return ["The selector chose no input, so all of them were kept."]
-    kept = f"The selector kept {len(final.encoder_.columns):,} of {analysis.data.X.shape[1]:,} inputs"
-    if table is None:
-        return [f"{kept}; one split cannot say how steady that choice is."]
-    chosen = table[table.selected]
-    shaky = chosen[chosen.share_of_folds < STEADY]
-    steady = len(chosen) - len(shaky) if len(shaky) else "all"
-    sentences = [f"{kept}, and chose {steady} of those again in at least {percent(STEADY)} of the folds."]
-    swapped = shaky[(shaky.share_with_stand_ins > shaky.share_of_folds)]
-    if len(swapped):
-        pairs = (f"{row.stand_ins.split('; ')[0]!r} for {row.input!r}" for row in swapped.itertuples())
-        sentences.append(f"Near-duplicates can stand in for one another, such as {series(pairs, 2)}.")
     return sentences

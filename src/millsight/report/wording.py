@@ -1,8 +1,8 @@
 """Numbers, names and lists as people read them."""
 
 import math
-import textwrap
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -78,7 +78,7 @@ def shorten(text: str, most: int) -> str:
     if width(text) <= most:
         return text
     keep = most // 2
-    while width(text[:keep] + text[-keep:]) >= most:
+    while keep > 1 and width(text[:keep] + text[-keep:]) >= most:
         keep -= 1
     return f"{text[:keep]}…{text[-keep:]}"
 
@@ -86,20 +86,35 @@ def shorten(text: str, most: int) -> str:
 def labels(names: Iterable[object], most: int = 34, lines: int = 2) -> list[str]:
     """Names that fit in `lines` lines of about `most` letters, and still differ from one another.
 
-    >>> labels([f"tension in zone {k} of the long dyeing line" for k in (1, 2)], most=20, lines=1)
-    ['tension i…eing line [1]', 'tension i…eing line [2]']
+    >>> labels([f"yarn tension in zone {k} of the long dyeing line" for k in (1, 2)], most=24, lines=1)
+    ['yarn t…zone 1 o…ing line', 'yarn t…zone 2 o…ing line']
     """
-    full = [str(name) for name in names]
-    short = [shorten(name, most * lines) for name in full]
-    for label in {label for label in short if short.count(label) > 1}:
-        twins = [k for k, other in enumerate(short) if other == label]
-        for count, k in enumerate(twins, 1):
-            short[k] = f"{label} [{count}]"
+    full, room = [str(name) for name in names], most * lines
+    short = [shorten(name, room) for name in full]
+    for twins in _repeated(short):
+        shared = commonprefix([full[k] for k in twins])  # noqa: RUF071 (names, not paths)
+        start = max(0, len(shared) - room // 5 - 1)
+        head = full[twins[0]][: min(start, room // 4)]
+        head = head[: len(head) ** 2 // width(head)] + "…" if head else ""
+        for k in twins:
+            short[k] = head + shorten(full[k][start:], room - width(head))
+    for twins in _repeated(short):
+        for count, k in enumerate(sorted(twins, key=full.__getitem__), 1):
+            short[k] += f" [{count}]"
     return [_wrap(label) if lines > 1 and width(label) > most else label for label in short]
+
+
+def _repeated(texts: list[str]) -> list[list[int]]:
+    places: dict[str, list[int]] = {}
+    for k, text in enumerate(texts):
+        places.setdefault(text, []).append(k)
+    return [found for found in places.values() if len(found) > 1]
 
 
 def _wrap(text: str) -> str:
     """Two lines of about equal length, parted between words where that is possible."""
-    first = textwrap.wrap(text, len(text) // 2 + 4)[0]
-    cut = len(first) if len(first) > len(text) // 2 - 6 else len(text) // 2
+    reach = np.cumsum([width(letter) for letter in text])
+    middle = int(np.searchsorted(reach, reach[-1] / 2)) + 1
+    spaces = [k for k, letter in enumerate(text) if letter == " " and abs(k - middle) <= 5]
+    cut = min(spaces, key=lambda k: abs(k - middle), default=middle)
     return f"{text[:cut]}\n{text[cut:].lstrip()}"

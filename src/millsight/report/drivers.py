@@ -1,0 +1,89 @@
+"""What a model leans on, in plain sentences."""
+
+import pandas as pd
+
+from millsight.explain.bends import FLAT, Bend
+from millsight.recipe.analysis import Analysis
+from millsight.report.wording import cell, number, percent, series
+
+STEADY = 0.8  # The share of folds that must select an input.
+NOTABLE_PAIR = 0.05  # Of the strongest input's mean effect.
+
+
+def drivers(analysis: Analysis) -> list[str]:
+    """The strongest inputs, their bends and pair, the selection, the blend and the rules."""
+    sentences = [*_strongest(analysis), *_bends(analysis), *_pair(analysis), *_selection(analysis)]
+    if members := getattr(analysis.validation.final.model_, "members_", None):
+        shares = (f"{name} ({percent(members[name])})" for name in sorted(members, key=members.get, reverse=True))
+        sentences.append(f"The blend holds {series(shares, len(members))}.")
+    for method, report in analysis.rules.items():
+        sentences.append(f"{method}: {report.verdict}" if len(analysis.rules) > 1 else report.verdict)
+    if not analysis.metrics["beats_baseline"]:
+        sentences.insert(0, "Since the model does not beat the baseline, what it leans on may be noise.")
+    return sentences
+
+
+def _strongest(analysis: Analysis) -> list[str]:
+    importance = analysis.insight.importance
+    if not importance.sum() > 0:
+        return ["No input moves the prediction: the model gives every row the same answer."]
+    shares = importance / importance.sum()
+    shown = shares[(shares >= 0.1 * shares.max())].head(5)
+    named = series(f"{name!r} ({percent(share)})" for name, share in shown.items())
+    return [f"What matters most, by share of the model's effects: {named}."]
+
+
+def _bends(analysis: Analysis) -> list[str]:
+    insight = analysis.insight
+    what = f"the chance of {cell(insight.label)!r}" if analysis.data.classes else "the prediction"
+    found = [f"With {name!r}, {what} {_course(bend)}." for name, bend in insight.bends.items() if bend]
+    return found[:3] or (["No important input shows a clear bend or threshold."] if insight.bends else [])
+
+
+def _course(bend: Bend) -> str:
+    steep = max(abs(bend.slope_below), abs(bend.slope_above))
+    below, above = (
+        "is flat" if abs(slope) < FLAT * steep else f"{'rises' if slope > 0 else 'falls'} {number(abs(slope))} a unit"
+        for slope in (bend.slope_below, bend.slope_above)
+    )
+    spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
+    return f"{below} up to {number(bend.at, 4)}{spread}, then {above}"
+
+
+def _pair(analysis: Analysis) -> list[str]:
+    insight = analysis.insight
+    if len(insight.importance) < 2 or not insight.importance.max() > 0:
+        return []
+    pairs = insight.pairs
+    share = pairs.strength[0] / insight.importance.max() if len(pairs) else 0.0
+    if share < NOTABLE_PAIR:
+        return ["No two inputs interact much: their effects add up."]
+    return [
+        f"{pairs['first'][0]!r} and {pairs['second'][0]!r} interact most: the effect of one depends on the other, by "
+        f"{percent(share)} of the strongest input's effect."
+    ]
+
+
+def _selection(analysis: Analysis) -> list[str]:
+    final, table = analysis.validation.final, analysis.stability
+    if final.selector is None:
+        return []
+    if final.selection_.fell_back:
+        return ["The selector chose no input, so all of them were kept."]
+    kept = f"The selector kept {len(final.encoder_.columns):,} of {analysis.data.X.shape[1]:,} inputs"
+    if table is None:
+        return [f"{kept}; one split cannot say how steady that choice is."]
+    chosen = table[table.selected]
+    shaky = chosen[chosen.share_of_folds < STEADY]
+    steady = len(chosen) - len(shaky) if len(shaky) else "all"
+    sentences = [f"{kept}, and chose {steady} of those again in at least {percent(STEADY)} of the folds."]
+    swapped = shaky[shaky.share_with_stand_ins > shaky.share_of_folds].head(2)
+    swaps = [f"{_commonest(row.stand_ins, table)!r} for {row.input!r}" for row in swapped.itertuples()]
+    if swaps:
+        sentences.append(f"Near-duplicates can stand in for one another, such as {series(swaps)}.")
+    return sentences
+
+
+def _commonest(stand_ins: str, table: pd.DataFrame) -> str:
+    """The one that most folds chose."""
+    return next(name for name in table.input if f"; {name}; " in f"; {stand_ins}; ")

@@ -1,0 +1,41 @@
+import copy
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from millsight.report.drivers import drivers
+
+
+def test_the_planted_bend_and_pair_are_stated(quantity):
+    said = "\n".join(drivers(quantity))
+    at = re.search(r"zone 1.*rises [\d.]+ a unit up to ([\d,]+).*then is flat", said)[1]
+    assert abs(float(at.replace(",", "")) - 12000) < 400
+    assert re.search(r"'纤维.*' and 'shift' interact most|'shift' and '纤维.*' interact most", said)
+
+
+def test_a_model_that_ignores_its_input(useless):
+    said = drivers(useless)
+    assert "may be noise" in said[0]
+    assert said[1].startswith("No input moves the prediction")
+
+
+def test_the_rules_verdict_is_passed_on(pass_fail):
+    assert pass_fail.rules["distill"].verdict in drivers(pass_fail)
+
+
+def test_the_stand_in_named_is_one_that_folds_chose(quantity):
+    table = pd.DataFrame(
+        [("b", False, 0.6, 1.0, "a; c"), ("a", True, 0.4, 1.0, "c; b"), ("c", False, 0.0, 1.0, "a; b")],
+        columns=quantity.stability.columns,
+    )
+    assert "'b' for 'a'" in " ".join(drivers(replace(quantity, stability=table)))
+
+
+def test_a_fallback_and_a_blend_are_stated(quantity):
+    final = copy.deepcopy(quantity.validation.final)
+    final.selection_ = replace(final.selection_, fell_back=True)
+    final.model_.members_ = {"trees": 0.25, "process": 0.75}
+    said = drivers(replace(quantity, validation=replace(quantity.validation, final=final)))
+    assert "The selector chose no input, so all of them were kept." in said
+    assert "The blend holds process (75%) and trees (25%)." in said

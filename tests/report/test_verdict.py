@@ -1,0 +1,76 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix, mean_absolute_error
+
+from millsight.data.dataset import Finding
+from millsight.report.verdict import verdict
+
+
+def text(analysis, metrics=None, **data):
+    changed = replace(analysis, metrics=analysis.metrics | (metrics or {}), data=replace(analysis.data, **data))
+    return " ".join(verdict(changed))
+
+
+def test_the_typical_error_is_the_held_out_one(quantity):
+    table = quantity.assessment.predictions
+    own, other = (mean_absolute_error(table.actual, table[name]) for name in ("prediction", "baseline"))
+    said = text(quantity, {"tuning_best": 0.000123})
+    assert said.startswith("Fit to use:")
+    assert f"off by {own:#.3g} ± " in said
+    assert f"against {other:#.3g} for the baseline: {1 - own / other:.0%} less error" in said
+    assert f"held the true value in {table.actual.between(table.lower, table.upper).mean():.0%}" in said
+    assert "MAPE is left out" in said
+    assert "0.000123" not in said
+
+
+def test_catches_and_false_alarms_are_the_confusion_matrix(pass_fail):
+    table = pass_fail.assessment.predictions
+    (quiet, false), (missed, caught) = confusion_matrix(table.actual != "good", table.prediction != "good")
+    said = text(pass_fail)
+    assert "'<i>次品</i>' counts as the defect: 30%" in said
+    assert f"catches {caught} of {caught + missed} defects" in said
+    assert f"false alarm on {false} of {false + quiet} other rows" in said
+
+
+def test_many_classes_on_one_test_set(grades):
+    said = text(grades)
+    assert "'scrap' counts as the defect" in said
+    assert "one of 4 classes" in said
+    assert "one test set" in said
+    assert "cover 24 of the 120 rows" in said
+
+
+def test_a_useless_model_is_called_unfit(useless):
+    said = text(useless)
+    assert said.startswith("Not fit to use")
+    assert "3 later spans of 'day'" in said
+    assert "MAPE is left out" not in said
+
+
+def test_a_slight_gain_is_only_a_rough_guide(quantity):
+    said = text(quantity, {"cv_rmse": 0.95, "baseline_rmse": 1.0})
+    assert said.startswith("Fit to use as a rough guide only")
+    assert "just 5% lower" in said
+
+
+def test_shuffled_folds_are_named_only_when_they_differ(quantity):
+    assert "claimed R² 0.90 instead of 0.40" in text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.9})
+    assert "Shuffled" not in text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.41})
+
+
+def test_lots_repeats_baselines_and_kept_classes_are_named(quantity):
+    assert "one 'lot' stay together" in text(quantity, group_column="lot")
+    assert "Repeats (60 rows)" in text(quantity, groups=np.arange(120) // 2)
+    assert "the average for each 'product'" in text(quantity, baseline=pd.Series(["a"], name="product"))
+    assert "Only stains." in text(quantity, findings=(Finding("kept_classes", "Only stains."),))
+
+
+@pytest.mark.system
+def test_only_drawing_loads_matplotlib():
+    code = "import sys, millsight.report.page, millsight.report.verdict; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
