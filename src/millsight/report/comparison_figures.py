@@ -76,7 +76,7 @@ def density_scatter(predictions: dict[str, pd.DataFrame], scores: dict[str, floa
         order = np.argsort(density)
         diagonal(axes, low, high)
         axes.scatter(*both[order].T, 14, canvas.colours(DENSITY)(density[order] / density.max()), linewidths=0)
-        axes.text(0, 1.03, name, size=8.5, va="bottom", linespacing=1.0, transform=axes.transAxes)
+        axes.text(0, 1.03, name, size=8.5, va="bottom", transform=axes.transAxes)
         axes.text(0.04, 0.9, f"R² {scores[label]:.3f}", size=8.5, color=MUTED, transform=axes.transAxes)
     return panels[0].figure
 

@@ -101,7 +101,7 @@ def labels(names: Iterable[object], most: int = 34, lines: int = 2) -> list[str]
     for twins in _repeated(short):
         for count, k in enumerate(sorted(twins, key=full.__getitem__), 1):
             short[k] += f" [{count}]"
-    return [_wrap(label) if lines > 1 and width(label) > most else label for label in short]
+    return [_wrap(label, most) if lines > 1 and width(label) > most else label for label in short]
 
 
 def _repeated(texts: list[str]) -> list[list[int]]:
@@ -111,10 +111,10 @@ def _repeated(texts: list[str]) -> list[list[int]]:
     return [found for found in places.values() if len(found) > 1]
 
 
-def _wrap(text: str) -> str:
+def _wrap(text: str, most: int) -> str:
     """Two lines of about equal length, parted between words where that is possible."""
     reach = np.cumsum([width(letter) for letter in text])
     middle = int(np.searchsorted(reach, reach[-1] / 2)) + 1
-    spaces = [k for k, letter in enumerate(text) if letter == " " and abs(k - middle) <= 5]
+    spaces = [k for k, letter in enumerate(text) if letter == " " and max(reach[k], reach[-1] - reach[k]) <= most + 3]
     cut = min(spaces, key=lambda k: abs(k - middle), default=middle)
     return f"{text[:cut]}\n{text[cut:].lstrip()}"
