@@ -1,50 +1,75 @@
 """The default model: a small blend of unlike members, weighted by their held-out predictions."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from threadpoolctl import threadpool_limits
 
-from millsight.data.encoder import Preparation, as_frame
+from millsight.data.encoder import Encoder, Preparation, as_frame
+from millsight.errors import UserError
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.blending import Learner, blend, make_folds, targets_of
-from millsight.models.conversion import forest_form
-from millsight.models.forms import Form
-from millsight.models.gp import tune_process
+from millsight.models.blending import Learner, blend
+from millsight.models.gp import learn_process
+from millsight.models.random_trees import learn_boosting, learn_forest
+from millsight.models.sample import Sample
+
+MEMBERS: dict[str, Learner] = {
+    "smooth Gaussian process": partial(learn_process, kernel="rbf"),
+    "rough Gaussian process": partial(learn_process, kernel="exponential"),
+    "extra trees": learn_forest,
+    "boosted trees": learn_boosting,
+}
 
 
 class Auto(Model):
+    """`cv` gives the folds that weigh the members: a count, a splitter, or a list of (train, test) positions.
+
+    After `fit`, `members_` holds each member's share. `form_` is a function of `encoder_(table)`, or of the matrix
+    itself where that was an array of numbers with no blanks, and then `encoder_` is None.
+    """
+
+    encoder_: Encoder | None
+
     def __init__(self, random_state: int | None = 0, cv: Any = None) -> None:
         self.random_state = random_state
         self.cv = cv
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        self.encoder_ = Preparation().learn(as_frame(X)) if isinstance(X, pd.DataFrame) else None
         classes = isinstance(self, Classifier)
-        X, y = validate_data(self, self._matrix(X), y, dtype=float, y_numeric=not classes)
+        if _needs_preparing(X):
+            validate_data(self, X, y, skip_check_array=True)
+            self.encoder_ = Preparation().learn(as_frame(X))
+            self._columns = as_frame(X).columns
+            X, y = check_X_y(self.encoder_(as_frame(X)), y, y_numeric=not classes)
+        else:
+            self.encoder_ = None
+            X, y = validate_data(self, X, y, dtype=float, y_numeric=not classes)
         y = self._number_classes(y) if isinstance(self, Classifier) else y.astype(float)
-        Y = targets_of(y, classes)
-        learners: dict[str, Learner] = {
-            "smooth Gaussian process": tune_process(X, Y, 2),
-            "rough Gaussian process": tune_process(X, Y, 1),
-            "extra trees": self._forest,
-        }
-        folds = make_folds(self.cv, X, y, groups, self.random_state)
-        self.form_, self.members_ = blend(learners, X, y, classes, folds)
+        sample = Sample.of(X, y, classes, self.random_state, groups)
+        with threadpool_limits(1):
+            self.form_, self.members_ = blend(MEMBERS, sample, sample.folds(self.cv))
         return self
-
-    def _forest(self, X: np.ndarray, Y: np.ndarray) -> Form:
-        forest = ExtraTreesRegressor(40, max_features=0.5, max_leaf_nodes=128, random_state=self.random_state)
-        return forest_form(forest.fit(X, Y if Y.shape[1] > 1 else Y[:, 0]))
-
-    def _matrix(self, X: Any) -> Any:
-        return X if self.encoder_ is None else self.encoder_(as_frame(X))
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return super()._scores(self._matrix(X))
+        if self.encoder_ is None:
+            return super()._scores(X)
+        if not isinstance(X, pd.DataFrame):
+            X = as_frame(validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False))
+            X.columns = self._columns
+        table = as_frame(X)
+        if missing := [name for name in self.encoder_.columns if name not in table]:
+            raise UserError(f"The table lacks {', '.join(missing)}. Give it every column that the model was fitted on.")
+        return self.form_(self.encoder_(table))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
 class AutoRegressor(Auto, Regressor):
@@ -52,4 +77,11 @@ class AutoRegressor(Auto, Regressor):
 
 
 class AutoClassifier(Auto, Classifier):
-    """The blend for classes."""
+    """The blend for classes, on the log-odds scale."""
+
+
+def _needs_preparing(X: Any) -> bool:
+    """Whether this is a DataFrame, or a matrix with blanks or text."""
+    if not isinstance(X, np.ndarray) or X.ndim != 2:
+        return isinstance(X, pd.DataFrame)
+    return bool(pd.isna(X).any()) or (X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat))

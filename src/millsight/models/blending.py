@@ -1,57 +1,73 @@
-"""Weigh models by their held-out predictions."""
+"""Weigh models by their held-out predictions, on one additive scale."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.optimize import minimize, nnls
-from scipy.special import log_softmax
-from sklearn.model_selection import check_cv
 
 from millsight.models.forms import Form, Sum
+from millsight.models.sample import LOG_ODDS, Folds, Sample
 
-Learner = Callable[[np.ndarray, np.ndarray], Form]
-Folds = list[tuple[np.ndarray, np.ndarray]]
+Learner = Callable[[Sample], list[Form]]  # Where it offers several forms, the best on held-out rows is taken.
 
-
-def targets_of(y: np.ndarray, classes: bool) -> np.ndarray:
-    Y = np.eye(y.max() + 1)[y] if classes else y[:, None]
-    Y = Y[:, 1:] if Y.shape[1] == 2 else Y
-    Y = Y - Y.mean(axis=0)
-    return Y / (Y.std() or 1.0)
+LEAST_WEIGHT = 0.02  # A lighter member is not worth saving and explaining.
+SHRINKAGE = 200.0  # In rows: the pull toward equal weights, for a quantity.
+CLASS_SHRINKAGE = 20.0  # In units of log-likelihood: the same, for classes.
 
 
-def make_folds(cv: Any, X: np.ndarray, y: np.ndarray, groups: Any, seed: int | None) -> Folds:
-    if cv is not None:
-        return list(check_cv(cv).split(X, y, groups))
-    codes = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    fold = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 5
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1) if fold.max()]
+def blend(learners: Mapping[str, Learner], sample: Sample, folds: Folds) -> tuple[Form, dict[str, float]]:
+    """The blend, in the target's units or in log-odds, and the share of each member that it kept."""
+    tested = sample.take(np.concatenate([test for _, test in folds]))
+    choices, held_out = {}, []
+    for name, learner in learners.items():
+        by_fold = [[form(sample.X[test]) for form in learner(sample.take(train))] for train, test in folds]
+        offers = np.concatenate(by_fold, axis=1)
+        choices[name] = int(np.argmin([_loss(scores, tested) for scores in offers]))
+        held_out.append(offers[choices[name]])
+    weigh = quantity_weights if sample.prior is None else class_weights
+    scores = np.stack(held_out, axis=-1)
+    weights = weigh(scores, tested)[0]
+    kept = weights >= LEAST_WEIGHT * weights.sum()
+    weights, intercept = weigh(scores[..., kept], tested)
+    names = [name for name, keep in zip(learners, kept, strict=True) if keep]
+    members = dict(zip(names, (weights / weights.sum()).tolist(), strict=True))
+    if sample.prior is None:
+        weights, intercept = weights * sample.y.std(), intercept + sample.y.mean()
+    return Sum(tuple(learners[name](sample)[choices[name]] for name in names), weights, intercept), members
 
 
-def blend(
-    learners: dict[str, Learner], X: np.ndarray, y: np.ndarray, classes: bool, folds: Folds
-) -> tuple[Form, dict[str, float]]:
-    Y, m = targets_of(y, classes), len(learners)
-    folds = folds or [(np.arange(len(y)),) * 2]
-    tested = np.concatenate([test for _, test in folds])
-    held = np.stack([np.vstack([f(X[a], Y[a])(X[b]) for a, b in folds]) for f in learners.values()], axis=-1)
-    errors = (held - Y[tested, :, None]).reshape(-1, m)
-    errors /= np.sqrt((errors**2).sum(axis=0).min() + 1e-12)
-    system = np.vstack([errors, np.sqrt(30 / len(tested)) * np.eye(m), np.ones(m)])
-    weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
-    weights /= weights.sum()
-    scale, intercept = y.std(), np.array([y.mean()])
-    if classes:
-        scores, prior = held @ weights, np.log(np.bincount(y))
-        scores = np.hstack([0 * scores, scores]) if Y.shape[1] == 1 else scores
+def quantity_weights(scores: np.ndarray, tested: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Non-negative weights that sum to one, from scores of shape (rows, 1, members), and a zero intercept.
 
-        def loss(p: np.ndarray) -> float:
-            logs = log_softmax(p[0] * scores + prior + p[1:], axis=1)
-            return -logs[np.arange(len(tested)), y[tested]].sum() + p[1:] @ p[1:] + 0.1 * (p[0] - 2) ** 2
+    They minimise the squared error, relative to the best member's, plus a penalty on squared weights that fades as
+    rows are added and is heavier for worse members, so that a clear winner is not diluted.
+    """
+    errors = scores[:, 0] - tested.Y
+    squares = (errors**2).sum(axis=0) + 1e-12
+    penalty = np.diag(np.sqrt(SHRINKAGE / len(errors)) * squares / squares.min())
+    # The objective is homogeneous, so asking loosely for a sum of one and rescaling gives the constrained minimum.
+    system = np.vstack([np.ones(len(squares)), errors / np.sqrt(squares.min()), penalty])
+    weights = nnls(system, np.eye(1, len(system))[0])[0]
+    return weights / weights.sum(), np.zeros(1)
 
-        p = minimize(loss, np.r_[2.0, 0 * prior]).x
-        scale, intercept = p[0], prior + p[1:]
-        intercept = np.diff(intercept) if Y.shape[1] == 1 else intercept
-    kept = {name: float(w) for name, w in zip(learners, weights, strict=True) if w > 0}
-    return Sum(tuple(learners[name](X, Y) for name in kept), scale * weights[weights > 0], intercept), kept
+
+def class_weights(scores: np.ndarray, tested: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Positive weights and an intercept that minimise log loss. The weights' sum calibrates the probabilities."""
+    _, outputs, members = scores.shape
+
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, shift = parameters[:members], parameters[members:]
+        loss, excess = tested.log_loss(LOG_ODDS * scores @ weights + shift)
+        uneven, surplus = weights - weights.mean(), weights.sum() - 1
+        value = loss + CLASS_SHRINKAGE * uneven @ uneven + surplus**2 + shift @ shift
+        by_weight = LOG_ODDS * np.tensordot(excess, scores) + 2 * CLASS_SHRINKAGE * uneven + 2 * surplus
+        return value, np.r_[by_weight, excess.sum(axis=0) + 2 * shift]
+
+    start = np.r_[np.full(members, 1 / members), np.zeros(outputs)]
+    bounds = [(1e-3, np.inf)] * members + [(-np.inf, np.inf)] * outputs
+    found = minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds).x
+    return LOG_ODDS * found[:members], tested.prior + found[members:]
+
+
+def _loss(scores: np.ndarray, tested: Sample) -> float:
+    return ((scores - tested.Y) ** 2).sum() if tested.prior is None else tested.log_loss(LOG_ODDS * scores)[0]

@@ -1,60 +1,116 @@
 """Gaussian processes with a length scale for each input, whose posterior mean has exact Shapley values."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from sklearn.utils import gen_batches
+from threadpoolctl import threadpool_limits
 
-from millsight.models.base import Classifier, Regressor
-from millsight.models.blending import blend, make_folds, targets_of
-from millsight.models.covariance import Covariance, learn_covariance
+from millsight.errors import UserError
+from millsight.models.base import Classifier, Model, Regressor
+from millsight.models.blending import blend
+from millsight.models.covariance import Covariance, Posterior, same_group
 from millsight.models.forms import Form, Kernel, Linear, Sum
+from millsight.models.sample import LOG_ODDS, Sample
+from millsight.models.warp import Warped, learn_warp
 
-TUNING_ROWS = 500
-CENTRES = 1500
-
-
-@dataclass(frozen=True)
-class Process:
-    """A tuned process. Calling it conditions it on some rows."""
-
-    offset: np.ndarray
-    scale: np.ndarray
-    covariance: Covariance
-
-    def __call__(self, X: np.ndarray, Y: np.ndarray) -> Form:
-        rows = np.random.default_rng(0).permutation(len(X))[:CENTRES]
-        X, Y, c = X[rows], Y[rows], self.covariance
-        Z = (X - self.offset) / self.scale
-        total = c.signal * c.product(Z, Z) + c.linear * Z @ Z.T + 1 + c.noise * np.eye(len(Z))
-        alpha = cho_solve(cho_factor(total), Y)
-        slopes = c.linear * (Z / self.scale).T @ alpha
-        zero = np.zeros(Y.shape[1])
-        kernel = Kernel(X, c.signal * alpha, zero, c.rates / self.scale**c.power, c.power)
-        return Sum((kernel, Linear(slopes, zero)), np.ones(2), alpha.sum(axis=0) - self.offset @ slopes)
+CENTRES = 1000
+BLOCK_ROWS = 4000
+CLASS_ROWS = 10_000
+LATENT_SPREAD = 4.0  # Log-odds for each unit of the process that was tuned on class indicators.
+KERNELS = {"exponential": (1, 0.6), "rbf": (2, 0.0)}  # Each kernel's power, and the share of ranks in its warp.
 
 
-def tune_process(X: np.ndarray, Y: np.ndarray, power: int) -> Process:
-    offset, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
-    rows = np.random.default_rng(0).permutation(len(X))[:TUNING_ROWS]
-    return Process(offset, scale, learn_covariance((X[rows] - offset) / scale, Y[rows], power))
+def learn_process(sample: Sample, kernel: str) -> list[Form]:
+    """The posterior mean, at the most probable covariance."""
+    power, rank_share = KERNELS[kernel]
+    warp = learn_warp(sample.X, rank_share)
+    X, (n, d) = warp(sample.X), sample.X.shape
+    rows = sample.draw(int(np.clip(n / 4, 400, 1000) * min(1, (100 / d) ** 0.5)))
+    c = Posterior(X[rows], sample.Y[rows], sample.groups[rows], power, sample.prior is not None).mode()
+    centres = X[sample.draw(CENTRES)]
+    if sample.prior is not None:
+        weights, slopes, intercept = _logistic(Basis(c, centres), replace(sample, X=X).take(sample.draw(CLASS_ROWS)))
+    elif n > CENTRES:
+        weights, slopes, intercept = _projected(Basis(c, centres), X, sample.Y)
+    else:
+        weights = np.linalg.solve(c.total(X, c.product(X, X), X @ X.T, same_group(sample.groups)), sample.Y)
+        slopes, intercept = c.linear * X.T @ weights, weights.sum(axis=0)
+    zero = np.zeros_like(intercept)
+    parts = Kernel(centres, c.signal * weights, zero, c.rates, power), Linear(slopes, zero)
+    return [Warped(warp, Sum(parts, np.ones(2), intercept))]
 
 
-class GPRegressor(Regressor):
-    def __init__(self, power: int = 1, random_state: int | None = 0) -> None:
-        self.power = power
+class Basis:
+    """Features on which the process is a linear model with a standard normal prior: the subset of regressors."""
+
+    def __init__(self, covariance: Covariance, centres: np.ndarray) -> None:
+        self.covariance, self.centres, self.size = covariance, centres, sum(centres.shape) + 1
+        jitter = 1e-7 * covariance.signal * np.eye(len(centres))
+        self.root = cholesky(covariance.product(centres, centres) + jitter, lower=True)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        whitened = solve_triangular(self.root, self.covariance.product(X, self.centres).T, lower=True).T
+        return np.hstack([whitened, np.sqrt(self.covariance.linear) * X, np.ones((len(X), 1))])
+
+    def split(self, coefficients: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The centres' weights, the columns' slopes and the intercept."""
+        kernel, linear = np.split(coefficients[:-1], [len(self.centres)])
+        return solve_triangular(self.root.T, kernel), np.sqrt(self.covariance.linear) * linear, coefficients[-1]
+
+
+def _projected(basis: Basis, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Every row counts, but only the centres carry a kernel, and a group's noise is taken as each row's own."""
+    spread = np.sqrt(basis.covariance.row_noise(X) + basis.covariance.shared)[:, None]
+    precision, moments = np.eye(basis.size), np.zeros((basis.size, Y.shape[1]))
+    for rows in gen_batches(len(X), BLOCK_ROWS):
+        features = basis(X[rows]) / spread[rows]
+        precision += features.T @ features
+        moments += features.T @ (Y[rows] / spread[rows])
+    return basis.split(np.linalg.solve(precision, moments))
+
+
+def _logistic(basis: Basis, sample: Sample) -> tuple[np.ndarray, ...]:
+    """The most probable latent function under a logistic or softmax likelihood."""
+    outputs = sample.Y.shape[1]
+    amplitude = LATENT_SPREAD * np.sqrt(2 if outputs == 1 else 1)  # One score is the difference of two classes'.
+    features = amplitude * basis(sample.X)
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, excess = sample.log_loss(features @ flat.reshape(-1, outputs))
+        return loss + flat @ flat / 2, (features.T @ excess).ravel() + flat
+
+    options = {"maxiter": 80, "ftol": 1e-6}
+    found = minimize(objective, np.zeros(basis.size * outputs), method="L-BFGS-B", jac=True, options=options).x
+    return basis.split(amplitude / LOG_ODDS * found.reshape(-1, outputs))
+
+
+class GaussianProcess(Model):
+    """`kernel` is "rbf" (smooth; a quantity's default) or "exponential" (kinks and steps; the default for classes)."""
+
+    def __init__(self, kernel: str | None = None, random_state: int | None = 0) -> None:
+        self.kernel = kernel
         self.random_state = random_state
 
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
-        Y = targets_of(y, False)
-        return Sum((tune_process(X, Y, self.power)(X, Y),), np.array([y.std()]), np.array([y.mean()]))
+        classes = isinstance(self, Classifier)
+        kernel = self.kernel or ("exponential" if classes else "rbf")
+        if kernel not in KERNELS:
+            raise UserError(f"A Gaussian process has no kernel {kernel!r}. Choose {' or '.join(KERNELS)}.")
+        sample = Sample.of(X, y, classes, self.random_state)
+        learner = partial(learn_process, kernel=kernel)
+        with threadpool_limits(1):
+            if not classes:
+                return Sum(tuple(learner(sample)), np.array([y.std()]), np.array([y.mean()]))
+            return blend({kernel: learner}, sample, sample.folds())[0]
 
 
-class GPClassifier(Classifier):
-    def __init__(self, power: int = 1, random_state: int | None = 0) -> None:
-        self.power = power
-        self.random_state = random_state
+class GPRegressor(GaussianProcess, Regressor):
+    """A Gaussian process for a quantity."""
 
-    def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
-        process = tune_process(X, targets_of(y, True), self.power)
-        return blend({"": process}, X, y, True, make_folds(None, X, y, None, self.random_state))[0]
+
+class GPClassifier(GaussianProcess, Classifier):
+    """A latent Gaussian process, tuned on class indicators and calibrated on held-out folds."""
