@@ -80,7 +80,7 @@ def _chunks(case_of: np.ndarray, cases: np.ndarray, controls: int) -> Iterator[t
     while len(cases):
         slots = np.arange(sizes[cases[0]])
         width = len(slots) * controls
-        chunk, cases = np.split(cases, [max(1, CANDIDATE_CELLS // (width * (500 + 12 * width)))])
+        chunk, cases = np.split(cases, [max(1, CANDIDATE_CELLS // (width * (1800 + 12 * width)))])
         places = np.minimum(starts[chunk, None] + slots, len(order) - 1)
         yield chunk, np.where(slots < sizes[chunk, None], order[places], -1)
 

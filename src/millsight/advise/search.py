@@ -8,11 +8,14 @@ from millsight.advise.cases import Cases
 
 SCAN_POINTS = 17
 NUDGES = np.array([-0.03, -0.01, 0.01, 0.03])  # Shares of a control's range.
-GRIDS = {2: (4, 7), 3: (4, 5)}  # For so many variables at once: how many of the strongest to combine, and their points.
+GRIDS = ((2, 7), (2, 17), (3, 5))  # How many variables move at once, and the points of each.
+COMBINED = 4  # How many of the strongest variables the grids combine.
 SCATTERED = 48
 CLIMBS, DROPS = 6, 30
 TIGHTENINGS = (1.0, 0.6, 0.3, 0.15, 0.08, 0.04, 0.02)
 TRADES = 24
+ONWARDS = {False: np.linspace(1, 1.08, 5), True: np.geomspace(1, 3, 16)}  # For a quantity, and for classes.
+FIRM = 0.7  # The share to take of what going onwards gains, up to one more error.
 CONTROL_COST, CELL_COST = 1e7, 1e3  # Fewest controls first, then fewest cells, then the least distance.
 UNSUPPORTED = 1e9
 SAFE, PLAIN = 0, 1  # Closeness to the limits: of the whole interval where the data support it, or of the prediction.
@@ -48,11 +51,11 @@ class Search:
         everyone = np.arange(len(self.cost))
         self._offer(everyone, self.start[:, None])
         strongest = self._sweep(everyone, self.start, SAFE)
-        for size, (among, points) in GRIDS.items():
-            rows = np.flatnonzero(~self.solved | (self.cost >= size * CONTROL_COST))
+        for size, points in GRIDS:  # A fine grid only improves on a solution, whose cost rules out most of its points.
+            rows = np.flatnonzero(np.where(self.solved, self.cost >= size * CONTROL_COST, points < SCAN_POINTS))
             if len(rows) and size <= len(self.variables):
-                self._offer(rows, self._grid(rows, strongest[rows, :among], size, points))
-        if len(self.variables) > max(GRIDS) and len(rows := np.flatnonzero(~self.solved)):
+                self._offer(rows, self._grid(rows, strongest[rows, :COMBINED], size, points))
+        if len(self.variables) > max(GRIDS)[0] and len(rows := np.flatnonzero(~self.solved)):
             shares = np.random.default_rng(0).random((len(self.variables), SCATTERED))
             scattered = np.column_stack([v.spread(share) for v, share in zip(self.variables, shares, strict=True)])
             self._offer(rows, np.repeat(scattered[None], len(rows), axis=0))
@@ -65,13 +68,18 @@ class Search:
             rows = rows[self.cost[rows] < last - CELL_COST / 2]
         for seed, width in enumerate(TIGHTENINGS):
             self._tighten(np.flatnonzero(self.solved), width, seed)
+        if len(rows := np.flatnonzero(self.solved)):
+            self._make_firm(rows)
         return self
+
+    def _allowed(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+        start = self.start[rows, None]
+        stays = (x == start) | ~self.cases.free[rows, None]
+        return np.where(stays, start, np.stack([v.snap(x[..., j]) for j, v in enumerate(self.variables)], axis=2))
 
     def _offer(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
         """Judge candidates, shaped (rows, candidates, variables), and keep the best. Gives both kinds of miss."""
-        start, origin = self.start[rows, None], self.cases.origin[rows, None]
-        stays = (x == start) | ~self.cases.free[rows, None]
-        x = np.where(stays, start, np.stack([v.snap(x[..., j]) for j, v in enumerate(self.variables)], axis=2))
+        x, origin = self._allowed(rows, x), self.cases.origin[rows, None]
         moved, distance = x != origin, np.abs(x - origin) / self.spans
         distance = np.where(self.category, moved, distance).sum(axis=2)
         cost = CONTROL_COST * (moved @ self.belongs).sum(axis=2) + CELL_COST * moved.sum(axis=2) + distance
@@ -157,6 +165,15 @@ class Search:
             trades = 1 + width * np.random.default_rng(seed).uniform(-1, 1, (count, TRADES)).T
             shares = np.vstack([1 - self.belongs.T, *shortened, trades])
             self._offer(rows, self._between(self.start[rows], self.best[rows], shares[None]))
+
+    def _make_firm(self, rows: np.ndarray) -> None:
+        """Carry each move on a little: a search stops where the model is hopeful, and a classifier blurs an edge."""
+        shares = ONWARDS[bool(self.goal.bundle.classes)][None, :, None]
+        x = self._allowed(rows, self._between(self.start[rows], self.best[rows], shares))
+        self.cost[rows] = np.inf
+        misses = self._offer(rows, x)[SAFE]
+        enough = np.maximum(FIRM * misses.min(axis=1, keepdims=True), -1)
+        self.best[rows] = x[np.arange(len(rows)), (misses <= enough).argmax(axis=1)]
 
     def _between(self, start: np.ndarray, end: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Candidates that go those shares of the way. A category goes all the way or stays."""

@@ -1,6 +1,7 @@
 """Conformal intervals from out-of-fold errors, wider where errors are larger."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from millsight.data.portable import Portable
 
 NARROWER = 0.96  # A varying width must be at least this much narrower on average, or it is not worth its noise.
 LEAST_ROWS = 60
+EASIEST = 0.2
+EASY_SHARE = 0.2  # No row counts as easier than this share of the training rows, so widths never extrapolate down.
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +23,15 @@ class Intervals(Portable, tag="intervals"):
     centre: np.ndarray
     spread: np.ndarray
     weights: np.ndarray
+    least: float = EASIEST
 
     def difficulty(self, matrix: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         if not len(self.used):
             return np.ones(len(predicted))
         columns = np.column_stack([matrix[:, self.used[:-1]], predicted])
-        return np.maximum(1 + _features(columns, self.centre, self.spread) @ self.weights[1:] + self.weights[0], 0.2)
+        return np.maximum(
+            1 + _features(columns, self.centre, self.spread) @ self.weights[1:] + self.weights[0], self.least
+        )
 
     def half_widths(self, matrix: np.ndarray, predicted: np.ndarray, level: float | None = None) -> np.ndarray:
         return conformal_quantile(self.scores, level or self.level) * self.difficulty(matrix, predicted)
@@ -57,7 +63,7 @@ def learn_intervals(
     return best
 
 
-def _shape(matrix: np.ndarray, predicted: np.ndarray, errors: np.ndarray, inputs: int) -> tuple[np.ndarray, ...]:
+def _shape(matrix: np.ndarray, predicted: np.ndarray, errors: np.ndarray, inputs: int) -> tuple[Any, ...]:
     """Ridge regression of the relative error on the prediction and the inputs that track it best."""
     columns, relative = np.column_stack([matrix, predicted]), errors / (errors.mean() or 1.0) - 1
     centre, spread = columns.mean(axis=0), np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), 1.0)
@@ -67,7 +73,8 @@ def _shape(matrix: np.ndarray, predicted: np.ndarray, errors: np.ndarray, inputs
     mean = features.mean(axis=0)
     features -= mean
     weights = np.linalg.solve(features.T @ features + 10 * np.eye(len(mean)), features.T @ relative)
-    return used, centre[used], spread[used], np.r_[-mean @ weights, weights]
+    least = max(EASIEST, 1 + float(np.quantile(features @ weights, EASY_SHARE)))
+    return used, centre[used], spread[used], np.r_[-mean @ weights, weights], least
 
 
 def _features(columns: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:

@@ -12,21 +12,29 @@ ORDINARY = 0.98  # The share of ordinary new rows that are not flagged.
 REFERENCE_ROWS = 1000
 BLOCK = 512
 CLIP = 5.0
+TAIL = 0.05  # The share of a column's rows at each end that make its tail.
+LONG_TAIL = 0.5  # A tail that covers more of the range than this belongs to a column that spikes.
+# A few wild columns must not hide faults in the others, so these are flagged whatever the held-out rows say:
+FARTHEST = 0.45  # A value this many `reach` beyond its range.
+LOOSEST = 2.0  # A residual against one partner this many times training's worst, if it is over a standard deviation.
+WIDE = 30  # Past this many columns both ease, since each column is another chance of a false alarm.
 
 
 @dataclass(frozen=True, eq=False)
 class Domain(Portable, tag="domain"):
-    """Three signals: a value beyond its range, a broken tie between correlated inputs, and a lack of near rows.
+    """Four signals: a value beyond its range, a broken tie to one input or to all the others, and no near rows.
 
     Each is divided by its usual held-out size, and the largest meets one threshold, which is 1.
     """
 
     low: np.ndarray  # For each column of codes; infinite for a category.
     high: np.ndarray
+    reach: np.ndarray  # (2, columns): the unit of a value beyond each end. The range, or more past a long tail.
     centre: np.ndarray  # The rest are for the columns of the model's matrix.
     spread: np.ndarray
-    tied: np.ndarray  # Columns that others predict well.
-    ties: np.ndarray  # (columns, tied): turns a standardised row into its tied columns' scaled residuals.
+    bulk: np.ndarray  # (3, columns): where the tails start, and the mean between. Ties ignore what lies beyond.
+    ties: np.ndarray  # (columns, ties): turns a row into the scaled residuals of the columns that others predict well.
+    pairs: int  # How many of the ties, which come first, are to a single partner.
     reference: np.ndarray  # Standardised training rows.
     limits: np.ndarray  # One for each signal.
 
@@ -37,7 +45,8 @@ class Domain(Portable, tag="domain"):
     def culprits(self, encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> list[str]:
         """For each row, which inputs put it out of range."""
         names, z = np.array(encoder.columns, dtype=object), self._standard(matrix)
-        beyond, broken = self._beyond(codes) / self.limits[0], np.abs(z @ self.ties) / self.limits[1]
+        beyond = self._beyond(codes) / self.limits[0]
+        broken = self._broken(z) / np.where(np.arange(self.ties.shape[1]) < self.pairs, self.limits[1], self.limits[2])
         found = []
         for row in range(len(codes)):
             if beyond[row].max() > 1:
@@ -46,7 +55,7 @@ class Domain(Portable, tag="domain"):
                 found.append("; ".join(f"{name} is {kind}" for name, kind in zip(names[worst], kinds, strict=True)))
                 continue
             if broken[row].max(initial=0) > 1:
-                weights = np.abs(self.ties[:, broken[row].argmax()])
+                weights = np.abs(self.ties[:, broken[row].argmax()]) * (self.bulk[1] - self.bulk[0])
             else:
                 gaps = np.square(self.reference - z[row])
                 weights = gaps[gaps.sum(axis=1).argmin()]
@@ -56,28 +65,31 @@ class Domain(Portable, tag="domain"):
         return found
 
     def _signals(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        signals = np.empty((len(codes), 3))
+        signals = np.empty((len(codes), 4))
         lengths = np.square(self.reference).sum(axis=1) / 2
         for start in range(0, len(codes), BLOCK):
             rows = slice(start, start + BLOCK)
             z = self._standard(matrix[rows])
-            closeness = z @ self.reference.T
+            closeness, broken = z @ self.reference.T, self._broken(z)
             closeness -= lengths
             nearest = self.reference[closeness.argmax(axis=1)]
             nearest -= z
             signals[rows, 0] = self._beyond(codes[rows]).max(axis=1)
-            signals[rows, 1] = np.abs(z @ self.ties).max(axis=1, initial=0)
-            signals[rows, 2] = np.sqrt(np.einsum("ij,ij->i", nearest, nearest))
+            signals[rows, 1] = broken[:, : self.pairs].max(axis=1, initial=0)
+            signals[rows, 2] = broken[:, self.pairs :].max(axis=1, initial=0)
+            signals[rows, 3] = np.sqrt(np.einsum("ij,ij->i", nearest, nearest))
         return signals
 
     def _standard(self, matrix: np.ndarray) -> np.ndarray:
         return ((matrix - self.centre) / self.spread).clip(-CLIP, CLIP).astype(np.float32)
 
+    def _broken(self, z: np.ndarray) -> np.ndarray:
+        return np.abs((z.clip(self.bulk[0], self.bulk[1]) - self.bulk[2]) @ self.ties)
+
     def _beyond(self, codes: np.ndarray) -> np.ndarray:
-        """How far each cell is outside its column's range, as a share of that range."""
+        """How far each cell is outside its column's range."""
         category = np.isinf(self.low)
-        span = np.where(category | (self.high == self.low), 1.0, self.high - self.low)
-        beyond = np.fmax(np.maximum(self.low - codes, codes - self.high), 0) / span
+        beyond = np.fmax(np.maximum((self.low - codes) / self.reach[0], (codes - self.high) / self.reach[1]), 0)
         beyond[:, category] = np.where(codes[:, category] == UNSEEN, np.inf, 0)
         return beyond
 
@@ -87,25 +99,34 @@ def learn_domain(encoder: Encoder, codes: np.ndarray, splits: list[tuple[np.ndar
     matrix = encoder.expand(codes)
     signals = [_describe(encoder, codes[a], matrix[a])._signals(codes[b], matrix[b]) for a, b in splits]
     held = np.concatenate(signals)
-    usual = np.maximum(np.quantile(held, ORDINARY, axis=0), [0.05, 1.0, 0.5])
-    threshold = max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0) * (1 + 1e-5)
-    return replace(_describe(encoder, codes, matrix), limits=usual * threshold)
+    usual = np.maximum(np.quantile(held, ORDINARY, axis=0), [0.05, 1.0, 1.0, 0.5])
+    limits = usual * max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0) * (1 + 1e-5)
+    slack = max(1, codes.shape[1] / WIDE) ** 0.25
+    limits[0] = min(limits[0], FARTHEST * slack)
+    return replace(_describe(encoder, codes, matrix, limits[1] / slack), limits=limits)
 
 
-def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> Domain:
+def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limit: float = 1.0) -> Domain:
     filled, numeric = np.where(np.isfinite(codes), codes, encoder.fill), ~encoder.categorical[encoder.players]
-    low, high = np.where(encoder.categorical, [[-np.inf], [np.inf]], [filled.min(axis=0), filled.max(axis=0)])
+    least, lower, upper, most = np.quantile(filled, [0, TAIL, 1 - TAIL, 1], axis=0)
+    low, high = np.where(encoder.categorical, [[-np.inf], [np.inf]], [least, most])
+    span = np.where(most > least, most - least, 1.0)
+    reach = span * np.maximum(np.array([lower - least, most - upper]) / (LONG_TAIL * span), 1) ** 2
     spread = np.where(numeric & (np.ptp(matrix, axis=0) > 0), matrix.std(axis=0), 1.0)
     none = np.zeros(0)
-    domain = Domain(low, high, matrix.mean(axis=0), spread, none, none, none, np.ones(3))
+    domain = Domain(low, high, reach, matrix.mean(axis=0), spread, none, none, 0, none, np.ones(4))
     z = domain._standard(matrix)
-    tied, ties = _ties(z.astype(float), numeric)
+    ends = np.where(numeric, np.quantile(z, [TAIL, 1 - TAIL], axis=0), [[-1], [1]])
+    inner = z.clip(ends[0], ends[1])
+    middle, scale = inner.mean(axis=0), np.maximum(inner.std(axis=0), 1e-4)
+    ties, pairs = _ties((inner - middle) / scale, numeric, pair_limit)
+    bulk, ties = np.vstack([ends, middle]).astype(np.float32), (ties / scale[:, None]).astype(np.float32)
     distinct = z[np.sort(np.unique(z @ np.random.default_rng(0).normal(size=z.shape[1]), return_index=True)[1])]
     reference = np.random.default_rng(0).permutation(distinct)[:REFERENCE_ROWS]
-    return replace(domain, tied=tied, ties=ties.astype(np.float32), reference=reference)
+    return replace(domain, bulk=bulk, ties=ties, pairs=pairs, reference=reference)
 
 
-def _ties(z: np.ndarray, numeric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ties(z: np.ndarray, numeric: np.ndarray, pair_limit: float) -> tuple[np.ndarray, int]:
     """Regress each number on its closest partner and, given rows enough, on all the other columns."""
     count, width = z.shape
     moments = z.T @ z / count + 1e-4 * np.eye(width)
@@ -118,5 +139,7 @@ def _ties(z: np.ndarray, numeric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         precision = np.linalg.inv(moments + 1e-3 * np.eye(width))
         ties, own = np.hstack([ties, precision / precision.diagonal()]), np.tile(own, 2)
     residuals = np.abs(z @ ties)
-    useful = numeric[own] & (np.square(residuals).mean(axis=0) < 0.5 * moments[own, own])
-    return own[useful], ties[:, useful] / np.maximum(np.quantile(residuals[:, useful], 0.995, axis=0), 0.1)
+    useful = numeric[own] & (scale[own] > 0.5) & (np.square(residuals).mean(axis=0) < 0.5)
+    worst, pairs = np.maximum(np.quantile(residuals[:, useful], 0.995, axis=0), 0.1), int(useful[:width].sum())
+    worst[:pairs] = np.minimum(worst[:pairs], np.maximum(LOOSEST * worst[:pairs], 1) / pair_limit)
+    return ties[:, useful] / worst, pairs

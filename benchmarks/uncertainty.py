@@ -1,0 +1,98 @@
+"""Uncertainty: 90% intervals against MAPIE's, and the `out_of_range` flag, on the fixed tasks and their three splits.
+
+*Intervals.* The seven tasks with a quantity as target, and the default model. MAPIE's CV+ gets the same recipe and the
+same five grouped folds. Coverage and mean width are on the task's test rows.
+
+*Out of range.* All ten tasks. *Ordinary* rows are the test rows, which come from other lots, days or designs where the
+task has groups. Each is then spoilt in one of two ways. *Moved:* one random numeric input goes half, or all, of its
+training range beyond a random end. *Paired:* two inputs with |r| over 0.8 go to their 5th or 95th percentiles against
+their trend, for pairs where no training row has both in those quarters. The flag's settings were chosen on these
+tables, with other splits.
+"""
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.model_selection import PredefinedSplit
+
+from benchmarks.harness import accuracy_tasks
+from millsight.data.dataset import Dataset
+from millsight.data.encoder import Preparation
+from millsight.evaluation.intervals import learn_intervals
+from millsight.evaluation.splits import Folds
+from millsight.models import AutoRegressor
+from millsight.recipe.domain import learn_domain
+from millsight.recipe.recipe import Recipe
+from millsight.recipe.validation import validate
+
+LEVEL = 0.9
+
+
+def intervals(task, seed):
+    from mapie.regression import CrossConformalRegressor
+
+    (train, test), y = task.split(seed), task.y.to_numpy(float)
+    data = Dataset(task.X.iloc[train], y[train], "y", task.groups[train], train)
+    validation = validate(Recipe(AutoRegressor()), data, Folds())
+    final, rows = validation.final, train[validation.rows]
+    learned = learn_intervals(final.encoder_(task.X.iloc[rows]), validation.predicted, y[rows], validation.fold, LEVEL)
+    predicted = final.predict(task.X.iloc[test])
+    half = learned.half_widths(final.encoder_(task.X.iloc[test]), predicted)
+    fits = {frozenset(train[a]): fit for (a, _), fit in zip(validation.splits, validation.folds, strict=True)}
+
+    class Fitted(RegressorMixin, BaseEstimator):
+        """Takes row numbers, and stands for the recipe already fitted on those rows."""
+
+        def fit(self, X, y):
+            self.recipe_ = fits.get(frozenset(X[:, 0])) or {frozenset(train): final}[frozenset(X[:, 0])]
+            return self
+
+        def predict(self, X):
+            return self.recipe_.predict(task.X.iloc[X[:, 0]])
+
+    peer = CrossConformalRegressor(Fitted(), LEVEL, cv=PredefinedSplit(validation.fold))
+    lower, upper = peer.fit_conformalize(rows[:, None], y[rows]).predict_interval(test[:, None])[1][:, :, 0].T
+    return {
+        "coverage (target 0.87 to 0.94)": np.mean(np.abs(y[test] - predicted) <= half),
+        "MAPIE's coverage": np.mean((lower <= y[test]) & (y[test] <= upper)),
+        "width over MAPIE's (target ≤ 1.05)": 2 * half.mean() / (upper - lower).mean(),
+    }
+
+
+def flags(task, seed):
+    (train, test), rng = task.split(seed), np.random.default_rng(seed)
+    encoder = Preparation().learn(task.X.iloc[train])
+    known, new = encoder.codes(task.X.iloc[train]), encoder.codes(task.X.iloc[test])
+    domain = learn_domain(encoder, known, Folds("kfold", 10).split(train, False, task.groups[train], None))
+    numeric, up = np.flatnonzero(~encoder.categorical), rng.integers(2, size=len(new))
+    ends, tails, quarters = np.nanquantile(known, [[0, 1], [0.05, 0.95], [0.25, 0.75]], axis=0)
+
+    def flagged(*cells):
+        codes = new.copy()
+        for columns, values in cells:
+            codes[np.arange(len(new)), columns] = values
+        return np.mean(domain.strangeness(codes, encoder.expand(codes)) > 1)
+
+    found, j = {"ordinary (target about 0.02)": flagged()}, rng.choice(numeric, len(new))
+    for name, share in {"half a range": 0.5, "a range": 1.0}.items():
+        beyond = ends[up, j] + (2 * up - 1) * share * np.ptp(ends, axis=0)[j]
+        found[f"moved {name} (target ≥ 0.90)"] = flagged((j, beyond))
+    r = np.triu(pd.DataFrame(known[:, numeric]).corr().fillna(0), 1)
+    low, high = (known <= quarters[0])[:, numeric].astype(float), (known >= quarters[1])[:, numeric].astype(float)
+    against = np.where(r > 0, low.T @ high + high.T @ low, low.T @ low + high.T @ high)
+    if len(pairs := np.argwhere((np.abs(r) > 0.8) & (against == 0))):
+        a, b = rng.choice(pairs, len(new)).T
+        first, second = tails[up, numeric[a]], tails[np.where(r[a, b] > 0, 1 - up, up), numeric[b]]
+        found["paired (target ≥ 0.90)"] = flagged((numeric[a], first), (numeric[b], second))
+    return found
+
+
+def averaged(figures, tasks, seeds):
+    table = pd.DataFrame({name: pd.DataFrame([figures(task, s) for s in seeds]).mean() for name, task in tasks.items()})
+    return table.assign(mean=table.mean(axis=1)).T.round(3).reset_index(names="task")
+
+
+def measure(seeds=(0, 1, 2), names=None):
+    tasks = {name: task for name, task in accuracy_tasks().items() if names is None or name in names}
+    quantities = {name: task for name, task in tasks.items() if not task.classification}
+    return [averaged(intervals, quantities, seeds), averaged(flags, tasks, seeds)]

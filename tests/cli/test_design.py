@@ -1,0 +1,32 @@
+import io
+
+import pandas as pd
+import pytest
+
+from millsight.cli.design import main
+from millsight.data import nozzle
+from millsight.data.reading import read_table
+from millsight.errors import UserError
+from tests.advise import mills
+
+
+def test_a_plan_is_printed_or_written_for_the_reader(capsys):
+    arguments = ["sample", "heat=-5:5", "oil=thin,thick", "-n", "8", "--target", "gloss"]
+    main(arguments)
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    main([*arguments, "-o", "plan.xlsx"])
+    pd.testing.assert_frame_equal(read_table("plan.xlsx")[["heat", "oil"]], printed[["heat", "oil"]])
+    assert printed.shape == (8, 3)
+
+
+def test_the_best_designs_are_printed_and_written(monkeypatch, capsys):
+    monkeypatch.setattr(
+        "millsight.workflows.predict.load", {"air": mills.flow_model(), "air@old": mills.flow_model()}.get
+    )
+    main(["best", "air", "--minimize", "--limit", "air@old=10:", "--fix", f"{nozzle.CONE}=20", "-o", "best.csv"])
+    designs = pd.read_csv("best.csv")
+    assert "design 3" in capsys.readouterr().out and (designs[nozzle.CONE] == 20).all()
+    assert nozzle.true_flow(designs)[0] == pytest.approx(10.5, abs=0.7)
+    for arguments, message in [([], "--minimize"), (["--maximize", "--limit", "air=5"], "LOW:HIGH")]:
+        with pytest.raises(UserError, match=message):
+            main(["best", "air", *arguments])

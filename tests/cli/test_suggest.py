@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+from millsight.cli.suggest import main
+from millsight.errors import UserError
+from millsight.workflows.suggest import suggest
+from tests.advise import mills
+
+
+def test_the_file_keeps_its_dialect_and_every_other_cell(monkeypatch):
+    monkeypatch.setattr("millsight.workflows.suggest.load", {"gloss": mills.gloss_model()}.get)
+    table = mills.press(30, seed=1).assign(lot=[f"{k:04}" for k in range(30)])
+    table.to_csv("in.csv", sep=";", decimal=",", index=False)
+    control = f"{mills.HEAT}=-15:19"
+    main(["gloss", "in.csv", "--control", control, "--min", "50", "-o", "out.csv"])
+    old, new = (
+        [line.split(";") for line in Path(name).read_text("utf-8-sig").splitlines()] for name in ("in.csv", "out.csv")
+    )
+    expected = suggest("gloss", "in.csv", control, min=50)
+    assert [row[1:7] for row in new] == [row[1:] for row in old]
+    assert [row[7] for row in new] == ["status", *expected.status] and "changed" in set(expected.status)
+    assert [float(row[0].replace(",", ".")) for row in new[1:]] == expected[mills.HEAT].tolist()
+    with pytest.raises(UserError, match="never overwritten"):
+        main(["gloss", "in.csv", "--control", control, "--min", "50", "-o", "in.csv"])
