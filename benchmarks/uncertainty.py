@@ -17,7 +17,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from benchmarks.harness import accuracy_tasks
 from millsight.data.dataset import Dataset
-from millsight.data.encoder import Preparation
+from millsight.data.encoder import UNSEEN, Preparation
 from millsight.evaluation.intervals import learn_intervals
 from millsight.evaluation.splits import Folds
 from millsight.models import AutoRegressor
@@ -74,6 +74,7 @@ def flags(task, seed):
         return np.mean(domain.strangeness(codes, encoder.expand(codes)) > 1)
 
     found, j = {"ordinary (target about 0.02)": flagged()}, rng.choice(numeric, len(new))
+    found["ordinary, with an unseen category"] = np.mean((new[:, encoder.categorical] == UNSEEN).any(axis=1))
     for name, share in {"half a range": 0.5, "a range": 1.0}.items():
         beyond = ends[up, j] + (2 * up - 1) * share * np.ptp(ends, axis=0)[j]
         found[f"moved {name} (target ≥ 0.90)"] = flagged((j, beyond))
@@ -88,8 +89,10 @@ def flags(task, seed):
 
 
 def averaged(figures, tasks, seeds):
-    table = pd.DataFrame({name: pd.DataFrame([figures(task, s) for s in seeds]).mean() for name, task in tasks.items()})
-    return table.assign(mean=table.mean(axis=1)).T.round(3).reset_index(names="task")
+    runs = pd.DataFrame([{"task": name, **figures(task, seed)} for name, task in tasks.items() for seed in seeds])
+    table = runs.groupby("task", sort=False).mean()
+    table.loc["mean"] = table.mean()
+    return table.round(3).reset_index()
 
 
 def measure(seeds=(0, 1, 2), names=None):

@@ -32,7 +32,7 @@ def best_designs(problem: Problem, count: int = 3, seed: int = 0) -> pd.DataFram
         if len(taken) and rank >= MISSED / 2:
             break
         weights = weights if len(taken) else _weights(problem, design)
-        taken = np.vstack([taken, design])
+        taken = np.vstack([taken, _relaxed(problem, design, taken, weights)])
     return _report(problem, taken[np.argsort(problem.ranking(taken, taken[:0], weights), kind="stable")])
 
 
@@ -99,6 +99,17 @@ def _weights(problem: Problem, design: np.ndarray) -> np.ndarray:
     effects = np.array([np.ptp(problem.judge(scan)[0]) for scan in _scans(problem, design)])
     ranges = np.array([1 if c.levels else c.usual[1] - c.usual[0] or 1 for c in problem.controls])
     return (effects >= MATTERS * effects.max()) / ranges
+
+
+def _relaxed(problem: Problem, design: np.ndarray, taken: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Bring inputs that hardly matter to mid-range, as noise would push them to an end, for at most one error."""
+    allowed = problem.judge(design[None])[0] + abs(problem.sign)
+    for j in np.flatnonzero(weights == 0):
+        if not (control := problem.controls[j]).levels:
+            x = np.where(np.arange(len(design)) == j, control.spread(np.array([0.5])), design)[None]
+            if problem.ranking(x, taken, weights) <= np.arcsinh(allowed):  # So it has no fault either.
+                design = x[0]
+    return design
 
 
 def _report(problem: Problem, x: np.ndarray) -> pd.DataFrame:
