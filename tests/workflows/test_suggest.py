@@ -87,6 +87,8 @@ def test_each_refusal_has_its_status():
     assert "changed" not in set(suggest(model, NEW, HUM, min=48).status)
     far = suggest(model, NEW, {HEAT: (-500, 500)}, min=120)
     assert set(far.status) == {"no_supported_change"} and far[HEAT].equals(NEW[HEAT])
+    mistyped = suggest(model, NEW.assign(**{HUM: 90.0}), [HEAT, PASSES, DAMP], min=48)
+    assert "changed" not in set(mistyped.status) and mistyped.note.str.contains("hum is outside").all()
     narrow = suggest(model, NEW, [HEAT, DAMP, PASSES], min=48, max=48.5)
     assert set(narrow.status) == {"no_supported_change"}
     unproven = replace(model, metrics=model.metrics | {"beats_baseline": 0.0})

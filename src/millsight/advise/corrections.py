@@ -49,10 +49,10 @@ def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Correct
     bundle, table = goal.bundle, table.reset_index(drop=True)
     case_of = bundle.assembly.batch_of(table) if bundle.assembly else np.arange(len(table))
     assembled = bundle.assemble(table)
-    value, half, strangeness = goal.outlook(bundle.encoder_.codes(assembled))
+    codes = bundle.encoder_.codes(assembled)
+    value, half, strangeness = goal.outlook(codes)
     at_risk = goal.miss(value) >= 0 if bundle.classes else goal.miss(value) + half > 0
     status, notes = np.full(len(value), "in_spec", dtype=object), np.full(len(value), "", dtype=object)
-    notes[~at_risk & (strangeness > 1)] = "It is unlike the training data, so its prediction may be wrong."
     new = np.full((len(table), len(controls)), np.nan)
     for chunk, members in _chunks(case_of, np.flatnonzero(at_risk), len(controls)):
         cases = Cases(goal, controls, table, members)
@@ -60,6 +60,10 @@ def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Correct
         status[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
         changed = np.flatnonzero(status[chunk] == "changed")
         new[members[changed][members[changed] >= 0]] = cases.changes(changed, search.best[changed])
+    strange = np.flatnonzero(strangeness > 1)
+    culprits = bundle.domain.culprits(bundle.encoder_, codes[strange], bundle.encoder_.expand(codes[strange]))
+    for case, culprit in zip(strange, culprits, strict=True):
+        notes[case] = f"{notes[case]} As given, it is out of range: {culprit}.".lstrip()
     advised = with_settings(table, controls, new)
     after = bundle.evaluate(bundle.assemble(advised), level=goal.level)
     before = bundle.evaluate(assembled, level=goal.level).add_suffix("_before")
