@@ -80,3 +80,12 @@ def no_figures(monkeypatch):
     """For tests that train several models and never look at them."""
     monkeypatch.setattr("millsight.report.run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.comparison.comparison_figures", lambda comparisons: {})
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a test that lacks something fails instead of skipping."""
+    report = yield
+    if report.skipped and os.environ.get("MILLSIGHT_REQUIRE_ALL") and "needs " in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report

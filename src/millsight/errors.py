@@ -18,5 +18,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise UserError(
-            f"This needs the optional package {module}. In Millsight's folder, run: pip install \".[{extra}]\""
+            f'This needs the optional package {module}. In Millsight\'s folder, run: pip install ".[{extra}]"'
         ) from error

@@ -40,7 +40,10 @@ def main(argv: list[str]) -> None:
             print(
                 f"  {name:<10}{now:.4g}" + (f"  (validation promised {promised:.4g})" if promised == promised else "")
             )
-        verdicts = {True: "The model has gone stale: train it again on recent rows.", False: "The model still holds."}
+        verdicts: dict[bool | None, str] = {
+            True: "The model has gone stale: train it again on recent rows.",
+            False: "The model still holds.",
+        }
         print(verdicts.get(checkup.stale, "These are too few rows to tell whether the model still holds."))
     elif bundle.target in result.table:
         print("No row both has a result and is new to the model, so no error is reported.")
@@ -53,5 +56,6 @@ def _draw_waterfall(bundle: Any, source: Any, row: int, output: Path) -> None:
     if not 1 <= row <= len(table):
         raise UserError(f"--waterfall takes a row from 1 to {len(table)}, not {row}.")
     path = output.with_name(f"{output.stem}_row{row}.png")
-    path.write_bytes(waterfall(*bundle.predictor.breakdown(table.iloc[[row - 1]]), f"{bundle.target}, row {row}"))
+    values, cells, base = bundle.predictor.breakdown(table.iloc[[row - 1]])
+    path.write_bytes(waterfall(values, cells, base, f"{bundle.target}, row {row}"))
     print(f"Drew row {row} in {path}.")

@@ -38,12 +38,7 @@ def calibrate(evidence: np.ndarray, y: np.ndarray, costs: tuple[float, float] | 
 
     start = np.r_[1.0, np.zeros(Y.shape[1])]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0.02, None)] + [(None, None)] * Y.shape[1]).x
-    return with_threshold(Calibration(float(best[0]), best[1:]), evidence, y, costs)
-
-
-def with_threshold(
-    calibration: Calibration, evidence: np.ndarray, y: np.ndarray, costs: tuple[float, float] | None
-) -> Calibration:
+    calibration = Calibration(float(best[0]), best[1:])
     if evidence.shape[1] > 2:
         return calibration
     if costs:

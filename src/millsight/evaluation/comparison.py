@@ -75,7 +75,7 @@ def _rank(contenders: list[list[Entry]]) -> Comparison:
     errors = [_mean_errors(runs) for runs in contenders]
     inflation = contenders[0][0].metrics["fold_overlap"]
     tests = pd.DataFrame(
-        [_test(errors[0], other, inflation) for other in errors[1:]],
+        [_test(errors[0], other, inflation, primary) for other in errors[1:]],
         columns=["rows", "extra_loss", "p_plain_t_test", "p_corrected"],
         dtype=float,
     )
@@ -113,8 +113,10 @@ def _mean_errors(runs: list[Entry]) -> np.ndarray:
     return np.column_stack([rows, *(np.bincount(position, column) / counts for column in (group, loss, np.sqrt(loss)))])
 
 
-def _test(leader: np.ndarray, other: np.ndarray, inflation: float) -> tuple[float, ...]:
+def _test(leader: np.ndarray, other: np.ndarray, inflation: float, primary: str) -> tuple[float, ...]:
+    """Quantities are tested on absolute errors, since a few rows dominate squared ones and leave a test no power."""
     _, here, there = np.intersect1d(leader[:, 0], other[:, 0], return_indices=True)
     rows, groups = leader[here, :2].T
     loss, absolute = (other[there, 2:] - leader[here, 2:]).T
-    return len(rows), loss.mean() if len(rows) else 0.0, paired_p(absolute, rows), paired_p(loss, groups, inflation)
+    extra = absolute if primary == "rmse" else loss
+    return len(rows), extra.mean() if len(rows) else 0.0, paired_p(extra, rows), paired_p(extra, groups, inflation)

@@ -114,9 +114,10 @@ def _regression_form(model: Any, sample: np.ndarray) -> Form | None:
         intercept = np.zeros(weights.shape[1]) + model._y_train_mean
         return Kernel(_dense(model.X_train_), weights, intercept, np.zeros(sample.shape[1]) + shape[1])
     if isinstance(model, TransformedTargetRegressor) and isinstance(model.transformer_, AFFINE):
-        inner = known_form(model.regressor_, sample) if model.transformer_.n_features_in_ == 1 else None
-        zero, one = model.transformer_.inverse_transform([[0.0], [1.0]]) if inner else (0, 0)
-        return Sum((inner[0],), one - zero, zero) if inner else None
+        inner = known_form(model.regressor_, sample)
+        if inner and model.transformer_.n_features_in_ == 1:
+            zero, one = model.transformer_.inverse_transform([[0.0], [1.0]])
+            return Sum((inner[0],), one - zero, zero)
     return None
 
 

@@ -17,14 +17,6 @@ class Bend:
     slope_below: float
     slope_above: float
 
-    def __str__(self) -> str:
-        steep = max(abs(self.slope_below), abs(self.slope_above))
-        below, above = (
-            "flat" if abs(slope) < FLAT * steep else f"{'rises' if slope > 0 else 'falls'} {abs(slope):.3g} a unit"
-            for slope in (self.slope_below, self.slope_above)
-        )
-        return f"bends at {self.at:.4g} ({self.low:.4g} to {self.high:.4g} across folds): {below} below, {above} above"
-
 
 def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np.ndarray) -> Bend | None:
     """Fit two joined lines to held-out partial residuals: the model's effect of `x` plus what it left unexplained.

@@ -1,10 +1,13 @@
 """Shapley values of a form, by the best method that its shape allows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from millsight.explain.agnostic_shapley import Function, agnostic_shapley
 from millsight.explain.game import Attribution, Game
 from millsight.models.forms import Kernel, Linear, Sum, Trees
+from millsight.models.warp import Warped
 
 EXPLAINED_ROWS = 300
 BACKGROUND_ROWS = 100
@@ -16,7 +19,7 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
         case Linear():
             values, pairs = game.zeros(len(form.intercept))
             shifts = (game.rows - game.background.mean(axis=0))[..., None] * form.weights
-            np.add.at(values, (slice(None), game.players), shifts)
+            np.add.at(values.swapaxes(0, 1), game.players, shifts.swapaxes(0, 1))
             return Attribution(values, pairs, "linear")
         case Kernel():
             from millsight.explain.kernel_shapley import kernel_shapley
@@ -26,6 +29,9 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
             from millsight.explain.tree_shapley import tree_shapley
 
             return tree_shapley(form, game)
+        case Warped():
+            warped = replace(game, rows=form.warp(game.rows), background=form.warp(game.background))
+            return attribute(form.inner, warped, coalitions, seed)
         case Sum():
             parts = [
                 (w, attribute(part, game, coalitions, seed)) for w, part in zip(form.weights, form.parts, strict=True)
@@ -49,6 +55,8 @@ def cost(form: Function, columns: int, coalitions: int) -> float:
             return 0.25 * form.centres.size * min(6, (columns + 1) // 2)
         case Trees():
             return 10.0 * len(form.roots) * (len(form.feature) / len(form.roots)) ** 0.5
+        case Warped():
+            return cost(form.inner, columns, coalitions)
         case Sum():
             return sum(cost(part, columns, coalitions) for part in form.parts)
     return 100.0 * columns * min(2 ** min(columns, 30), max(coalitions, 4 * columns))

@@ -5,6 +5,8 @@ A leaf is reached when some players take the explained row's values (`a` of them
 alike so far travel down the tree together, as the bits of two words.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
@@ -59,7 +61,7 @@ def _add(
     role = np.zeros(len(slots), dtype=np.int64)
     path = np.empty(len(slots), dtype=np.int64)  # The players that have a role, in the order they got it.
     # A branch put off: its node, its background rows, the length of its path, and the player and role that it adds.
-    stack = [(0, 0, 0, 0, 0, 0)][:0]
+    stack: list[Any] = [(0, 0, 0, 0, 0, 0)][:0]
     for root in roots:
         for i in range(len(rows)):
             stack.append((np.int64(root), everyone[0], everyone[1], 0, 0, FREE))
@@ -88,10 +90,10 @@ def _add(
                         if free:
                             stack.append((near, other_low, other_high, depth, player, PRESENT))
                         low, high = low ^ other_low, high ^ other_high
-                    node = near
+                    node = near  # type: ignore[assignment]
                 if not (low | high):
                     continue
-                count, b = _ones(low) + _ones(high), depth - a  # type: ignore[call-arg]
+                count, b = _ones(low) + _ones(high), depth - a
                 gain, loss = count * integrals[max(a - 1, 0), b], -count * integrals[a, max(b - 1, 0)]
                 for m in range(depth):
                     j = path[m]

@@ -76,7 +76,7 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
     matrix = pd.DataFrame(np.abs(paired.with_main_effects(np.array(among))[..., output]).mean(axis=0), names, names)
     numeric = [strongest[k] for k, j in enumerate(order[:IMPORTANT]) if not encoder.categorical[j]]
     return Insight(
-        cells[strongest],
+        cells[strongest].copy(),
         pd.DataFrame(found.values[..., output], cells.index, cells.columns)[strongest],
         float(form(encoder.expand(predictor.background))[:, output].mean()),
         found.method,

@@ -50,10 +50,10 @@ class Rows:
         return self.cv.split(self.y[within], self.classes > 0, groups, times)
 
     def fresh(self, estimator: Any, within: Any = slice(None)) -> Any:
-        """A clone that splits these rows as `cv` says, and leaves the cores to the pool."""
+        """A clone that splits these rows as `cv` says."""
         estimator = clone(estimator)
-        names = [name for name in estimator.get_params() if name.rpartition("__")[2] in ("cv", "n_jobs")]
-        return estimator.set_params(**{name: self.splits(within) if name.endswith("cv") else 1 for name in names})
+        names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "cv"]
+        return estimator.set_params(**{name: self.splits(within) for name in names})
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,8 @@ class Recipe(BaseEstimator):
         rows = Rows(encoder(table), numbered, groups, times, len(seen), self.cv)
         self.seconds_ = {"select": self.selection_.seconds, "tune": self._tune(rows, unit, progress)}
         start = time.perf_counter()
-        self.model_ = rows.fresh(self.model).set_params(**self.params_).fit(rows.X, rows.y)
+        model = rows.fresh(self.model).set_params(**self.params_)
+        self.model_ = model.fit(rows.X, rows.y, **({"groups": groups} if has_fit_parameter(model, "groups") else {}))
         self.seconds_["fit"] = time.perf_counter() - start
         form, scale = form_of(self.model_, self.trusted)
         form = form if classes else Sum((form,), np.array([unit]), np.array([mean]))

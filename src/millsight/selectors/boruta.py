@@ -1,5 +1,7 @@
 """Boruta (Kursa and Rudnicki 2010): keep the inputs that beat shuffled copies of all inputs more often than chance."""
 
+from typing import Any
+
 import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import binom, false_discovery_control
@@ -61,7 +63,9 @@ class Boruta(Selector):
                 both = np.ascontiguousarray(np.hstack([codes[:, alive], copies]))
                 trees = max(1, int(100 * np.sqrt(2 * len(alive)) / self.max_depth / PORTIONS))
                 seeds = rng.integers(2**31, size=PORTIONS)
-                found = sum(pool(delayed(importances)(both, Y, weights, trees, self.max_depth, seed) for seed in seeds))
+                found: Any = sum(
+                    pool(delayed(importances)(both, Y, weights, trees, self.max_depth, seed) for seed in seeds)
+                )
                 history.append(np.full(X.shape[1], np.nan))
                 history[-1][alive] = found[: len(alive)] / (trees * PORTIONS)
                 shadows.append(found[len(alive) :].max() / (trees * PORTIONS))
@@ -72,6 +76,7 @@ class Boruta(Selector):
                 decision[alive] += open_[alive] * (confirmed.astype(int) - rejected)
                 if decision.all():
                     break
+        self.n_iter_ = len(history)
         margin = np.array(history) / np.maximum(shadows, 1e-300)[:, None]
         for name, share in (("over_shadow_low", 0.25), ("over_shadow", 0.5), ("over_shadow_high", 0.75)):
             self.details_[name] = per_input(np.nanquantile(margin, share, axis=0), players, np.maximum)

@@ -28,8 +28,8 @@ def importances(codes: np.ndarray, Y: np.ndarray, weights: np.ndarray, trees: in
     for _ in range(trees):
         mass[:] = gains[:] = 0
         for _ in range(min(count, MOST_DRAWS)):
-            row = int(np.random.random() * count)  # noqa: NPY002
-            mass[row, 0] += weights[row]
+            drawn = int(np.random.random() * count)  # noqa: NPY002
+            mass[drawn, 0] += weights[drawn]
         rows = np.flatnonzero(mass[:, 0]).astype(np.uint32)
         for row in rows:
             for k in range(Y.shape[1]):
@@ -108,4 +108,4 @@ def _best_split(histogram: np.ndarray, sums: np.ndarray, work: np.ndarray) -> tu
             work[1, f] = np.float32(code) if gain > work[0, f] else work[1, f]
             work[0, f] = max(gain, work[0, f])
     best = work[0].argmax()
-    return best, int(work[1, best]), work[0, best] * sums[0]  # type: ignore[return-value]
+    return best, int(work[1, best]), work[0, best] * sums[0]

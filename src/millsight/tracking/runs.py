@@ -80,8 +80,10 @@ def finished_children(store: Store, parent: Run) -> list[Run]:
 
 def entry(store: Store, run: Run) -> Entry:
     tags = run.data.tags
-    names = (tags[f"millsight.{name}"] for name in ("label", "contender", "arena"))
-    return Entry(run.info.run_id, *names, run.data.params, run.data.metrics, partial(read_table, store, run))  # type: ignore[call-arg,arg-type]
+    label, contender, arena = (tags[f"millsight.{name}"] for name in ("label", "contender", "arena"))
+    return Entry(
+        run.info.run_id, label, contender, arena, run.data.params, run.data.metrics, partial(read_table, store, run)
+    )
 
 
 def read_table(store: Store, run: Run, name: str) -> pd.DataFrame | None:

@@ -46,7 +46,7 @@ def read_inputs(
     """The columns that the model needs, and the target if it is there. `join` names files as training's --join did."""
     settings = _settings(overrides)
     join = [*join, *settings.pop("join", ())]
-    options = ReadOptions(**settings | ({} if sheet is None else {"sheet": sheet}))
+    options = ReadOptions(sheet=settings.pop("sheet", sheet), **settings)
     formats = bundle.formats | (
         {bundle.target: bundle.target_format | {"optional": True}} if bundle.target_format else {}
     )

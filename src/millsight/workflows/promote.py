@@ -49,7 +49,8 @@ def rollback(name: str, *, reason: str = "") -> Event:
     """Bring back the champion before this one. Repeating it walks further back."""
     store = open_store()
     with store.locked():
-        model, line = registered(store, name), []
+        model = registered(store, name)
+        line: list[int] = []
         for event in history(model):
             line = [*line, event.version] if event.action == "promote" else _up_to(line[:-1], event.version)
         reigning, kept = int(model.aliases.get(CHAMPION, 0)), {int(one.version) for one in versions(store, name)}
@@ -86,13 +87,10 @@ def _against_baseline(run: Any) -> tuple[bool, str]:
 
 
 def _against_champion(store: Store, run: Any, champion: Any) -> tuple[bool, str]:
-    ours = read_table(store, run, "predictions").set_index("row").loss  # type: ignore[union-attr]
+    ours = _held_out_losses(store, run)
     reigning = store.client.get_run(champion.run_id)
     if all(reigning.data.tags[key] == run.data.tags[key] for key in ("data_hash", "millsight.outcome")):
-        theirs, where = (
-            read_table(store, reigning, "predictions").set_index("row").loss,
-            "held-out rows that they share",
-        )  # type: ignore[union-attr]
+        theirs, where = _held_out_losses(store, reigning), "held-out rows that they share"
     else:
         theirs, where = _losses_on_new_rows(store, run, champion), "rows that the champion never trained on"
     rows = ours.index.intersection(theirs.index)
@@ -106,6 +104,12 @@ def _against_champion(store: Store, run: Any, champion: Any) -> tuple[bool, str]
         passed,
         f"It scores {verdict} than the champion, version {champion.version}, on the {len(rows)} {where} ({new:.4g} against {old:.4g}).",
     )
+
+
+def _held_out_losses(store: Store, run: Any) -> pd.Series:
+    table = read_table(store, run, "predictions")
+    assert table is not None
+    return table.set_index("row").loss
 
 
 def _losses_on_new_rows(store: Store, run: Any, champion: Any) -> pd.Series:

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test lint benchmarks
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: .venv/installed
+	"$(BIN)/millsight" train
+	"$(BIN)/millsight" promote yarn-strength
+	mkdir -p demo
+	"$(BIN)/python" -c "from millsight.data import yarn; yarn.simulate(40, seed=1).to_csv('demo/new_lots.csv', index=False)"
+	"$(BIN)/millsight" predict yarn-strength demo/new_lots.csv --explain -o demo/predictions.csv
+
+test: .venv/installed
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 -m "not system"
+	"$(BIN)/python" -m pytest -q -n 2 -m system
+
+lint: .venv/installed
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+benchmarks: .venv/installed
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	"$(BIN)/python" -m benchmarks $(ONLY)

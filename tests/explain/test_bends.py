@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from millsight.explain.bends import find_bend
+
+FOLDS = np.arange(200) % 5
+
+
+def test_a_planted_bend_is_found_with_its_slopes():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(30, 50, 200)
+    bend = find_bend(x, -2 * np.maximum(x - 43, 0), rng.normal(size=200), FOLDS)
+    assert bend.low <= bend.at <= bend.high
+    assert (bend.at, bend.slope_below, bend.slope_above) == pytest.approx((43, 0, -2), abs=0.4)
+
+
+def test_a_model_that_curves_a_straight_law_does_not_make_a_bend():
+    claimed = 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(-2, 2, 200)
+        claimed += find_bend(x, np.tanh(x), x - np.tanh(x) + rng.normal(size=200), FOLDS) is not None
+    assert claimed <= 1
+
+
+def test_few_distinct_values_have_no_bend():
+    x = np.arange(200.0) % 3
+    assert find_bend(x, x**2, np.zeros(200), FOLDS) is None

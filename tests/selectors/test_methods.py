@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.model_selection import KFold, cross_val_score
+
+from millsight.explain import shap_values
+from millsight.models import SVRegressor
+from millsight.selectors import RFESHAP, Boruta, Pearson
+from millsight.selectors.importance_forest import binned, importances
+
+RNG = np.random.default_rng(1)
+X = RNG.normal(size=(200, 16))
+Y = X[:, 0] + 0.8 * X[:, 1] * X[:, 2] + 0.7 * X[:, 3] + 0.3 * RNG.normal(size=200)
+
+
+def test_rfe_shap_is_algorithm_1():
+    table, y, cv = X[:90, :7], Y[:90], KFold(5)
+    fitted = RFESHAP(cv=cv).fit(table * [1, 10, 100, 1, 1, 0.01, 1], y)
+    table, judge = (table - table.mean(0)) / table.std(0), SVRegressor(C=10, gamma=0.2)
+    order = np.argsort(-np.abs(shap_values(judge.fit(table, y), table, table).values).mean(axis=0))
+    errors = [
+        -cross_val_score(judge, table[:, order[:k]], y, cv=cv, scoring="neg_root_mean_squared_error").mean()
+        for k in range(1, 8)
+    ]
+    np.testing.assert_allclose(fitted.curve_["error"], errors, rtol=1e-3)
+    assert set(fitted.get_support(indices=True)) == set(order[: np.argmin(errors) + 1]) >= {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_compiled_forests_importances_are_scikit_learns(classes):
+    y = np.searchsorted([0.8, -0.5][: classes - 1][::-1], Y) if classes else Y
+    forest = RandomForestClassifier if classes else RandomForestRegressor
+    expected = forest(300, max_depth=5, max_features="sqrt", random_state=0).fit(X, y).feature_importances_
+    targets = np.eye(classes)[y] if classes else y[:, None]
+    np.testing.assert_allclose(importances(binned(X), targets, np.ones(200), 2000, 5, 0) / 2000, expected, atol=0.025)
+
+
+def test_boruta_agrees_with_the_package_and_with_itself_on_two_workers():
+    y = X[:, 0] + X[:, 3] > 0.7
+    ours = Boruta().fit(X[:, :6], y)
+    assert ours.get_support(indices=True).tolist() == [0, 3]
+    assert (ours.details_["verdict"] == "confirmed").tolist() == ours.get_support().tolist()
+    np.testing.assert_array_equal(
+        Boruta(engine="boruta_py", max_iter=12).fit(X[:, :6], y).get_support(), ours.get_support()
+    )
+    np.testing.assert_array_equal(
+        Boruta(n_jobs=2).fit(X[:, :6], y).details_["over_shadow"], ours.details_["over_shadow"]
+    )
+
+
+def test_pearson_applies_both_thresholds():
+    table = np.column_stack([X[:, 0], X[:, 0] + 0.3 * X[:, 9], X[:, 3], X[:, 8]])
+    fitted = Pearson(relevance=0.2).fit(table, Y)
+    np.testing.assert_allclose(fitted.details_["correlation"], np.abs(np.corrcoef(table.T, Y)[-1, :-1]))
+    assert fitted.get_support()[:2].sum() == 1 and fitted.get_support()[2:].tolist() == [True, False]

@@ -1,0 +1,91 @@
+"""One suite for every built-in model and selector. A new one needs one line here."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from millsight import models, selectors
+from millsight.data.portable import pack, unpack
+
+MODELS = [
+    models.AutoRegressor(),
+    models.AutoClassifier(),
+    models.GPRegressor(),
+    models.GPClassifier(),
+    models.SVRegressor(),
+    models.SVClassifier(),
+    models.LinearRegressor(),
+    models.LinearClassifier(),
+    models.TreeRegressor(),
+    models.TreeClassifier(),
+    models.ForestRegressor(n_estimators=5),
+    models.ForestClassifier(n_estimators=5),
+    models.XGBoostRegressor(n_estimators=15),
+    models.XGBoostClassifier(n_estimators=5),
+    models.BPRegressor(widths=(2, 6), steps=30, learning_rate=0.05),
+    models.BPClassifier(widths=(2, 6), steps=30, learning_rate=0.05),
+    models.CNNRegressor(channels1=8, channels2=8, epochs=12),
+    models.CNNSVRegressor(channels1=8, channels2=8, epochs=12, cbam=True),
+]
+SELECTORS = [
+    selectors.RFESHAP(cv=3),
+    selectors.RFESHAP(cv=3, rerank=True),
+    selectors.SVRRFE(cv=3),
+    selectors.Lasso(cv=3),
+    selectors.MutualInfo(cv=3),
+    selectors.Chi2(k=3),
+    selectors.Pearson(),
+    selectors.Boruta(max_iter=12),
+]
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(150, 8)).round(2)
+Y = 2 * X[:, 1] - 2 * X[:, 4] + 0.3 * RNG.normal(size=150)
+
+
+def test_every_public_estimator_is_listed():
+    assert {type(one).__name__ for one in MODELS + SELECTORS} == {*models.__all__, *selectors.__all__}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", MODELS + SELECTORS, ids=str)
+def test_scikit_learns_checks(estimator):
+    failed = [one for one in check_estimator(estimator, on_fail=None) if one["status"] == "failed"]
+    assert not [(one["check_name"], one["exception"]) for one in failed]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_a_model_learns_and_its_form_is_plain_arrays(model):
+    y = Y > 0 if is_classifier(model) else Y
+    longer = {"epochs": 100, "channels1": 32} if "epochs" in model.get_params() else {}
+    model = clone(model).set_params(**longer).fit(X[:110], y[:110])
+    assert model.score(X[110:], y[110:]) > 0.6
+    arrays = {}
+    again = unpack(pack(model.form_, arrays), arrays)
+    assert all(array.dtype != object for array in arrays.values())
+    np.testing.assert_array_equal(again(X), model.form_(X))
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+def test_a_selector_finds_the_causes_in_any_column_order(selector):
+    table = np.column_stack([X, X[:, 4] + 0.05 * RNG.normal(size=150)])
+    for y in [Y > 0] + [Y] * (selector.task is None):
+        support = clone(selector).fit(table, y).get_support()
+        assert support[1] and (support[4] or support[8]) and not support.all()
+        order = RNG.permutation(9)
+        np.testing.assert_array_equal(clone(selector).fit(table[:, order], y).get_support(), support[order])
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+def test_a_categorys_columns_stay_together(selector):
+    level = RNG.integers(0, 4, 150)
+    table, players = np.column_stack([X[:, :3], np.eye(4)[level], X[:, 3:5]]), np.array([0, 1, 2, 3, 3, 3, 3, 4, 5])
+    fitted = clone(selector).fit(table, level == 2, players=players)
+    assert fitted.get_support()[3:7].all() and not fitted.get_support().all()
+    assert all(len(values) == 6 for values in fitted.details_.values())
+
+
+@pytest.mark.parametrize("selector", [selectors.Pearson(relevance=0.9), selectors.Boruta(max_iter=3)], ids=str)
+def test_choosing_nothing_keeps_everything(selector):
+    fitted = selector.fit(X, RNG.normal(size=150))
+    assert fitted.fell_back_ and fitted.get_support().all()
