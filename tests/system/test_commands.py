@@ -42,7 +42,8 @@ def test_the_main_job_on_slump_gives_one_result_on_one_worker_or_two(shared):
     millsight("predict", "strength", file, "-o", "predictions.csv")
     plain = (
         "import mlflow, pandas, sys; model = mlflow.pyfunc.load_model('models:/strength@champion'); "
-        "model.predict(pandas.read_csv(sys.argv[1])).to_csv('plain.csv', index=False); assert 'torch' not in sys.modules"
+        "model.predict(pandas.read_csv(sys.argv[1])).to_csv('plain.csv', index=False); "
+        "assert 'torch' not in sys.modules"
     )
     with running(sys.executable, "-c", plain, file, MLFLOW_TRACKING_URI="sqlite:///mlruns/mlflow.db") as process:
         assert process.wait() == 0

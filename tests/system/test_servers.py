@@ -92,6 +92,7 @@ def test_the_ui_shows_a_sweep_its_figures_and_the_champion_from_a_moved_store(pa
             "[...document.images].some(image => image.src.startsWith('blob:') && image.naturalWidth > 300)"
         )
         page.goto(f"{ui}/#/experiments/1/runs/{ids[0]}/artifacts/report.html")
+        page.reload()
         page.frame_locator(".mlflow-artifact-html-view iframe").get_by_text("Fit to use").first.wait_for()
         page.goto(f"{ui}/#/models/yarn-strength")
         page.get_by_text("champion").first.wait_for()

@@ -33,7 +33,5 @@ def main(argv: list[str]) -> None:
         print(f"{model['name']} predicts {model['target']!r}\n{as_text(pd.DataFrame(rows))}")
         for event in model["history"][-5:]:
             forced = " (forced)" * event["forced"]
-            print(
-                f"  {event['at']} {event['by']}: {event['action']} to version {event['version']}{forced}. {event['why']}"
-            )
+            print("  {at} {by}: {action} to version {version}{0}. {why}".format(forced, **event))
         print()

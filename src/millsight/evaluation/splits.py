@@ -35,7 +35,7 @@ class Folds:
         if not splits:
             raise UserError(
                 f"These {len(y)} rows in {groups.max() + 1} groups are too few for {self.kind} validation"
-                f"{' with two classes to train on' if classes else ''}. Add rows, or see --group, --time and validation=."
+                f"{' with two classes to train on' if classes else ''}. Add rows, or change --group or --time."
             )
         return splits[-1:] if self.kind == "holdout" else splits
 

@@ -34,7 +34,7 @@ def shap_values(
 def interaction_values(
     model: Any, X: Any, background: Any = None, *, coalitions: int = COALITIONS, random_state: int = 0
 ) -> shap.Explanation:
-    """As `shap_values`, of shape (rows, columns, columns): main effects on the diagonal, half of each pair beside it."""
+    """As `shap_values`, of shape (rows, columns, columns): main effects on the diagonal, half of each pair off it."""
     return _explain(model, X, background, True, coalitions, random_state)
 
 

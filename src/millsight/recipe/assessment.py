@@ -36,10 +36,7 @@ def assess(
     rows = validation.rows
     y, groups = data.y[rows], data.groups[rows]
     part = validation.fold if len(validation.splits) > 1 else np.unique(groups, return_inverse=True)[1] % 5
-    if data.classes:
-        result = _classes(data, validation, part, costs)
-    else:
-        result = _quantities(data, validation, part, level)
+    result = _classes(data, validation, part, costs) if data.classes else _quantities(data, validation, part, level)
     passed, p = beats_baseline(y, result.predicted, result.baseline, groups)
     training_rows = float(np.mean([len(train) for train, _ in validation.splits]))
     result.metrics.update(beats_baseline=float(passed), baseline_p=p, fold_overlap=overlap(len(rows), training_rows))

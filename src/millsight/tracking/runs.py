@@ -69,7 +69,8 @@ def log_files(store: Store, run: Run, files: dict[str, bytes | str | pd.DataFram
 def report_address(store: Store, run: Run) -> str:
     """The page's path on this machine, or where the server's UI shows it."""
     if store.uri.startswith("http"):
-        return f"{store.uri.rstrip('/')}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/report.html"
+        page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/report.html"
+        return f"{store.uri.rstrip('/')}/#/{page}"
     return str(store.fetch(run.info.artifact_uri, "report.html"))
 
 

@@ -60,7 +60,7 @@ def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: 
 
 
 def _signature(bundle: Bundle) -> ModelSignature:
-    """Inputs are of any type, since MLflow's own types refuse integers, blanks or categories. The bundle checks them."""
+    """Inputs are of any type, as MLflow's own types refuse integers, blanks or categories. The bundle checks them."""
     if bundle.classes:
         kind = {"i": "long", "f": "double", "b": "boolean"}.get(np.array(bundle.classes).dtype.kind, "string")
         outputs = {"prediction": kind, **{f"probability_{label}": "double" for label in bundle.classes}}

@@ -1,7 +1,9 @@
 """MLflow's own UI and scoring server, each as one process."""
 
+import logging
 import os
 import socket
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +34,13 @@ def serve_ui(store: Store, port: int) -> None:
             (store.database or Path("mlruns/mlflow.db").resolve()).parent / "artifacts"
         ).as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }
-    _run("mlflow.server.fastapi_app:app", LOOPBACK, port)
+    logging.disable(
+        logging.ERROR
+    )  # The page probes for features that a local store lacks, and shows real errors itself.
+    with warnings.catch_warnings(action="ignore"):
+        _run("mlflow.server.fastapi_app:app", LOOPBACK, port)
 
 
 def serve_model(folder: Path, host: str, port: int) -> None:

@@ -53,9 +53,10 @@ class Store:
         with self.locked():
             if (found := self.client.get_experiment_by_name(name)) is None:
                 folder = f"artifacts/{uuid4().hex[:12]}"
-                place = ((self.database.parent / folder).as_uri(), {FOLDER_TAG: folder}) if self.database else ()
+                place = (self.database.parent / folder).as_uri() if self.database else None
+                tags = {"mlflow.experimentKind": "custom_model_development"} | ({FOLDER_TAG: folder} if place else {})
                 try:
-                    return self.client.create_experiment(name, *place)
+                    return self.client.create_experiment(name, place, tags)
                 except MlflowException:  # Another machine may have been quicker.
                     if (found := self.client.get_experiment_by_name(name)) is None:
                         raise

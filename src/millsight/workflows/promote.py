@@ -102,7 +102,8 @@ def _against_champion(store: Store, run: Any, champion: Any) -> tuple[bool, str]
     verdict = "no worse" if passed else "worse"
     return (
         passed,
-        f"It scores {verdict} than the champion, version {champion.version}, on the {len(rows)} {where} ({new:.4g} against {old:.4g}).",
+        f"It scores {verdict} than the champion, version {champion.version}, on the {len(rows)} {where} "
+        f"({new:.4g} against {old:.4g}).",
     )
 
 
