@@ -1,6 +1,6 @@
 """The grid is 16 pairs of widths × five folds on 84 simulated yarn rows (the six causes and six other inputs), in
-processor time on one thread over five seeds. `MLPRegressor` gets the same activation, penalty, learning rate and step
-limit. Errors are on 2,000 new rows.
+processor time on one thread over five seeds. `MLPRegressor` gets the same activation and penalty, and up to 300 steps
+at a rate of 0.01. Errors are on 2,000 new rows.
 
 The search is the nozzle study's 1,000 IAOA trials on both cores, by the clock. Its peer is a plain loop with stock
 `nn.Conv2d` and Adam over 60 configurations drawn at random from the space, with torch's own threads, scaled to 1,000.

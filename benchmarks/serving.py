@@ -40,7 +40,7 @@ PEERS = {
     "decision_tree": DecisionTreeRegressor(max_depth=6, min_samples_leaf=3),
     "random_forest": RandomForestRegressor(max_features=0.5),
     "xgboost": XGBRegressor(n_estimators=150, max_depth=4, learning_rate=0.08, n_jobs=1),
-    "bp": MLPRegressor((32, 32), "tanh", max_iter=2000),
+    "bp": MLPRegressor(hidden_layer_sizes=(32, 32), activation="tanh", max_iter=2000),
     **dict.fromkeys(["cnn", "cnn_svr", "cnn_cbam", "cnn_cbam_svr"]),
 }
 

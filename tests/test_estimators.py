@@ -57,7 +57,7 @@ def test_scikit_learns_checks(estimator):
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_a_model_learns_and_its_form_is_plain_arrays(model):
     y = Y > 0 if is_classifier(model) else Y
-    longer = {"epochs": 100, "channels1": 32} if "epochs" in model.get_params() else {}
+    longer = {"epochs": 100, "channels1": 64, "channels2": 32} if "epochs" in model.get_params() else {}
     model = clone(model).set_params(**longer).fit(X[:110], y[:110])
     assert model.score(X[110:], y[110:]) > 0.6
     arrays = {}

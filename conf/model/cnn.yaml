@@ -16,4 +16,4 @@ regression:
     kernel2: {low: 1, high: 8}
     channels1: {low: 1, high: 256, log: true}
     channels2: {low: 1, high: 256, log: true}
-    dropout: {low: 0.1, high: 0.5}
+    dropout: {low: 0.1, high: 0.5, step: 0.02}

@@ -1,12 +1,9 @@
 import numpy as np
-import pytest
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import KFold, cross_val_score
 
 from millsight.explain import shap_values
 from millsight.models import SVRegressor
 from millsight.selectors import RFESHAP, Boruta, Pearson
-from millsight.selectors.importance_forest import binned, importances
 
 RNG = np.random.default_rng(1)
 X = RNG.normal(size=(200, 16))
@@ -24,15 +21,6 @@ def test_rfe_shap_is_algorithm_1():
     ]
     np.testing.assert_allclose(fitted.curve_["error"], errors, rtol=1e-3)
     assert set(fitted.get_support(indices=True)) == set(order[: np.argmin(errors) + 1]) >= {0, 1, 2, 3}
-
-
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_the_compiled_forests_importances_are_scikit_learns(classes):
-    y = np.searchsorted([0.8, -0.5][: classes - 1][::-1], Y) if classes else Y
-    forest = RandomForestClassifier if classes else RandomForestRegressor
-    expected = forest(300, max_depth=5, max_features="sqrt", random_state=0).fit(X, y).feature_importances_
-    targets = np.eye(classes)[y] if classes else y[:, None]
-    np.testing.assert_allclose(importances(binned(X), targets, np.ones(200), 2000, 5, 0) / 2000, expected, atol=0.025)
 
 
 def test_boruta_agrees_with_the_package_and_with_itself_on_two_workers():

@@ -17,7 +17,7 @@ from numba import njit
 from millsight.explain.game import Attribution, Game
 from millsight.models.forms import Kernel
 
-LANES = 96  # Support vectors handled together.
+LANES = 48  # Support vectors handled together: enough for the vector units, and few enough for the cache.
 TOLERANCE = 1e-10  # Relative to the largest value.
 FLOOR = 1e-200  # Keeps g positive where both factors underflow.
 

@@ -18,6 +18,7 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from millsight.data.encoder import Encoder
 from millsight.errors import UserError, import_extra
 from millsight.explain.rule_list import Condition, Rule, numbers
+from millsight.models.base import Classifier
 from millsight.models.conversion import booster_form, forest_form
 from millsight.models.forms import Trees
 
@@ -54,9 +55,8 @@ def _trees(model: Any, table: pd.DataFrame, encoder: Encoder | None) -> tuple[Tr
     """The model's trees, and the matrix that they read."""
     forests = (RandomForestClassifier, GradientBoostingClassifier)
     boosters = getattr(sys.modules.get("xgboost"), "XGBClassifier", ())
-    inner = getattr(model, "estimator_", None) if hasattr(model, "form_") or encoder else None
-    estimator = model if isinstance(model, (forests, boosters)) else inner
-    if not isinstance(estimator, (forests, boosters)):
+    own = isinstance(model, Classifier) and model.ensemble
+    if not own and not isinstance(model, (forests, boosters)):
         raise UserError(
             f"te2rules reads only random forests and boosted trees, and this model is a {type(model).__name__}. "
             "Use distill, which works for any classifier."
@@ -64,7 +64,9 @@ def _trees(model: Any, table: pd.DataFrame, encoder: Encoder | None) -> tuple[Tr
     if encoder is None and not all(map(pd.api.types.is_numeric_dtype, table.infer_objects().dtypes)):
         raise UserError("te2rules cannot read a model's own splits on categories. Use distill, which can.")
     matrix = (encoder(table) if encoder else table.to_numpy(dtype=float, na_value=np.nan)).astype(np.float32)
-    return forest_form(estimator) if isinstance(estimator, forests) else booster_form(estimator, matrix), matrix
+    return model.form_ if own else forest_form(model) if isinstance(model, forests) else booster_form(
+        model, matrix
+    ), matrix
 
 
 def _convert(parts: Any, trees: Trees, matrix: np.ndarray, rows: np.ndarray) -> tuple[Any, list[list[int]]]:

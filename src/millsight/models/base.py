@@ -15,6 +15,7 @@ class Model(BaseEstimator):
     """An estimator whose whole learned state is `form_`, a function of the matrix that it was given."""
 
     output_scale = "prediction"
+    ensemble = False  # Whether the form is the kind of tree ensemble that te2rules mines.
 
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
         """Fit checked arrays. A classifier's `y` holds positions in `classes_`."""
@@ -60,6 +61,11 @@ class Classifier(ClassifierMixin, Model):
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+
+def indicators(y: np.ndarray) -> np.ndarray:
+    """From class positions, a column for each score of a form."""
+    return np.ascontiguousarray(np.eye(y.max() + 1)[y, int(y.max() == 1) :])
 
 
 def probabilities(scores: np.ndarray, scale: str) -> np.ndarray:

@@ -9,7 +9,7 @@ from torch import Tensor, from_numpy
 from torch.nn import functional as F
 
 from millsight.models.architectures import Weights, perceptron
-from millsight.models.base import Classifier, Model, Regressor
+from millsight.models.base import Classifier, Model, Regressor, indicators
 from millsight.models.forms import Form, Network, Sum
 from millsight.models.training import choose_device, train
 
@@ -20,15 +20,16 @@ GRID_ROWS = 2000
 class _BP(Model):
     """Every pair of `widths` is trained on every fold of `cv`, all as one stack of networks.
 
-    `alpha` is the L2 penalty for the whole table, and `steps` the number of Adam steps.
+    `alpha` is the L2 penalty for the whole table, and `steps` the number of Adam steps on one batch of rows;
+    it grows with the square root of the number of batches.
     """
 
     def __init__(
         self,
         widths: tuple[int, ...] = (4, 8, 16, 32),
         alpha: float = 1.0,
-        steps: int = 300,
-        learning_rate: float = 0.01,
+        steps: int = 150,
+        learning_rate: float = 0.02,
         cv: Any = None,
         device: str = "auto",
         random_state: int | None = 0,
@@ -79,6 +80,7 @@ class _BP(Model):
             for network, (inputs, outputs) in enumerate(sizes[:, layer - 1 : layer + 1]):
                 bound = np.sqrt(6 / (inputs + outputs))
                 start[f"w{layer}"][network, :inputs, :outputs] = rng.uniform(-bound, bound, (inputs, outputs))
+                start[f"b{layer}"][network, :, :outputs] = rng.uniform(-bound, bound, outputs)
 
         def loss(w: Weights, x: Tensor, y: Tensor, share: Tensor) -> Tensor:
             return (self._errors(perceptron(w, x), y) * share.T).sum() / len(x)
@@ -87,10 +89,10 @@ class _BP(Model):
             start,
             loss,
             (X, Y, fitted * len(X) / fitted.sum(axis=0).clip(1)),
-            epochs=max(1, self.steps // -(-len(X) // BATCH)),
+            epochs=max(1, int(self.steps / np.sqrt(-(-len(X) // BATCH)))),
             batch_size=BATCH,
             learning_rate=self.learning_rate,
-            decay=self.alpha / len(X),
+            decay=dict.fromkeys(("w1", "w2", "w3"), self.alpha / len(X)),
             rng=rng,
             device=choose_device(self.device, 3 * min(BATCH, len(X)) * sum(w.size for w in start.values())),
         )
@@ -107,7 +109,7 @@ class BPRegressor(Regressor, _BP):
 
 class BPClassifier(Classifier, _BP):
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
-        return self._network(X, y[:, None].astype(float) if y.max() == 1 else np.eye(y.max() + 1)[y])
+        return self._network(X, indicators(y))
 
     def _errors(self, scores: Tensor, Y: Tensor) -> Tensor:
         normaliser = F.softplus(scores[..., 0]) if scores.shape[2] == 1 else scores.logsumexp(2)

@@ -1,7 +1,9 @@
 """The nozzle paper's family: a convolutional network, with or without CBAM, ending in a linear head or an SVR."""
 
+import joblib
 import numpy as np
 import torch
+from cachetools import LRUCache
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -12,6 +14,8 @@ from millsight.models.svr import SVRegressor
 from millsight.models.training import choose_device, train
 
 DENSE = 32
+# Late in a search, most trials change only the SVR's settings, and can use a network that is already trained.
+_TRAINED: LRUCache[object, dict[str, np.ndarray]] = LRUCache(128)
 
 
 class CNNRegressor(Regressor):
@@ -47,7 +51,11 @@ class CNNRegressor(Regressor):
         if len(X) < 2:
             raise ValueError("A network cannot be trained on 1 sample.")
         mean, spread = y.mean(), y.std() or 1.0
-        w = self._train(X, (y[:, None] - mean) / spread)
+        settings = [getattr(self, name) for name in CNNRegressor._get_param_names()]
+        key = joblib.hash((settings, X, y)) if self.random_state is not None else object()
+        if (trained := _TRAINED.get(key)) is None:
+            trained = _TRAINED[key] = self._train(X, (y[:, None] - mean) / spread)
+        w = dict(trained)
         head = Linear(w.pop("head").astype(float) * spread, w.pop("head_bias").astype(float) * spread + mean)
         return Chain(Network("convolutional", w), head)
 

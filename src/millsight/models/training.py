@@ -30,11 +30,11 @@ def train(
     learning_rate: float,
     rng: np.random.Generator,
     device: str = "cpu",
-    decay: float = 0.0,
+    decay: dict[str, float] | None = None,
 ) -> dict[str, np.ndarray]:
     """Minimise `loss(weights, *batch)` from `start`. Weights named `running_*` are statistics, and get no gradient.
 
-    `decay` is the L2 penalty's coefficient. A diverged run raises `FloatingPointError`.
+    `decay` gives some weights an L2 penalty. A diverged run raises `FloatingPointError`.
     """
     learned = [name for name in start if not name.startswith("running_")]
     flat = _tensor(np.concatenate([start[name].ravel() for name in learned]), device)
@@ -47,6 +47,9 @@ def train(
     tensors = [_tensor(array, device) for array in data]
     cuts = list(range(batch_size, len(data[0]) - 1, batch_size))  # A last row alone joins the batch before it.
     gradient, mean, square, scratch = (torch.zeros_like(flat) for _ in range(4))
+    penalty = _tensor(
+        np.concatenate([np.full(start[name].size, (decay or {}).get(name, 0.0)) for name in learned]), device
+    )
     step = 0
     with one_thread():
         for _ in range(epochs):
@@ -56,7 +59,7 @@ def train(
                     [part.reshape(-1) for part in torch.autograd.grad(loss(weights, *batch), leaves)], out=gradient
                 )
                 if decay:
-                    gradient.add_(flat, alpha=decay)
+                    gradient.addcmul_(flat, penalty)
                 step += 1
                 mean.lerp_(gradient, 0.1)
                 square.lerp_(gradient.square_(), 0.001)

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees. `estimator_` is XGBoost's own fitted model."""
+"""Gradient-boosted trees, by XGBoost."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from millsight.models.forms import Trees
 
 
 class _Boosted(Model):
+    ensemble = True
+
     def __init__(
         self,
         n_estimators: int = 150,
@@ -32,8 +34,7 @@ class _Boosted(Model):
         self.random_state = random_state
 
     def _boost(self, booster: Any, X: np.ndarray, y: np.ndarray) -> Trees:
-        self.estimator_ = booster.set_params(n_jobs=1, **self.get_params()).fit(X, y)
-        return booster_form(self.estimator_, X)
+        return booster_form(booster.set_params(n_jobs=1, **self.get_params()).fit(X, y), X)
 
 
 class XGBoostRegressor(Regressor, _Boosted):
@@ -43,4 +44,4 @@ class XGBoostRegressor(Regressor, _Boosted):
 
 class XGBoostClassifier(Classifier, _Boosted):
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Trees:
-        return self._boost(XGBClassifier(base_score=0.5), X, y)  # te2rules assumes this starting score.
+        return self._boost(XGBClassifier(), X, y)

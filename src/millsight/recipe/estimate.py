@@ -23,8 +23,8 @@ def estimate_seconds(recipe: Recipe, data: Dataset, folds: Folds, workers: int, 
         return 0.0
     pilot, start = clone(recipe).set_params(selector=None, search=None), time.perf_counter()
     seconds = fit_rows(pilot, data, rows).seconds_["fit"]
-    if time.perf_counter() - start < 2:  # The first fit may have loaded code.
-        seconds = fit_rows(pilot, data, rows).seconds_["fit"]
+    if time.perf_counter() - start < 2:  # The first fit may have loaded code. Other rows, so that nothing is reused.
+        seconds = fit_rows(pilot, data, rows[::-1]).seconds_["fit"]
     single = folds.kind == "holdout"
     trials = recipe.search.n_trials * (1 if single else recipe.cv.count) if recipe.search else 0
     fits = (1 if single else folds.count + 1) * (1 + trials)

@@ -1,15 +1,16 @@
 """Boruta (Kursa and Rudnicki 2010): keep the inputs that beat shuffled copies of all inputs more often than chance."""
 
-from typing import Any
-
 import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import binom, false_discovery_control
 
 from millsight.errors import UserError
+from millsight.models.bagging import Limits, binned, grow
+from millsight.models.base import indicators
 from millsight.selectors.base import Selector, per_input
-from millsight.selectors.importance_forest import binned, importances
 
+BINS = 63
+MOST_DRAWS = 3000  # Rows in a tree's bootstrap sample; shallow trees gain nothing from more.
 LEAST_SHADOWS = 5
 PORTIONS = 4  # Each forest is grown in this many seeded portions, however many the workers.
 
@@ -49,23 +50,22 @@ class Boruta(Selector):
 
     def _own(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
         """For each column: 1 confirmed, 0 tentative or −1 rejected."""
-        rng, codes = np.random.default_rng(self.random_state), binned(X)
+        rng, codes = np.random.default_rng(self.random_state), binned(X, BINS)[0]
         if self.classification_:
-            Y, weights = np.eye(y.max() + 1)[y, int(y.max() == 1) :], 1 / np.bincount(y)[y]
+            Y, weights = indicators(y), 1 / np.bincount(y)[y]
         else:
             Y, weights = (y[:, None] - y.mean()) / (y.std() or 1.0), np.ones(len(y))
-        Y = np.ascontiguousarray(Y)
         decision, hits, history, shadows = np.zeros(X.shape[1], dtype=int), np.zeros(X.shape[1]), [], []
         with Parallel(self.n_jobs, prefer="threads") as pool:
             for rounds in range(1, self.max_iter + 1):
                 alive = np.flatnonzero(decision >= 0)
-                copies = rng.permuted(codes[:, np.tile(alive, -(-LEAST_SHADOWS // len(alive)))], axis=0)
-                both = np.ascontiguousarray(np.hstack([codes[:, alive], copies]))
+                copies = rng.permuted(codes[np.tile(alive, -(-LEAST_SHADOWS // len(alive)))], axis=1)
+                both = np.vstack([codes[alive], copies])
                 trees = max(1, int(100 * np.sqrt(2 * len(alive)) / self.max_depth / PORTIONS))
-                seeds = rng.integers(2**31, size=PORTIONS)
-                found: Any = sum(
-                    pool(delayed(importances)(both, Y, weights, trees, self.max_depth, seed) for seed in seeds)
-                )
+                seeds = map(np.random.default_rng, rng.integers(2**31, size=PORTIONS))
+                limits = Limits(trees, self.max_depth, 0.0, int(np.sqrt(len(both))), min(len(y), MOST_DRAWS))
+                grown = pool(delayed(grow)(both, Y, weights, limits, seed, False) for seed in seeds)
+                found = np.sum([importance for importance, *_ in grown], axis=0)
                 history.append(np.full(X.shape[1], np.nan))
                 history[-1][alive] = found[: len(alive)] / (trees * PORTIONS)
                 shadows.append(found[len(alive) :].max() / (trees * PORTIONS))
@@ -78,8 +78,9 @@ class Boruta(Selector):
                     break
         self.n_iter_ = len(history)
         margin = np.array(history) / np.maximum(shadows, 1e-300)[:, None]
-        for name, share in (("over_shadow_low", 0.25), ("over_shadow", 0.5), ("over_shadow_high", 0.75)):
-            self.details_[name] = per_input(np.nanquantile(margin, share, axis=0), players, np.maximum)
+        quartiles = np.nanquantile(margin, [0.25, 0.5, 0.75], axis=0)
+        for name, values in zip(("over_shadow_low", "over_shadow", "over_shadow_high"), quartiles, strict=True):
+            self.details_[name] = per_input(values, players, np.maximum)
         return decision
 
     def _significant(self, p: np.ndarray, rounds: int) -> np.ndarray:

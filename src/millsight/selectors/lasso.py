@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV
 
+from millsight.models.base import indicators
 from millsight.selectors.base import Selector, per_input
 from millsight.selectors.subsets import resolve_cv, standardise
 
@@ -21,7 +22,7 @@ class Lasso(Selector):
 
     def _select(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
         X = standardise(X)
-        Y = np.eye(y.max() + 1)[y, int(y.max() == 1) :] if self.classification_ else y[:, None]
+        Y = indicators(y) if self.classification_ else y[:, None]
         lasso = LassoCV(alphas=40, eps=3e-3, cv=resolve_cv(self, X, y))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             weights = np.sum([np.abs(lasso.fit(X, target).coef_) for target in standardise(Y).T], axis=0)

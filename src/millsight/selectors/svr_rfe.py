@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVR
 
+from millsight.models.base import indicators
 from millsight.selectors.base import per_input
 from millsight.selectors.subsets import Ranking, standardise, subset_sizes
 
@@ -14,7 +15,7 @@ class SVRRFE(Ranking):
     """Repeatedly drop the inputs with the smallest squared weight in a linear SVR (on each class's indicator)."""
 
     def _rank(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
-        Y = standardise(np.eye(y.max() + 1)[y, 1:] if self.classification_ else y[:, None])
+        Y = standardise(indicators(y) if self.classification_ else y[:, None])
         machine = LinearSVR(epsilon=0.1, random_state=self.random_state)
         order = np.arange(players[-1] + 1)
         for size in subset_sizes(len(order))[:0:-1]:
