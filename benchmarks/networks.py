@@ -47,6 +47,7 @@ def grid(seed):
 
 def measure():
     warnings.simplefilter("ignore")
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     ours, theirs, our_error, their_error = np.mean([grid(seed) for seed in range(6)][1:], axis=0)
     specs = compose(["model=cnn_cbam_svr"]).config["model"]["regression"]["space"]
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))

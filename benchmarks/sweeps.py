@@ -1,4 +1,4 @@
-"""The 12-job sweep is four models × three selectors on a simulated table of 300 rows and 12 inputs, under the joblib
+"""The 12-job sweep is four models × three selectors on a simulated table of 300 rows and 12 inputs, under each
 launcher, timed from start to exit. A job's overhead is the extra time that each of 24 more untuned jobs adds to a
 sweep under the basic launcher, less its validation and explanation. The 500 runs are copies of one run with
 disturbed errors, and `compare` includes its figures and page.
@@ -43,15 +43,17 @@ def copy_run(run_id, copies):
 
 def measure():
     simulated(300, 12).to_csv("t.csv", index=False)
-    twelve = command(
-        *SWEEP, "model=svr,linear,decision_tree,xgboost", "selector=none,lasso,rfe_shap", "hydra/launcher=joblib"
-    )
+    product = ["model=svr,linear,decision_tree,xgboost", "selector=none,lasso,rfe_shap"]
+    twelve = {name: command(*SWEEP, *product, f"hydra/launcher={name}") for name in ("joblib", "basic")}
     few, many = (command(*SWEEP, "model=svr", "optimizer=none", f"seed=range({jobs})") for jobs in (6, 30))
     copy_run(json.loads(many.output)[0]["run_id"], 500)
     millsight.compare("y")
     return [
         figures(
-            ("Cores busy in the 12-job sweep", f"{twelve.busy:.0%} of {twelve.seconds:.0f} s", "85%"),
+            *(
+                (f"Cores busy, {name}", f"{cost.busy:.0%} of {cost.seconds:.0f} s", "85%")
+                for name, cost in twelve.items()
+            ),
             ("A job's overhead", f"{(beyond_computing(many) - beyond_computing(few)) / 24:.2f} s", "1.5 s"),
             ("Memory for 6 jobs, and for 30", f"{few.megabytes:,.0f} MB, {many.megabytes:,.0f} MB", "no growth"),
             ("`compare` on 500 runs", f"{timed(lambda: millsight.compare('many'))[1]:.1f} s", "5 s"),

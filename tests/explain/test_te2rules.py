@@ -13,6 +13,7 @@ from millsight.data.encoder import Preparation
 from millsight.errors import UserError
 from millsight.explain import te2rules
 from millsight.explain.rules import extract_rules
+from millsight.models import ForestClassifier, XGBoostClassifier
 
 pytest.importorskip("te2rules")
 
@@ -53,7 +54,7 @@ def test_rules_for_the_first_class_of_text_labels():
     assert check(model, X.to_numpy(), positive="bad").default == "ok"
 
 
-@pytest.mark.parametrize("estimator", MODELS)
+@pytest.mark.parametrize("estimator", [ForestClassifier(15), XGBoostClassifier(15)])
 def test_a_recipe_gets_rules_in_the_users_columns_and_units(estimator):
     X, y = rounded(0.1)
     X = (X * 100).add_suffix(" [°C]").assign(dye=np.resize(["red", "blue", None], 250))
@@ -63,7 +64,7 @@ def test_a_recipe_gets_rules_in_the_users_columns_and_units(estimator):
         predict=lambda table: (estimator.predict_proba(encoder(table))[:, 1] > 0.3).astype(int),
         classes_=np.arange(2),
         encoder_=encoder,
-        model_=SimpleNamespace(estimator_=estimator),
+        model_=estimator,
     )
     assert 'dye is "red"' in str(check(recipe, X))
 

@@ -83,7 +83,7 @@ def test_the_ui_shows_a_sweep_its_figures_and_the_champion_from_a_moved_store(pa
     with running("millsight", "ui", "--port", port, ready=f"{ui}/health") as server:
         assert listening(server) == {"127.0.0.1"}
         page.goto(f"{ui}/#/experiments/1/runs")
-        page.get_by_text("sweep", exact=True).first.wait_for()
+        page.get_by_text("sweep: model, selector").first.wait_for()
         page.goto(f"{ui}/#/compare-runs?runs={json.dumps(ids)}&experiments=[%221%22]")
         page.get_by_text("model=svr selector=lasso").first.wait_for()
         page.get_by_text("cv_rmse", exact=True).first.wait_for(state="attached")

@@ -12,6 +12,7 @@ from millsight.data.portable import Portable
 BLANK = ""
 UNSEEN = -1.0
 MAX_LEVELS = 50
+BLOCK_CELLS = 40_000  # Prepared at once: few enough to stay in the processor's cache.
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -56,6 +57,10 @@ class Encoder(Portable, tag="encoder"):
         return np.repeat(np.arange(len(widths)), widths)
 
     @cached_property
+    def _capped(self) -> bool:
+        return bool(np.isfinite(self.low).any())
+
+    @cached_property
     def _positions(self) -> dict[int, dict[str, int]]:
         return {j: {name: k for k, name in enumerate(levels)} for j, levels in enumerate(self.levels) if levels}
 
@@ -74,10 +79,16 @@ class Encoder(Portable, tag="encoder"):
 
     def expand(self, codes: np.ndarray) -> np.ndarray:
         """The model's matrix. An unseen or very rare level has none of its category's columns set."""
-        matrix = np.where(np.isfinite(codes), codes, self.fill)
-        np.clip(matrix, self.low, self.high, out=matrix)
-        matrix -= self.offset
-        matrix /= self.scale
+        matrix = np.empty(codes.shape)
+        for start in range(0, len(codes), step := max(1, BLOCK_CELLS // codes.shape[1])):
+            block = matrix[start : start + step]
+            block[:] = codes[start : start + step]
+            if not (known := np.isfinite(block)).all():
+                np.copyto(block, self.fill, where=~known)
+            if self._capped:
+                np.clip(block, self.low, self.high, out=block)
+            block -= self.offset
+            block /= self.scale
         if self._positions:
             matrix = matrix[:, self.players]
             hot = self.categorical[self.players]

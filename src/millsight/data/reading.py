@@ -100,12 +100,14 @@ def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
     ready = [name for name, j in positions.items() if formats[name]["kind"] == "number" and dtypes[j].kind in "fiu"]
     wanted = [positions[name] for name in ready]
     block = frame if wanted == list(range(frame.shape[1])) else frame.take(wanted, axis=1)
-    values = block.to_numpy(dtype=float, na_value=np.nan, copy=True)
-    values[np.isinf(values)] = np.nan
+    values = block.to_numpy(dtype=float, na_value=np.nan)
+    if (infinite := np.isinf(values)).any():
+        values = np.where(infinite, np.nan, values)
     for code in {code for name in ready for code in formats[name].get("sentinels", ())}:
         if (coded := values == code).any():
-            values[coded & [code in formats[name].get("sentinels", ()) for name in ready]] = np.nan
-    table = pd.DataFrame(values, columns=ready, copy=False)
+            values = np.where(coded & [code in formats[name].get("sentinels", ()) for name in ready], np.nan, values)
+    names = block.columns if block.columns.tolist() == ready else ready  # Building an index is slow.
+    table = pd.DataFrame(values, columns=names, copy=False)
     if len(ready) == len(positions):
         return table
     others, raw = {}, {}

@@ -84,7 +84,7 @@ def _own_columns(
     for name, new in replace.items():
         name = match_column(name, source.positions)
         j, new = source.positions[name], new.reset_index(drop=True)
-        if not typed and _shows_hundredths(columns[j], source.table[name]):
+        if _shows_hundredths(columns[j], source.table[name]):
             new = new.map(lambda value: f"{value * 100:.12g}%".replace(".", decimal), na_action="ignore")
         columns[j] = columns[j].astype(object).mask(new.notna(), new.astype(object))
     return list(source.headings), columns

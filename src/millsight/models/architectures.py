@@ -81,5 +81,5 @@ def evaluate(architecture: str, weights: dict[str, np.ndarray], X: np.ndarray) -
     """Predict in double precision, so that a row's result does not depend on the rows beside it."""
     w = {name: torch.from_numpy(array.astype(float)) for name, array in weights.items()}
     with one_thread():
-        blocks = torch.tensor(X, dtype=torch.float64).split(max(1, EVALUATED_CELLS // X.shape[1]))
+        blocks = torch.from_numpy(np.require(X, float, ["C", "W"])).split(max(1, EVALUATED_CELLS // X.shape[1]))
         return torch.cat([FORWARD[architecture](w, block) for block in blocks]).numpy()

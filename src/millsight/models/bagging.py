@@ -142,11 +142,11 @@ def _best_cut(
             bits &= bits - 1
             score = squares / (below * (weight - below) + 1e-300) if min(below, weight - below) >= leaf else 0.0
             if score > best:
-                low, high, best = previous, np.int64(code), score
+                low, high, best = previous, int(code), score
             below += histogram[code, 0]
             first += histogram[code, 1]
             histogram[code, 0] = histogram[code, 1] = 0
-            squares, previous = first * first, np.int64(code)
+            squares, previous = first * first, int(code)
             for k in range(2, width):
                 left[k] += histogram[code, k]
                 histogram[code, k] = 0

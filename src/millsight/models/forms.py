@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -74,7 +75,14 @@ class Trees(Form, tag="trees"):
     def __call__(self, X: np.ndarray) -> np.ndarray:
         from millsight.models.traversal import sum_leaves
 
-        return sum_leaves(np.ascontiguousarray(X, dtype=np.float32), *self.nodes) + self.intercept
+        X = np.ascontiguousarray(X, dtype=np.float32)
+        return sum_leaves(X, self.roots, *self._layout, self.threshold, self.blank_left, self.value) + self.intercept
+
+    @cached_property
+    def _layout(self) -> tuple[np.ndarray, np.ndarray]:
+        from millsight.models.traversal import lay_out
+
+        return lay_out(self.roots, self.feature, self.children)
 
     @property
     def nodes(self) -> tuple[np.ndarray, ...]:

@@ -52,7 +52,7 @@ class Bundle(Portable, tag="bundle"):
         return self.assembly.key if self.assembly else None
 
     def assemble(self, raw: pd.DataFrame, carry: tuple[str, ...] = ()) -> pd.DataFrame:
-        return self.assembly(raw, carry) if self.assembly else raw
+        return self.assembly(raw, (*carry, *self.encoder_.columns)) if self.assembly else raw
 
     def evaluate(self, table: pd.DataFrame, explain: bool = False, level: float | None = None) -> pd.DataFrame:
         """As `predict`, for rows that are already read and assembled."""

@@ -1,6 +1,7 @@
 """Which rows are unlike those that the model was trained on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -66,12 +67,11 @@ class Domain(Portable, tag="domain"):
 
     def _signals(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         signals = np.empty((len(codes), 4))
-        lengths = np.square(self.reference).sum(axis=1) / 2
         for start in range(0, len(codes), BLOCK):
             rows = slice(start, start + BLOCK)
             z = self._standard(matrix[rows])
             closeness, broken = z @ self.reference.T, self._broken(z)
-            closeness -= lengths
+            closeness -= self._half_lengths
             nearest = self.reference[closeness.argmax(axis=1)]
             nearest -= z
             signals[rows, 0] = self._beyond(codes[rows]).max(axis=1)
@@ -80,17 +80,28 @@ class Domain(Portable, tag="domain"):
             signals[rows, 3] = np.sqrt(np.einsum("ij,ij->i", nearest, nearest))
         return signals
 
+    @cached_property
+    def _half_lengths(self) -> np.ndarray:
+        return np.square(self.reference).sum(axis=1) / 2
+
     def _standard(self, matrix: np.ndarray) -> np.ndarray:
-        return ((matrix - self.centre) / self.spread).clip(-CLIP, CLIP).astype(np.float32)
+        z = matrix - self.centre
+        z /= self.spread
+        return z.clip(-CLIP, CLIP, out=z).astype(np.float32)
 
     def _broken(self, z: np.ndarray) -> np.ndarray:
-        return np.abs((z.clip(self.bulk[0], self.bulk[1]) - self.bulk[2]) @ self.ties)
+        if not self.ties.size:
+            return z[:, :0]
+        return np.abs((np.minimum(np.maximum(z, self.bulk[0]), self.bulk[1]) - self.bulk[2]) @ self.ties)
 
     def _beyond(self, codes: np.ndarray) -> np.ndarray:
         """How far each cell is outside its column's range."""
         category = np.isinf(self.low)
-        beyond = np.fmax(np.maximum((self.low - codes) / self.reach[0], (codes - self.high) / self.reach[1]), 0)
-        beyond[:, category] = np.where(codes[:, category] == UNSEEN, np.inf, 0)
+        beyond = np.zeros_like(codes)
+        rows, j = np.nonzero((codes < self.low) | (codes > self.high) | (category & (codes == UNSEEN)))
+        cells = codes[rows, j]
+        outside = np.maximum((self.low[j] - cells) / self.reach[0, j], (cells - self.high[j]) / self.reach[1, j])
+        beyond[rows, j] = np.where(category[j], np.inf, outside)
         return beyond
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,4 +51,5 @@ def serve_model(folder: Path, host: str, port: int) -> None:
 def _run(app: Any, host: str, port: int) -> None:
     import uvicorn
 
-    uvicorn.run(app, host=host, port=port, log_level="warning")
+    with suppress(KeyboardInterrupt):  # This is how a server is meant to end.
+        uvicorn.run(app, host=host, port=port, log_level="warning")

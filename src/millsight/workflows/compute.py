@@ -1,6 +1,7 @@
 """The one pool of workers: this machine's cores, or a Dask cluster."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -18,6 +19,8 @@ def pool(job: Job) -> Iterator[int]:
     if not isinstance(workers, int) or workers < 1:
         raise UserError(f"compute.workers is a whole number from 1 up, not {workers!r}.")
     if settings["backend"] == "local":
+        # joblib replaces a worker that has grown, as one does on loading torch, and nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
         yield workers if job.launcher == "basic" else 1
         return
     distributed = import_extra("distributed", "dask")

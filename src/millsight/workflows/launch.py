@@ -71,7 +71,9 @@ class Launch:
         with FileLock(self.folder / "lock"):
             if not (note := self.folder / "parent").exists():
                 tags = {PROCESS_TAG: self.owner}
-                note.write_text(start_run(store, experiment, "sweep", "sweep", tags).info.run_id, encoding="utf-8")
+                own = dict.fromkeys(key_of(override) for override in HydraConfig.get().overrides.task)
+                name = f"sweep: {', '.join(key for key in own if key not in (self.fixed or ()))}".rstrip(": ")
+                note.write_text(start_run(store, experiment, name, "sweep", tags).info.run_id, encoding="utf-8")
             return note.read_text(encoding="utf-8")
 
 

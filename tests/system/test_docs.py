@@ -1,0 +1,90 @@
+"""Runs the `sh` and `python` blocks of the manual's walks in order, at small budgets."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.system.processes import ROOT, environment, millsight
+from tests.tables import graded, mill
+
+pytestmark = pytest.mark.system
+SMALL = {
+    "experiment=yarn": ["seed=0", "validation.outer_folds=2", "model.regression.widths=[4,8]"],
+    "experiment=carpet": ["data.simulator.rows=80", "validation.outer_folds=2", "optimizer.n_trials=2"],
+    "experiment=nozzle": ["optimizer.n_trials=11"],
+    "-m": ["optimizer.n_trials=5"],
+}
+
+
+def run_page(name):
+    blocks = re.findall(r"```(sh|python|yaml)\n(.*?)```", (ROOT / name).read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
+    for language, text in blocks:
+        if language == "yaml":
+            path = Path(text.splitlines()[0].removeprefix("# "))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+            continue
+        for program, *words in (
+            [["python", "-c", text]] if language == "python" else map(shlex.split, text.splitlines())
+        ):
+            if program == "python":
+                subprocess.run([sys.executable, *words], check=True, env=environment(MLFLOW_DISABLE_TELEMETRY="true"))
+            else:
+                millsight(*words, *next((budget for word, budget in SMALL.items() if word in words), []))
+
+
+@pytest.mark.parametrize("page", ["papers", "engineer", "researcher", "python"])
+def test_a_walk_runs(page):
+    run_page(f"docs/{page}.md")
+
+
+def test_the_readmes_commands_run():
+    for name in ("mill", "new"):
+        mill().rename(columns={"y": "strength (cN/tex)"}).to_excel(f"{name}.xlsx", index=False)
+    run_page("README.md")
+    assert Path("predictions.xlsx").is_file()
+
+
+def test_a_users_own_parts_train_and_load():
+    run_page("docs/configuration.md")
+    loading = "import millsight.data.yarn; table = millsight.data.yarn.simulate(); "
+    loading += "print(millsight.load('yarn-strength/1').predict(table).shape)"
+    assert subprocess.check_output([sys.executable, "-c", loading], text=True).strip() == "(105, 4)"
+    Path("my_conf/model/neighbours.yaml").rename("my_conf/model/svr.yaml")
+    assert "built-in" in millsight("train", "--config-dir", "my_conf", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("study", "table", "few"),
+    [
+        ("yarn", mill, "selector=lasso"),
+        ("carpet", graded, "variant=carpet/forest_boruta"),
+        ("nozzle", mill, "variant=nozzle/aoa_cnn_cbam_svr"),
+    ],
+)
+def test_a_study_runs_on_a_users_file(study, table, few):
+    table().to_csv("mine.csv", index=False)
+    done = millsight(
+        "train",
+        "-m",
+        f"experiment={study}",
+        "mine.csv",
+        "--target",
+        "y",
+        few,
+        "seed=0",
+        "optimizer.n_trials=2",
+        "validation.outer_folds=3",
+    )
+    assert "y, on mine.csv" in done.stdout
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
