@@ -22,7 +22,6 @@ rules:
 hydra:
   sweeper:
     params:
-      rules.also_te2rules: false
       variant: >-
         carpet/tree_all, carpet/tree_chi2, carpet/tree_pearson, carpet/tree_boruta, carpet/forest_all,
         carpet/forest_chi2, carpet/forest_pearson, carpet/forest_boruta, carpet/xgboost_all, carpet/xgboost_chi2,

@@ -60,7 +60,7 @@ def build_plan(job: Job, data: Dataset, in_sweep: bool) -> Plan:
         raise UserError("costs.miss and costs.false_alarm go together, are above zero, and need a pass/fail target.")
     constrained = folds.kind == "forward" or len(np.unique(data.groups)) < 0.95 * len(data.y)
     shuffled = config["validation"]["compare_shuffled"] and constrained and folds.kind != "holdout" and not in_sweep
-    return Plan(folds, level, costs if all(costs) else None, _rules(job, data), shuffled)
+    return Plan(folds, level, costs if all(costs) else None, _rules(job, data, in_sweep), shuffled)
 
 
 def _folds(job: Job, data: Dataset) -> Folds:
@@ -123,7 +123,7 @@ def _preparation(settings: dict[str, Any]) -> Preparation:
     return Preparation(scale, missing, cap)
 
 
-def _rules(job: Job, data: Dataset) -> tuple[str, ...]:
+def _rules(job: Job, data: Dataset, in_sweep: bool) -> tuple[str, ...]:
     settings, asked = job.config["rules"], job.overridden("rules")
     methods = names(settings["methods"])
     if asked and methods and not data.classes:
@@ -137,7 +137,7 @@ def _rules(job: Job, data: Dataset) -> tuple[str, ...]:
             raise UserError(
                 "rules=te2rules needs a pass/fail target and model=random_forest or xgboost. Use rules=distill."
             )
-    extra = methods == ("distill",) and settings["also_te2rules"] and suits and find_spec("te2rules")
+    extra = methods == ("distill",) and settings["also_te2rules"] and suits and not in_sweep and find_spec("te2rules")
     return (*methods, "te2rules") if extra else methods
 
 
