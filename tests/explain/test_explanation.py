@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import shap
 from sklearn import ensemble, linear_model, svm
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
@@ -104,7 +105,7 @@ def test_regressors_agree_with_the_definition(model, method):
     ids=["forest", "logistic", "xgboost", "svc"],
 )
 def test_classifiers_agree_with_the_definition(model, score, method, tolerance, classes):
-    model.fit(X, np.searchsorted([-0.8, 0.9][: classes - 1], Y))
+    model = clone(model).fit(X, np.searchsorted([-0.8, 0.9][: classes - 1], Y))
 
     def function(table):
         scores = score(model, table)
