@@ -37,7 +37,7 @@ def test_identifiers_lots_and_dates_are_not_inputs():
     assert (data.group_column, data.time_column, data.identifiers[3]) == ("Lot no.", "made", "3")
     assert data.groups.tolist() == (ROW // 5).tolist()
     assert (np.diff(data.times) == 86400).all()
-    assert data.X["machine_id"].dtype == "str"
+    assert data.X["machine_id"].dtype == float and any("machine_id" in one.columns for one in data.findings)
     assert found(data, "strongest")[0] == "a"
     plain = examine(table, Roles("y", inputs=("n",), categories=("yarn number",), group="none", time="none"))
     assert (plain.group_column, plain.times, plain.X["n"].dtype, plain.X["yarn number"][1]) == (None, None, float, "10")

@@ -196,3 +196,17 @@ def test_check_reports_a_leak_without_stopping(cli):
 def test_hydra_shows_the_configuration(cli):
     code, out, _ = cli("train", "experiment=nozzle", "--cfg", "job")
     assert code == 0 and "IAOASampler" in out and "n_trials: 1000" in out
+
+
+@pytest.mark.parametrize("make", [mill, graded])
+@pytest.mark.parametrize(
+    "overrides", [[], ["model=svr", "selector=rfe_shap", "optimizer.n_trials=2"]], ids=["auto", "svr"]
+)
+def test_early_folds_with_one_date_or_one_lot_still_train(store, no_figures, make, overrides):
+    table = make(42).assign(
+        date=pd.to_datetime([f"2026-{1 + row // 7:02}-01" for row in range(42)]), lot=np.arange(42) // 7
+    )
+    result = millsight.train(table, "y", [*overrides, "compute.workers=1"])
+    assert (
+        result.analysis.validation.kind == "forward" and np.isfinite(result.analysis.assessment.predictions.loss).all()
+    )

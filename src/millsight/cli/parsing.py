@@ -64,7 +64,7 @@ def add_data_arguments(parser: Parser) -> None:
 def split_words(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     """The file and flags by name, and the overrides."""
     overrides = [
-        word for word in arguments.words if re.match(r"~|[+\w./@-]+=", word) and not Path(word[:200]).is_file()
+        word for word in arguments.words if re.match(r"~\w|[+\w./@-]+=", word) and not Path(word[:200]).is_file()
     ]
     files = [word for word in arguments.words if word not in overrides]
     if len(files) > 1:

@@ -44,14 +44,15 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
         raise UserError(f"There are no inputs that vary to predict {roles.target!r} from.{hint}")
     numbered = _numbered(X[[name for name in inputs if name not in roles.inputs + roles.categories]])
     for name in inputs:
-        if name in roles.categories or (name not in roles.inputs and _is_kind(X[name])):
+        if name in roles.categories:
             X[name] = _as_names(X[name])
 
     lots = table[kinds["lot"] if roles.group is None else []]
     groups, group, group_findings = structure.group_rows(X, lots, named(roles.group))
     dates = table[kinds["timestamp"] if roles.time is None else []]
     times, time, time_findings = structure.order_rows(dates, named(roles.time), groups)
-    categories = _categories(X, table[[name for name in kinds["lot"] if name != group]])
+    codes = [name for name in inputs if X[name].dtype == float and _is_kind(X[name])]
+    categories = _categories(X, table[[name for name in kinds["lot"] if name != group] + codes])
     baseline, baseline_findings = _baseline(categories, signal(target.y, target.defect), roles, named(roles.baseline))
     product = roles.product or next(
         (name for name in categories if structure.PRODUCT_WORDS & set(words(name))), getattr(baseline, "name", None)
@@ -180,16 +181,12 @@ def _baseline(
 
 
 def _numbered(X: pd.DataFrame) -> list[Finding]:
-    """Whole numbers that name a machine or a product. Only a name that says it is a code makes them categories."""
+    """Whole numbers that may name a machine or a product. Only the user can make them categories."""
     names = [name for name in X if structure.names_equipment(name) or structure.names_a_kind(name)]
     names = [name for name in names if X[name].dtype == float and structure.could_be_names(X[name])]
-    codes = [name for name in names if structure.names_a_kind(name)]
-    doubtful = [name for name in names if name not in codes and X[name].nunique() > 2]
-    notes = (
-        (codes, "Codes for a product or a machine are categories", "To use one as a number: --input COLUMN."),
-        (doubtful, "Used as numbers, though they may be names", "If so, use --category."),
-    )
-    return [Finding("numbered", f"{text}: {listing(some)}.", fix, tuple(some)) for some, text, fix in notes if some]
+    names = [name for name in names if X[name].nunique() > 2]
+    message = f"Used as numbers, though they may be names: {listing(names)}."
+    return [Finding("numbered", message, "If so, use --category.", tuple(names))] if names else []
 
 
 def _crowded(X: pd.DataFrame) -> list[Finding]:

@@ -23,15 +23,17 @@ class Folds:
     count: int = 5
     seed: int | None = 0
 
-    def split(self, y: np.ndarray, classes: bool, groups: np.ndarray | None, times: np.ndarray | None) -> list[Split]:
-        """Folds whose training rows hold a single class are left out."""
+    def split(
+        self, y: np.ndarray, classes: bool, groups: np.ndarray | None, times: np.ndarray | None, least: int = 2
+    ) -> list[Split]:
+        """Folds are left out whose training rows are fewer than `least`, or of a single class."""
         groups = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
         if self.kind == "kfold" or times is None:
             part = self._deal(y, classes, groups)
             splits = [(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in np.unique(part)]
         else:
             splits = _forward(groups, times, self.count + (self.kind == "forward"))
-        splits = [(train, test) for train, test in splits if len(np.unique(y[train] if classes else train)) > 1]
+        splits = [(a, b) for a, b in splits if len(a) >= least and len(np.unique(y[a] if classes else a)) > 1]
         if not splits:
             raise UserError(
                 f"These {len(y)} rows in {groups.max() + 1} groups are too few for {self.kind} validation"

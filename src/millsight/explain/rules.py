@@ -45,6 +45,10 @@ def extract_rules(
     table = as_frame(X)
     if table.columns.has_duplicates:
         raise UserError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
+    if hasattr(model, "rules") and hasattr(model, "predictor"):
+        raise UserError(
+            "A trained Millsight model already holds its rules, as `model.rules`; train with rules=distill."
+        )
     predicted = np.ravel(model.predict(X))
     labels, default = _labels(model, predicted, positive)
     rng = np.random.default_rng(random_state)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from millsight.data.encoder import Encoder, Preparation, as_frame
+from millsight.errors import UserError
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
 from millsight.explain.shapley import affordable, sample_rows
@@ -46,8 +47,13 @@ class Rows:
     cv: Folds
 
     def splits(self, within: Any = slice(None)) -> list[Split]:
+        """An early fold may hold a single date, or a single lot. Its inner folds then keep what they can."""
+        y, classes = self.y[within], self.classes > 0
         groups, times = (None if column is None else column[within] for column in (self.groups, self.times))
-        return self.cv.split(self.y[within], self.classes > 0, groups, times)
+        for kept in ((groups, times), (groups, None)):
+            with suppress(UserError):
+                return self.cv.split(y, classes, *kept)
+        return self.cv.split(y, classes, None, None)
 
     def fresh(self, estimator: Any, within: Any = slice(None)) -> Any:
         """A clone that splits these rows as `cv` says."""

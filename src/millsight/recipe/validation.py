@@ -14,6 +14,8 @@ from millsight.recipe.cache import Cache
 from millsight.recipe.progress import progress_bar
 from millsight.recipe.recipe import Recipe
 
+LEAST_TRAINING_ROWS = 5
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -36,7 +38,7 @@ class Validation:
 
 
 def outer_splits(data: Dataset, folds: Folds) -> list[Split]:
-    return folds.split(data.y, bool(data.classes), data.groups, data.times)
+    return folds.split(data.y, bool(data.classes), data.groups, data.times, LEAST_TRAINING_ROWS)
 
 
 def validate(

@@ -37,8 +37,6 @@ def build_recipe(job: Job, data: Dataset) -> Recipe:
     # A parameter that the user sets is not searched.
     specs = {name: spec for name, spec in specs.items() if spec and not job.overridden(f"model.{data.task}.{name}")}
     inner = replace(_folds(job, data), count=_whole(config["validation"]["inner_folds"], "validation.inner_folds", 2))
-    if inner.kind != "holdout":
-        inner.split(data.y, bool(data.classes), data.groups, data.times)
     return Recipe(
         estimator,
         _estimator(selector, "selector", data, seed) if selector else None,
