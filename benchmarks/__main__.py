@@ -24,6 +24,7 @@ SECTIONS = {
     "recovery": "Finding what was planted",
     "networks": "Networks",
     "samplers": "Samplers",
+    "swarms": "The five algorithms on shifted functions",
     "sampler_cost": "The cost of a trial",
     "boruta": "Boruta",
     "rules": "Rules",
