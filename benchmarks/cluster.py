@@ -1,7 +1,8 @@
 """The overhead is the time for a wave of ten empty trials, each carrying the nozzle study's rows, on a local Dask
 cluster of two worker processes, divided by ten. The estimate for 64 cores is worked out, not measured: a search asks
 for about ten trials at a time, so a wave takes its slowest trial plus ten overheads, and the five searches run side
-by side (`hydra/launcher=joblib`). The trial times are those of 200 real trials.
+by side (`hydra/launcher=joblib`). The trial times are those of a 200-trial IAOA search; one that settles on wide
+networks, as GOOSE's does, takes several times longer.
 """
 
 import numpy as np
