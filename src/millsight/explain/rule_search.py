@@ -60,7 +60,7 @@ class Search:
         return sorted(rules, key=lambda rule: -self._worth(rule, self.everything))
 
     def _revise(self, rules: list[Draft], cost: float, max_tests: int) -> None:
-        """Fit each rule again to the rows that the others leave, and drop it if it no longer pays."""
+        """Fit each rule again to the rows that the others leave, and drop one that does not pay there."""
         for k in reversed(range(len(rules))):
             rule = rules.pop(k)
             free, room = self._uncovered(rules), max_tests - sum(map(len, rules))

@@ -44,7 +44,8 @@ def held_out_rules(
     data: Dataset, validation: Validation, assessment: Assessment, method: str, seed: int, workers: int
 ) -> tuple[RuleList, RuleReport]:
     assert assessment.calibration and assessment.decided is not None
-    defect = int(np.bincount(data.y).argmin()) if data.defect is None else data.defect
+    defect = data.defect
+    assert defect is not None
     jobs = [(Decider(validation.final, assessment.calibration), data.X)]
     for fit, calibration, (train, _) in zip(
         validation.folds, assessment.fold_calibrations, validation.splits, strict=False

@@ -63,7 +63,7 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
     cells = data.X.iloc[rows][list(encoder.columns)].set_axis(pd.Index(data.rows[rows] + 1, name="row"))
     if cost(form, len(encoder.players), COALITIONS) * len(rows) * len(predictor.background) < 2e8:
         workers = 1
-    label = int(np.bincount(data.y).argmin() if data.defect is None else data.defect) if data.classes else 0
+    label = data.defect or 0
     output = label if len(data.classes) > 2 else 0
     among = tuple(range(cells.shape[1])) if cells.shape[1] <= PAIRED else ()
     found = _attribute(predictor, cells, among, workers)

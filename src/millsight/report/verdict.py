@@ -71,7 +71,8 @@ def _classes(analysis: Analysis) -> list[str]:
     data, metrics, decided = analysis.data, analysis.metrics, analysis.assessment.decided
     assert decided is not None
     y = data.y[analysis.validation.rows]
-    defect = int(np.bincount(data.y).argmin()) if data.defect is None else data.defect
+    defect = data.defect
+    assert defect is not None
     real, called = y == defect, decided == defect
     caught, false = int(np.sum(real & called)), int(np.sum(~real & called))
     when = "By the likeliest class"
