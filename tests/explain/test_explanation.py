@@ -8,12 +8,14 @@ import shap
 from sklearn import ensemble, linear_model, svm
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -82,6 +84,13 @@ def check(model, function, table, method, tolerance=1e-8, background=slice(10, 2
         (ensemble.RandomForestRegressor(8, random_state=0), "tree paths"),
         (ensemble.ExtraTreesRegressor(5, random_state=0), "tree paths"),
         (ensemble.GradientBoostingRegressor(n_estimators=10), "tree paths"),
+        (ensemble.HistGradientBoostingRegressor(max_iter=10, min_samples_leaf=3), "tree paths"),
+        (PLSRegression(), "linear"),
+        (make_pipeline(StandardScaler(), GridSearchCV(svm.SVR(), {"C": [1, 9]})), "kernel quadrature"),
+        (
+            TransformedTargetRegressor(make_pipeline(StandardScaler(), svm.SVR()), transformer=StandardScaler()),
+            "kernel quadrature",
+        ),
         (KNeighborsRegressor(), "enumeration"),
         (models.SVRegressor(), "kernel quadrature"),
         (models.BPRegressor(widths=(4,), steps=20), "enumeration"),
@@ -98,11 +107,13 @@ def test_regressors_agree_with_the_definition(model, method):
     ("model", "score", "method", "tolerance"),
     [
         (ensemble.RandomForestClassifier(8, random_state=0), lambda m, T: m.predict_proba(T), "tree paths", 1e-8),
+        (ensemble.GradientBoostingClassifier(n_estimators=4), lambda m, T: m.decision_function(T), "tree paths", 1e-8),
+        (ensemble.HistGradientBoostingClassifier(max_iter=4), lambda m, T: m.decision_function(T), "tree paths", 1e-8),
         (linear_model.LogisticRegression(), lambda m, T: m.decision_function(T), "linear", 1e-8),
         (XGBClassifier(n_estimators=8, n_jobs=1), lambda m, T: m.predict(T, output_margin=True), "tree paths", 2e-6),
         (models.SVClassifier(), lambda m, T: m.form_(T.to_numpy()).squeeze(), "kernel quadrature", 1e-8),
     ],
-    ids=["forest", "logistic", "xgboost", "svc"],
+    ids=["forest", "boosted", "binned", "logistic", "xgboost", "svc"],
 )
 def test_classifiers_agree_with_the_definition(model, score, method, tolerance, classes):
     model = clone(model).fit(X, np.searchsorted([-0.8, 0.9][: classes - 1], Y))
@@ -186,3 +197,39 @@ def test_shaps_own_plots_accept_the_result():
 def test_a_missing_column_is_named():
     with pytest.raises(UserError, match="lacks: e"):
         shap_values(svm.SVR().fit(X, Y), X.drop(columns="e"))
+
+
+@pytest.mark.parametrize(
+    ("last", "method"),
+    [
+        (XGBRegressor(n_estimators=8, n_jobs=1), "tree paths"),
+        (svm.SVR(), "kernel quadrature"),
+        (svm.SVR(kernel="linear"), "linear"),
+    ],
+)
+def test_a_sparse_encoding_means_what_it_means_to_the_model(last, method):
+    table = X.assign(a=np.where(X.d > 0, "high", "low"))
+    columns = ColumnTransformer([("text", OneHotEncoder(), ["a"])], remainder="passthrough", sparse_threshold=1)
+    model = make_pipeline("passthrough", columns, last).fit(table, Y)
+    check(model, model.predict, table, method, 2e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (XGBRegressor(n_estimators=5, n_jobs=1, multi_strategy="multi_output_tree"), np.c_[Y, Y**2]),
+        (XGBRegressor(n_estimators=5, n_jobs=1, objective="count:poisson"), np.exp(Y)),
+        (ensemble.HistGradientBoostingRegressor(max_iter=5, loss="gamma"), np.exp(Y)),
+    ],
+)
+def test_a_form_that_is_not_the_model_is_not_used(model, y):
+    check(model.fit(X, y), model.predict, X, "enumeration", 2e-6)
+
+
+def test_an_array_of_the_wrong_width_is_refused_and_a_flat_one_is_a_row():
+    model = ensemble.RandomForestRegressor(3).fit(array := X.to_numpy(), Y)
+    with pytest.raises(UserError, match="takes 5 columns, and the table has 2"):
+        shap_values(model, array[:, :2])
+    np.testing.assert_array_equal(
+        shap_values(model, array[0], array).values, shap_values(model, array[:1], array).values
+    )

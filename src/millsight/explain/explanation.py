@@ -8,7 +8,7 @@ import shap
 
 from millsight.data.encoder import as_frame
 from millsight.errors import UserError
-from millsight.explain.adapters import view
+from millsight.explain.adapters import trained_on, view
 from millsight.explain.game import Game
 from millsight.explain.shapley import BACKGROUND_ROWS, COALITIONS, attribute, sample_rows
 
@@ -39,6 +39,8 @@ def interaction_values(
 
 
 def _explain(model: Any, X: Any, background: Any, pairs: bool, coalitions: int, seed: int) -> shap.Explanation:
+    if not hasattr(model, "predict"):
+        raise UserError(f"Give the fitted model itself, which has a `predict` method, not a {type(model).__name__}.")
     X = _as_trained(model, X)
     background = (
         X.iloc[sample_rows(len(X), BACKGROUND_ROWS, seed)] if background is None else _as_trained(model, background, X)
@@ -68,12 +70,18 @@ def _explain(model: Any, X: Any, background: Any, pairs: bool, coalitions: int, 
 
 def _as_trained(model: Any, X: Any, like: pd.DataFrame | None = None) -> pd.DataFrame:
     """A table with the model's columns, in the model's order."""
-    names = getattr(model, "feature_names_in_", None if like is None else like.columns)
-    table = as_frame(X.to_frame().T.infer_objects() if isinstance(X, pd.Series) else X)
-    if names is None:
-        return table
-    if not isinstance(X, pd.DataFrame | pd.Series):
-        return table.set_axis(list(names), axis=1)
-    if missing := [name for name in names if name not in table]:
-        raise UserError(f"The model needs columns that the table lacks: {', '.join(missing)}.")
-    return table[list(names)]
+    if (names := trained_on(model, "feature_names_in_")) is None and like is not None:
+        names = like.columns
+    labelled = isinstance(X, pd.DataFrame | pd.Series)
+    if not labelled and np.ndim(np.asarray(X)) not in (1, 2):
+        raise UserError(f"Rows are a DataFrame or a dense array, and these are a {type(X).__name__}.")
+    table = as_frame(
+        X.to_frame().T.infer_objects() if isinstance(X, pd.Series) else X if labelled else np.atleast_2d(X)
+    )
+    if labelled and names is not None:
+        if missing := [name for name in names if name not in table]:
+            raise UserError(f"The model needs columns that the table lacks: {', '.join(missing)}.")
+        return table[list(names)]
+    if (width := trained_on(model, "n_features_in_") if names is None else len(names)) not in (None, table.shape[1]):
+        raise UserError(f"The model takes {width} columns, and the table has {table.shape[1]}.")
+    return table if names is None else table.set_axis(list(names), axis=1)
