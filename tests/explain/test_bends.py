@@ -26,3 +26,12 @@ def test_a_model_that_curves_a_straight_law_does_not_make_a_bend():
 def test_few_distinct_values_have_no_bend():
     x = np.arange(200.0) % 3
     assert find_bend(x, x**2, np.zeros(200), FOLDS) is None
+
+
+def test_errors_that_grow_with_the_input_do_not_make_a_bend():
+    claimed = 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        x = rng.lognormal(0, 0.5, 200)
+        claimed += find_bend(x, 0.1 * x, x * rng.normal(size=200), FOLDS) is not None
+    assert claimed <= 2

@@ -35,7 +35,10 @@ def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np
     design = np.column_stack([np.ones_like(x), np.minimum(x - at, 0), np.maximum(x - at, 0)])
     coefficients = np.linalg.lstsq(design, partial)[0]
     fitted = design @ coefficients
-    noise = np.square(partial - fitted).sum() / (len(x) - 4)
+    # Errors that grow with the input are largest where a hinge has most leverage, so they are also weighted by that.
+    leverage = np.square(np.linalg.qr(design)[0]).sum(axis=1).clip(max=0.99)
+    squares, weights = np.square(partial - fitted), np.square(_hinges(x, np.array([at]))[:, 0])
+    noise = max(squares.sum() / (len(x) - 4), np.average(squares / (1 - leverage) ** 2, weights=weights + 1e-300))
     if gain <= EVIDENCE * noise or gain <= SHARE * len(x) * fitted.var():
         return None
     others = [folds != fold for fold in np.unique(folds)]
@@ -45,8 +48,13 @@ def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np
 
 def _best_knot(x: np.ndarray, y: np.ndarray, knots: np.ndarray) -> tuple[float, float]:
     """The knot that most lowers a straight line's squared error, and by how much."""
-    line = np.linalg.qr(np.column_stack([np.ones_like(x), x - x.mean()]))[0]
-    hinges = np.maximum(x[:, None] - knots, 0)
-    hinges -= line @ (line.T @ hinges)
+    hinges = _hinges(x, knots)
     gains = np.square(y @ hinges) / (np.square(hinges).sum(axis=0) + 1e-12 * len(x) * x.var() + 1e-300)
     return float(knots[gains.argmax()]), float(gains.max())
+
+
+def _hinges(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """A column for each knot: what its hinge adds to a straight line."""
+    line = np.linalg.qr(np.column_stack([np.ones_like(x), x - x.mean()]))[0]
+    hinges = np.maximum(x[:, None] - knots, 0)
+    return hinges - line @ (line.T @ hinges)
