@@ -1,5 +1,6 @@
 import numpy as np
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
 from millsight.explain import shap_values
 from millsight.models import SVRegressor
@@ -41,3 +42,20 @@ def test_pearson_applies_both_thresholds():
     fitted = Pearson(relevance=0.2).fit(table, Y)
     np.testing.assert_allclose(fitted.details_["correlation"], np.abs(np.corrcoef(table.T, Y)[-1, :-1]))
     assert fitted.get_support()[:2].sum() == 1 and fitted.get_support()[2:].tolist() == [True, False]
+
+
+def test_groups_reach_the_selectors_splits():
+    """The second column only names the lot, so it helps in shuffled folds alone."""
+    lot = np.arange(200) // 25
+    table, y = np.column_stack([X[:, 0], lot]), X[:, 0] + 0.7 * (-1) ** (lot // 2)
+    assert RFESHAP().fit(table, y).get_support().tolist() == [True, True]
+    assert RFESHAP(cv=2).fit(table, y, groups=lot // 4).get_support().tolist() == [True, False]
+    given = RFESHAP(cv=list(GroupKFold(4).split(table, y, lot))).fit(table, y)
+    np.testing.assert_array_equal(RFESHAP(cv=GroupKFold(4)).fit(table, y, lot).curve_["error"], given.curve_["error"])
+
+
+def test_blanks_are_judged_as_medians_and_passed_on():
+    table = np.where(np.arange(1200).reshape(200, 6) % 23 == 0, np.nan, X[:, :6])
+    fitted, filled = Pearson().fit(table, Y), Pearson().fit(SimpleImputer(strategy="median").fit_transform(table), Y)
+    np.testing.assert_allclose(fitted.details_["correlation"], filled.details_["correlation"])
+    np.testing.assert_array_equal(fitted.transform(table), table[:, filled.get_support()])

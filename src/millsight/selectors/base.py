@@ -3,17 +3,20 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from millsight.errors import UserError
 
 
 class Selector(SelectorMixin, BaseEstimator):
     """Chooses among *inputs*: single columns, or the one-hot columns of a category together.
 
     The method sees the columns in an order set by their content, so the choice cannot depend on the order given.
-    When it chooses nothing, everything is kept and `fell_back_` is true.
+    When it chooses nothing, everything is kept and `fell_back_` is true. Blanks are judged as their column's median.
 
     After fitting, `details_` holds arrays with one entry an input, and `curve_` arrays that trace the method's path.
     """
@@ -24,8 +27,15 @@ class Selector(SelectorMixin, BaseEstimator):
         """A mask over inputs. `players` numbers each column's input, in rising order; classes are 0, 1, 2..."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, players: np.ndarray | None = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+    def fit(self, X: Any, y: Any, groups: Any = None, *, players: np.ndarray | None = None) -> Self:
+        """Rows of a group stay together in any split. Columns with the same number in `players` are one input."""
+        if self.task not in (None, "regression", "classification"):
+            raise UserError(f'A selector\'s task is "regression" or "classification", not {self.task!r}.')
+        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2, ensure_all_finite="allow-nan")
+        check_consistent_length(y, groups)
+        if (blank := np.isnan(X)).any():
+            X = np.where(blank, np.nanmedian(np.where(blank.all(axis=0), 0, X), axis=0), X)
+        self._groups = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         self.classification_ = self.task == "classification" if self.task else _looks_like_classes(y)
         y = np.unique(y, return_inverse=True)[1] if self.classification_ else y.astype(float)
         players = np.arange(X.shape[1]) if players is None else np.unique(players, return_inverse=True)[1]
@@ -46,7 +56,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = tags.input_tags.allow_nan = True
         return tags
 
 

@@ -42,6 +42,8 @@ class Boruta(Selector):
     def _select(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
         if self.engine not in ("millsight", "boruta_py"):
             raise UserError(f'Boruta\'s engine is "millsight" or "boruta_py", not "{self.engine}".')
+        if min(self.max_iter, self.max_depth) < 1:
+            raise UserError(f"Boruta's max_iter and max_depth are 1 or more, not {self.max_iter} and {self.max_depth}.")
         decision = per_input(
             (self._own if self.engine == "millsight" else self._package)(X, y, players), players, np.maximum
         )

@@ -75,8 +75,8 @@ def standardise(X: np.ndarray) -> np.ndarray:
 
 
 def resolve_cv(selector: Any, X: np.ndarray, y: np.ndarray) -> list[Split]:
-    """A count means shuffled folds, in which identical rows stay together."""
+    """A count means shuffled folds, in which groups, or else identical rows, stay together."""
     if isinstance(selector.cv, int):
-        repeats = np.unique(X, axis=0, return_inverse=True)[1]
-        return Folds("kfold", selector.cv, selector.random_state).split(y, selector.classification_, repeats, None)
-    return list(check_cv(selector.cv).split(X, y))
+        groups = np.unique(X, axis=0, return_inverse=True)[1] if selector._groups is None else selector._groups
+        return Folds("kfold", selector.cv, selector.random_state).split(y, selector.classification_, groups, None)
+    return list(check_cv(selector.cv).split(X, y, selector._groups))
