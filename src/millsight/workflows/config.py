@@ -16,6 +16,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from hydra.initialize import get_gh_backup, restore_gh_from_backup
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from millsight.errors import UserError
 
@@ -104,6 +105,8 @@ def readable_errors(overrides: Sequence[str], config_dir: str | Path | None = No
         raise UserError(
             f"{error.override!r} is not a setting of the form name=value. Quote text: name='a (b)'."
         ) from error
+    except YAMLError as error:
+        raise UserError(f"A YAML file cannot be read: {' '.join(str(error).split())}") from error
     except (HydraException, OmegaConfBaseException) as error:
         if unknown := re.match(r"Could not override '(.+?)'", str(error)):
             groups = [
@@ -116,6 +119,12 @@ def readable_errors(overrides: Sequence[str], config_dir: str | Path | None = No
         if ambiguous := re.match(r"Ambiguous value for argument '(.+)'", str(error)):
             raise UserError(f"{ambiguous[1]} gives several values. Add -m to try each of them.") from error
         raise UserError(str(error).splitlines()[0]) from error
+    except ValueError as error:
+        if type(error).__name__ == "InvalidParameterError":  # scikit-learn's, whose class is private.
+            raise UserError(str(error)) from error
+        if str(error).startswith("Config group override must be"):
+            raise UserError("A group's option is a name, such as selector=none, and never null or a number.") from error
+        raise
 
 
 def _compose(overrides: Sequence[str], config_dir: str | Path | None) -> DictConfig:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from optuna.samplers import BaseSampler
+from sklearn.base import is_classifier
 
 from millsight.data.dataset import Dataset
 from millsight.data.encoder import Preparation
@@ -26,12 +28,18 @@ CACHE = Path("mlruns", "cache")
 
 def build_recipe(job: Job, data: Dataset) -> Recipe:
     config, seed = job.config, _whole(job.config["seed"], "seed", 0)
+    if not config.get("model", {}).keys() & {"regression", "classification"}:
+        raise UserError("A model's YAML file needs its _target_ under `regression:`, `classification:` or both.")
     if not (model := dict(config["model"].get(data.task) or {})):
         raise UserError(_mismatch(f"model={job.choices['model']}", data))
     specs, trusted = model.pop("space", None) or {}, names(model.pop("trusted", None))
     estimator, selector = _estimator(model, "model", data, seed), dict(config["selector"])
     if data.task not in selector.pop("tasks", [data.task]):
         raise UserError(_mismatch(f"selector={job.choices['selector']}", data))
+    if is_classifier(estimator) != bool(data.classes):
+        raise UserError(f"{model['_target_']} is listed under `{data.task}:`, and is not made for that task.")
+    if odd := [name for name, spec in specs.items() if spec and not isinstance(spec, dict)]:
+        raise UserError(f"The search space of {odd[0]} is written as {{low: 1, high: 9}} or {{choices: [a, b]}}.")
     if unknown := specs.keys() - estimator.get_params().keys():
         raise UserError(f"The model's search space names {', '.join(sorted(unknown))}, which it does not take.")
     # A parameter that the user sets is not searched.
@@ -53,6 +61,8 @@ def build_plan(job: Job, data: Dataset, in_sweep: bool) -> Plan:
     outer_splits(data, folds)
     if not _is_number(level := config["intervals"]["level"]) or not 0 < level < 1:
         raise UserError(f"intervals.level is between 0 and 1, such as 0.9, not {level!r}.")
+    if not _is_number(hours := config["compute"]["max_hours"]):
+        raise UserError(f"compute.max_hours is a number, not {hours!r}.")
     costs = (config["costs"]["miss"], config["costs"]["false_alarm"])
     if costs != (None, None) and not (len(data.classes) == 2 and all(_is_number(cost) and cost > 0 for cost in costs)):
         raise UserError("costs.miss and costs.false_alarm go together, are above zero, and need a pass/fail target.")
@@ -77,6 +87,8 @@ def _estimator(settings: dict[str, Any], group: str, data: Dataset, seed: int) -
     estimator, told = _instantiate(settings, group), {"random_state": seed, "task": data.task}
     if not hasattr(estimator, "get_params"):
         raise UserError(f"The {group}'s _target_ is not a scikit-learn estimator.")
+    if not hasattr(estimator, needed := "get_support" if group == "selector" else "predict"):
+        raise UserError(f"{settings['_target_']} cannot be a {group}: it has no `{needed}` method.")
     wanted = [name for name in estimator.get_params() if name.rpartition("__")[2] in told and name not in settings]
     return estimator.set_params(**{name: told[name.rpartition("__")[2]] for name in wanted})
 
@@ -92,7 +104,8 @@ def _search(settings: dict[str, Any], specs: dict[str, Any], seed: int) -> Searc
             trials,
             seed,
         )
-        search.build_sampler()
+        if not isinstance(search.build_sampler(), BaseSampler):
+            raise TypeError(f"{settings['_target_']} is not an Optuna sampler.")
     except (TypeError, ValueError) as error:
         raise UserError(f"The search cannot be set up: {error}") from error
     return search
@@ -112,7 +125,7 @@ def _preparation(settings: dict[str, Any]) -> Preparation:
     scale, missing, cap = settings["scale"], settings["max_missing"], settings["cap_outliers"]
     if (
         scale not in ("standard", "minmax")
-        or not _is_number(missing)
+        or not (_is_number(missing) and 0 <= missing <= 1)
         or not (cap is None or (_is_number(cap) and cap > 0))
     ):
         raise UserError(
