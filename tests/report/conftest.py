@@ -96,7 +96,7 @@ def sweep():
             params = {"model": f"model{k // 2}", "selector": ("first", "second")[k % 2], "optimizer": "none"}
             label, worse = f"<u>{params['model']}</u> {params['selector']}", 1 + k / 10
             metrics = analysis.metrics | {primary: worse * analysis.metrics[primary]}
-            params |= {"seed": "0", "target": target}
+            params |= {"seed": "0", "target": target, "data": "mill.csv", "validation": "kfold"}
             yield Entry(str(k), label, label, target, params, metrics, partial(table, tables, worse))
 
     return lambda analysis, count: list(entries(analysis, count))

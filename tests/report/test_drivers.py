@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from millsight.explain.bends import Bend
 from millsight.report.drivers import drivers
 
 
@@ -39,3 +40,15 @@ def test_a_fallback_and_a_blend_are_stated(quantity):
     said = drivers(replace(quantity, validation=replace(quantity.validation, final=final)))
     assert "The selector chose no input, so all of them were kept." in said
     assert "The blend holds process (75%) and trees (25%)." in said
+
+
+def test_a_gentle_slope_over_a_long_way_is_not_called_flat(quantity):
+    name, column = next(iter(quantity.data.X.items()))
+    bends = {name: Bend(at := column.quantile(0.04), at, at, 1.0, 0.1)}
+    assert "then rises 0.100 a unit" in " ".join(
+        drivers(replace(quantity, insight=replace(quantity.insight, bends=bends)))
+    )
+
+
+def test_of_many_classes_the_one_explained_is_named(grades):
+    assert "What matters most for 'scrap'" in " ".join(drivers(grades))

@@ -74,3 +74,23 @@ def test_lots_repeats_baselines_and_kept_classes_are_named(quantity):
 def test_only_drawing_loads_matplotlib():
     code = "import sys, millsight.report.page, millsight.report.verdict; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_failure_on_few_lots_is_said_to_mean_little(quantity):
+    lots = np.arange(120) // 30
+    assert "only 4 groups" in text(quantity, {"beats_baseline": 0.0}, groups=lots)
+    assert "can fail" not in text(quantity, groups=lots) + text(quantity, {"beats_baseline": 0.0})
+
+
+def test_catches_that_stop_in_time_are_not_left_to_stand(pass_fail):
+    forward, table = (
+        replace(pass_fail, validation=replace(pass_fail.validation, kind="forward")),
+        pass_fail.assessment.predictions,
+    )
+    late = table[(table.fold == 3) & (table.actual != "good")]
+    assert f"latest span alone it catches {sum(late.prediction != 'good')} of {len(late)} defects" in text(forward)
+    early = replace(forward.assessment, decided=forward.assessment.decided * (table.fold == 1).to_numpy())
+    missed = sum((table.fold > 1) & (table.actual != "good"))
+    assert f"in the latest 2 spans, and missed every defect there ({missed})" in text(
+        replace(forward, assessment=early)
+    )

@@ -23,6 +23,7 @@ def main(argv: list[str]) -> None:
     arenas = [
         {
             "target": one.target,
+            "setting": one.setting,
             "primary_metric": one.primary,
             "statement": one.statement,
             "ties_for_first": one.ties,
@@ -41,7 +42,7 @@ def show_comparison(compared: Any) -> None:
     for one in compared.comparisons:
         board = one.leaderboard.drop(columns=HIDDEN, errors="ignore").merge(one.tests[["run", "p_holm"]], how="left")
         board["ties_for_first"] = board.ties_for_first.map({True: "yes", False: ""})
-        print(f"\n{one.target}, on {next(iter(one.entries.values())).params['data']}: by {one.primary}, lowest first")
+        print(f"\n{one.target}, {one.setting}: by {one.primary}, lowest first")
         print(as_text(board.head(SHOWN_RUNS)))
         if min(one.grid.shape) > 1:
             print(f"\n{as_text(one.grid, index=True)}")

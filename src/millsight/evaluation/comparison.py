@@ -43,6 +43,12 @@ class Comparison:
     tests: pd.DataFrame  # The leader against each of the others.
 
     @property
+    def setting(self) -> str:
+        """What tells this ranking from the others."""
+        params = next(iter(self.entries.values())).params
+        return f"on {params['data']}, with {params['validation']} validation"
+
+    @property
     def ties(self) -> list[str]:
         return self.leaderboard.run[self.leaderboard.ties_for_first].tolist()
 
@@ -73,7 +79,7 @@ def _rank(contenders: list[list[Entry]]) -> Comparison:
     labels = pd.Series([runs[0].label for runs in contenders])
     labels += labels.groupby(labels).cumcount().map(lambda repeat: f" ({repeat + 1})" if repeat else "")
     errors = [_mean_errors(runs) for runs in contenders]
-    inflation = contenders[0][0].metrics["fold_overlap"]
+    inflation = max(runs[0].metrics["fold_overlap"] for runs in contenders)  # It differs with the number of folds.
     tests = pd.DataFrame(
         [_test(errors[0], other, inflation, primary) for other in errors[1:]],
         columns=["rows", "extra_loss", "p_plain_t_test", "p_corrected"],

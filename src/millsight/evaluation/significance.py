@@ -5,6 +5,8 @@ from scipy.special import stdtr
 
 from millsight.evaluation.metrics import residuals
 
+ENOUGH_GROUPS = 10
+
 
 def t_statistic(differences: np.ndarray, groups: np.ndarray, inflation: float = 1.0) -> tuple[float, int]:
     """The mean over its standard error, and the degrees of freedom. Rows of a group count as one observation."""
@@ -49,3 +51,13 @@ def beats_baseline(
     gain, _ = t_statistic((before**2 - after**2).sum(axis=1), groups)
     p = float(stdtr(freedom, -t))
     return bool(p < 0.05 and stdtr(freedom, -gain) < 0.15), p
+
+
+def weakness(groups: np.ndarray) -> list[str]:
+    """A sentence to follow a failed test, where the groups are too few for the failure to mean much."""
+    if (count := len(np.unique(groups))) >= ENOUGH_GROUPS:
+        return []
+    return [
+        f"The scored rows form only {count} group{'s' * (count > 1)} (lots, or repeats), and a group counts once, so "
+        f"even a good model can fail this test. It needs about {ENOUGH_GROUPS} or more."
+    ]

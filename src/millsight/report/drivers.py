@@ -1,5 +1,6 @@
 """What a model leans on, in plain sentences."""
 
+import numpy as np
 import pandas as pd
 
 from millsight.explain.bends import FLAT, Bend
@@ -30,21 +31,27 @@ def _strongest(analysis: Analysis) -> list[str]:
     shares = importance / importance.sum()
     shown = shares[(shares >= 0.1 * shares.max())].head(5)
     named = series(f"{name!r} ({percent(share)})" for name, share in shown.items())
-    return [f"What matters most, by share of the model's effects: {named}."]
+    subject = f" for {cell(analysis.insight.label)!r}" if len(analysis.data.classes) > 2 else ""
+    return [f"What matters most{subject}, by share of the model's effects: {named}."]
 
 
 def _bends(analysis: Analysis) -> list[str]:
     insight = analysis.insight
     what = f"the chance of {cell(insight.label)!r}" if analysis.data.classes else "the prediction"
-    found = [f"With {name!r}, {what} {_course(bend)}." for name, bend in insight.bends.items() if bend]
+    found = [
+        f"With {name!r}, {what} {_course(bend, analysis.data.X[name])}." for name, bend in insight.bends.items() if bend
+    ]
     return found[:3] or (["No important input shows a clear bend or threshold."] if insight.bends else [])
 
 
-def _course(bend: Bend) -> str:
-    steep = max(abs(bend.slope_below), abs(bend.slope_above))
+def _course(bend: Bend, column: pd.Series) -> str:
+    """A side is flat if its slope is gentle, and adds up to little over the side's length too."""
+    slopes = np.array([bend.slope_below, bend.slope_above])
+    steepness, change = np.abs(slopes), np.abs(slopes * (column.quantile([0.02, 0.98]).to_numpy() - bend.at))
+    flats = (steepness < FLAT * steepness.max()) & (change < FLAT * change.max())
     below, above = (
-        "is flat" if abs(slope) < FLAT * steep else f"{'rises' if slope > 0 else 'falls'} {number(abs(slope))} a unit"
-        for slope in (bend.slope_below, bend.slope_above)
+        "is flat" if flat else f"{'rises' if slope > 0 else 'falls'} {number(abs(slope))} a unit"
+        for slope, flat in zip(slopes, flats, strict=True)
     )
     spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
     return f"{below} up to {number(bend.at, 4)}{spread}, then {above}"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from millsight.evaluation.significance import weakness
 from millsight.recipe.analysis import Analysis
 from millsight.report.drivers import drivers as drivers
 from millsight.report.wording import METRICS, cell, number, percent
@@ -13,7 +14,8 @@ SHUFFLED_GAP = 0.05  # In R² or ROC AUC.
 def verdict(analysis: Analysis) -> list[str]:
     """Whether the model is fit to use, then how wrong it is, then how that was measured."""
     scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
-    return [_fitness(analysis), *scores, _split(analysis), *_shuffled(analysis), *_rows_covered(analysis)]
+    weak = [] if analysis.metrics["beats_baseline"] else weakness(analysis.data.groups[analysis.validation.rows])
+    return [_fitness(analysis), *weak, *scores, _split(analysis), *_shuffled(analysis), *_rows_covered(analysis)]
 
 
 def baseline_name(analysis: Analysis) -> str:
@@ -90,11 +92,30 @@ def _classes(analysis: Analysis) -> list[str]:
         )
     elif called.any():
         sentences[-1] += f" Of its alarms, {percent(caught / called.sum())} are real."
+    if analysis.validation.kind == "forward" and len(analysis.validation.splits) > 1:
+        sentences += _lately(analysis.validation.fold, real, called)
     return [
         *sentences,
         f"ROC AUC is {_score(metrics, 'roc_auc')} against the baseline's {metrics['baseline_roc_auc']:.3f}, and the "
         f"Brier score (lower is better) {_score(metrics, 'brier')} against {number(metrics['baseline_brier'])} "
         "(± is one standard error).",
+    ]
+
+
+def _lately(fold: np.ndarray, real: np.ndarray, called: np.ndarray) -> list[str]:
+    """Catches pooled over time can all be early ones, while the saved model is most like the last."""
+    silent, last = fold > fold[called].max(initial=0), fold == fold.max()
+    if called.any() and real[silent].any():
+        spans = len(np.unique(fold[silent]))
+        return [
+            f"Do not count on that: it raised no alarm at all in the latest {f'{spans} spans' if spans > 1 else 'span'}"
+            f", and missed every defect there ({real[silent].sum():,})."
+        ]
+    if not (called.any() and real[last].any()):
+        return []
+    return [
+        f"In the latest span alone it catches {_of(np.sum(real & called & last), real[last].sum(), 'defects')}, with "
+        f"a false alarm on {_of(np.sum(~real & called & last), np.sum(~real & last), 'other rows')}."
     ]
 
 
