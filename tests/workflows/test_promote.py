@@ -83,3 +83,44 @@ def test_a_copied_store_works_without_touching_the_old_one(cli, monkeypatch, tmp
 def test_a_deleted_experiment_does_not_block_its_name(store):
     store.client.delete_experiment(store.experiment("y"))
     assert millsight.train(mill(), "y", QUICK).model_version == 1
+
+
+@pytest.mark.parametrize("change", [lambda table: table[::-1], lambda table: table.assign(note="new")])
+def test_the_same_rows_sorted_or_annotated_are_the_same_data(change):
+    champion = millsight.train(mill(), "y", QUICK)
+    millsight.promote("y")
+    challenger = millsight.train(change(mill()), "y", WEAK)
+    scores = f"{challenger.metrics['cv_rmse']:.4g} against {champion.metrics['cv_rmse']:.4g}"
+    with pytest.raises(Refusal, match=rf"on the 80 held-out rows that they share \({scores}\)"):
+        millsight.promote("y")
+
+
+def test_the_gate_says_when_its_tests_are_weak():
+    millsight.train(mill(), "y", QUICK)
+    millsight.promote("y")
+    millsight.train(mill(), "y", [*QUICK, "validation=holdout"])
+    assert "the easier split" in millsight.promote("y", force=True).why
+    millsight.train(mill().drop(columns="dust"), "y", QUICK)
+    assert "cannot read the new table" in millsight.promote("y").why
+    millsight.train(mill(noise=30).assign(lot=list("ABCD") * 20), "y", QUICK, group="lot")
+    with pytest.raises(Refusal, match="only 4 groups"):
+        millsight.promote("y")
+
+
+def test_a_model_is_found_by_its_run_and_promoted_as_it_is_printed(cli):
+    result = millsight.train(mill(), "y", QUICK)
+    millsight.train(mill(), "y", WEAK)
+    loaded = millsight.load(f"runs:/{result.run_id}/model")
+    pd.testing.assert_frame_equal(loaded.predict(mill()), result.model.predict(mill()))
+    assert cli("promote", "y/1")[1].startswith("y/1 is the champion")
+    assert cli("rollback", "y/1")[0] == 2
+
+
+def test_a_damaged_store_gets_one_message(cli, store, monkeypatch):
+    millsight.train(mill(), "y", QUICK)
+    shutil.rmtree("mlruns/artifacts")
+    assert [cli(*words)[0] for words in (["compare"], ["promote", "y"])] == [2, 2]
+    assert not store.client.get_registered_model("y").aliases
+    Path("junk.db").write_text("not a database" * 100)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///junk.db")
+    assert cli("models") == (2, "", "millsight: The store cannot be opened: file is not a database\n")

@@ -85,6 +85,8 @@ def find_version(store: Store, name: str, which: str | int = CHAMPION) -> ModelV
     number = max(known, key=int, default="") if which == "latest" else str(model.aliases.get(which, which))
     if number in known:
         return known[number]
+    if not known:
+        raise UserError(f"{name!r} has no versions left. Train one with --name.")
     if which == CHAMPION:
         raise UserError(f"{name!r} has no champion yet. Run `millsight promote {name}`, or name a version: {name}/1.")
     raise UserError(
@@ -102,6 +104,10 @@ def model_folder(reference: str, store: Store | None = None) -> Path:
         found = find_version(store, named[1], named[2] or CHAMPION)
         reference = store.client.get_model_version_download_uri(found.name, found.version)
     try:
+        if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", reference):
+            if not (outputs := store.client.get_run(run[1]).outputs.model_outputs):
+                raise UserError(f"The run {run[1]} has no model.")
+            reference = f"models:/{outputs[0].model_id}"
         if reference.startswith("models:/m-"):
             reference = store.client.get_logged_model(reference.removeprefix("models:/")).artifact_location
         return store.fetch(reference)
@@ -114,6 +120,7 @@ def history(model: RegisteredModel) -> list[Event]:
 
 
 def crown(store: Store, name: str, version: int, action: str, why: str, forced: bool = False) -> Event:
+    model_folder(f"models:/{name}/{version}", store)  # A version whose files are lost must not reign.
     event = Event(action, version, this_user(), datetime.now(UTC).isoformat(timespec="seconds"), why[:2000], forced)
     number = len(history(registered(store, name))) + 1
     store.client.set_registered_model_tag(
@@ -162,7 +169,7 @@ def _find(store: Store, name: str) -> RegisteredModel | None:
     try:
         return store.client.get_registered_model(name)
     except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise
         return None
 

@@ -14,6 +14,7 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
 from millsight.data.writing import write_table
+from millsight.errors import UserError
 from millsight.evaluation.comparison import Entry
 from millsight.tracking.store import PROCESS_TAG, Store, this_process, this_user
 
@@ -95,4 +96,6 @@ def read_table(store: Store, run: Run, name: str) -> pd.DataFrame | None:
             store.fetch(run.info.artifact_uri, f"tables/{name}.csv"), keep_default_na=False, na_values=[""]
         )
     except (OSError, MlflowException) as error:
-        raise OSError(f"The store has lost the table {name!r} of run {run.info.run_id}.") from error
+        raise UserError(
+            f"The store has lost the table {name!r} of run {run.info.run_id}. Restore the store, or delete that run."
+        ) from error

@@ -1,5 +1,6 @@
 """Open the one store: `MLFLOW_TRACKING_URI` if it is set, else ./mlruns."""
 
+import atexit
 import getpass
 import logging
 import os
@@ -8,7 +9,9 @@ import sqlite3
 import time
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -70,8 +73,9 @@ class Store:
         return list(self.client.search_runs(experiments, where, max_results=most)) if experiments else []
 
     def fetch(self, location: str, path: str = "") -> Path:
-        """A local path to an artifact, downloaded if it is not on this machine."""
-        return Path(get_artifact_repository(location, tracking_uri=self.uri).download_artifacts(path))
+        """A local path to an artifact, downloaded if it is not on this machine. A server's go when the process ends."""
+        folder = mkdtemp(dir=_downloads().name) if self.uri.startswith("http") else None
+        return Path(get_artifact_repository(location, tracking_uri=self.uri).download_artifacts(path, folder))
 
     def end_dead_runs(self) -> None:
         for run in self.runs("attributes.status = 'RUNNING'"):
@@ -87,6 +91,7 @@ def store_uri() -> str:
 def open_store(create: bool = False) -> Store:
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     uri = store_uri()
     database = Path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
     if database is None:
@@ -99,11 +104,14 @@ def open_store(create: bool = False) -> Store:
         if database:
             database.parent.mkdir(parents=True, exist_ok=True)
         with _lock(database):
+            if database and database.exists():
+                with closing(sqlite3.connect(database, timeout=20)) as connection:
+                    connection.execute("SELECT count(*) FROM sqlite_master")  # A damaged file fails here, plainly.
             store = Store(uri, MlflowClient(uri, uri), database)
             if database:
                 _follow_move(database)
-    except (OSError, sqlite3.DatabaseError) as error:
-        raise UserError(f"The store cannot be opened: {error}") from error
+    except (OSError, sqlite3.DatabaseError, MlflowException) as error:
+        raise UserError(f"The store cannot be opened: {str(error).splitlines()[0]}") from error
     store.end_dead_runs()
     return store
 
@@ -117,6 +125,13 @@ def this_user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # A container may run under a number that has no name.
         return "unknown"
+
+
+@cache
+def _downloads() -> TemporaryDirectory[str]:
+    folder = TemporaryDirectory(prefix="millsight-")
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def _started(process: psutil.Process) -> int:
