@@ -100,3 +100,21 @@ def test_steps_and_listed_values_are_used_equally_and_seeds_repeat():
 def test_a_plan_needs_ranges_and_rows(ranges, rows):
     with pytest.raises(UserError):
         design_sample(ranges, rows)
+
+
+def test_a_wide_design_takes_few_batches_of_predictions(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(-1, 1, (400, 90))).add_prefix("x")
+    table["y"] = 3 * table.x0 - 2 * table.x45 + table.x89 + rng.normal(0, 0.1, 400)
+    model, calls = mills.fit(table, Roles("y"), LinearRegression()), []
+    columns = type(model).columns
+    monkeypatch.setattr(type(model), "columns", lambda *arguments: calls.append(1) or columns(*arguments))
+    best = design_best(model, "max", count=1).iloc[0]
+    assert 3 * best.x0 - 2 * best.x45 + best.x89 > 5.7
+    assert len(calls) < 90
+
+
+@pytest.mark.parametrize(("said", "message"), [("10-20", "with a colon"), ("5:1", r"HIGH\.$"), ("x,,y", "and values")])
+def test_a_mistyped_range_makes_no_plan(said, message):
+    with pytest.raises(UserError, match=message):
+        design_sample(f"a={said}", 4)

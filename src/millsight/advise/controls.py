@@ -1,6 +1,7 @@
 """The settings that may move, as the user names them, and the values that each may take."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from millsight.recipe.bundle import Bundle
 
 Settings = str | Iterable[str] | Mapping[str, Any]
 Range = dict[str, Any]  # `low`, `high` and `whole`, or `levels`.
+DASHED = r"\s*-?[\d.]+\s*(-|–|\.\.|to)\s*-?[\d.]+\s*"  # A range, as people write one elsewhere.
 LEAST_STEPS = 100  # Without a step, a range is cut into at least this many, each a power of ten.
 
 
@@ -127,6 +129,8 @@ def bounds_of(name: str, said: Any) -> tuple[float | None, ...] | None:
     """Low, high and step from `LOW:HIGH[:STEP]` or a sequence, with None where one is left out. None for choices."""
     if said is None or (isinstance(said, str) and not said.strip()):
         return None, None, None
+    if isinstance(said, str) and re.fullmatch(DASHED, said):
+        raise UserError(f"Write the range of {name!r} with a colon, as LOW:HIGH, not {said!r}.")
     if isinstance(said, str) and ":" in said:
         said = [part.strip() or None for part in said.split(":")]
     elif not isinstance(said, tuple | list):
@@ -159,10 +163,8 @@ def control(name: str, said: Any, seen: Range) -> Control:
         parts[2],
     )
     if low > high:
-        raise UserError(
-            f"The bounds of {name!r} are empty: {low:g} is above {high:g}. Write LOW:HIGH; training saw "
-            f"{seen['low']:g}:{seen['high']:g}."
-        )
+        hint = f"; training saw {seen['low']:g}:{seen['high']:g}" * (span > 0)
+        raise UserError(f"The bounds of {name!r} are empty: {low:g} is above {high:g}. Write LOW:HIGH{hint}.")
     if step is not None and step <= 0:
         raise UserError(f"The step of {name!r} must be above zero, not {step:g}.")
     anchor = low if (step and parts[0] is not None) or (low == high and not step) else 0.0

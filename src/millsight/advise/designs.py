@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 STARTS, AGENTS, TRIALS, SWEEPS = 1000, 60, 1200, 12
 MOST_DESIGNS = 20
+FEW = 30  # After one scan of every input, only this many of the most rewarding and those that matter are scanned again.
 MATTERS = 0.1  # An input matters if it moves the prediction this much, relative to the strongest.
 
 
@@ -73,30 +74,38 @@ def _search(
         points = swarm.ask()
         swarm.tell(points, problem.ranking(problem.snap(middle + points * stretch), taken, weights))
     design, rank = problem.snap((middle + swarm.g * stretch)[None])[0], swarm.best
+    inputs = np.arange(len(design))
     for _ in range(SWEEPS):
-        scans = _scans(problem, design)
-        parts = np.split(problem.ranking(np.vstack(scans), taken, weights), np.cumsum([len(s) for s in scans])[:-1])
-        peak = np.array([scan[part.argmin(), j] for j, (scan, part) in enumerate(zip(scans, parts, strict=True))])
-        place = np.argsort(np.argsort([part.min() for part in parts], kind="stable"))
-        joined = place <= np.arange(len(peak))[:, None]  # The best settings, added one by one.
-        x = problem.snap(np.vstack([design + share * joined * (peak - design) for share in (1, 0.5, 0.25)]))
+        scans = _scans(problem, design, inputs)
+        parts = _apart(problem.ranking(np.vstack(scans), taken, weights), scans)
+        order = np.argsort([part.min() for part in parts], kind="stable")
+        moves = np.cumsum([scans[k][parts[k].argmin()] - design for k in order], axis=0)  # The best, added one by one.
+        x = problem.snap(np.vstack([design + share * moves for share in (1, 0.5, 0.25)]))
         ranks = problem.ranking(x, taken, weights)
         if ranks.min() >= rank:
             break
         design, rank = x[ranks.argmin()], ranks.min()
+        effects = np.array([np.ptp(part[np.abs(part - part[0]) < MISSED / 2]) for part in parts])  # Faults aside.
+        inputs = np.union1d(inputs[order[:FEW]], inputs[effects >= MATTERS * effects.max()])
     return design, rank
 
 
-def _scans(problem: Problem, design: np.ndarray) -> list[np.ndarray]:
+def _apart(values: np.ndarray, scans: list[np.ndarray]) -> list[np.ndarray]:
+    return np.split(values, np.cumsum([len(scan) for scan in scans])[:-1])
+
+
+def _scans(problem: Problem, design: np.ndarray, inputs: np.ndarray) -> list[np.ndarray]:
     scans = []
-    for j, c in enumerate(problem.controls):
+    for j in inputs:
+        c = problem.controls[j]
         values = np.r_[design[j], c.scan(SCAN_POINTS), c.snap(design[j] + np.r_[NUDGES * c.span, -c.step, c.step])]
         scans.append(np.where(np.arange(len(design)) == j, pd.unique(values)[:, None], design))
     return scans
 
 
 def _weights(problem: Problem, design: np.ndarray) -> np.ndarray:
-    effects = np.array([np.ptp(problem.judge(scan)[0]) for scan in _scans(problem, design)])
+    scans = _scans(problem, design, np.arange(len(design)))
+    effects = np.array([np.ptp(part) for part in _apart(problem.judge(np.vstack(scans))[0], scans)])
     ranges = np.array([1 if c.levels else c.usual[1] - c.usual[0] or 1 for c in problem.controls])
     return (effects >= MATTERS * effects.max()) / ranges
 
@@ -104,11 +113,14 @@ def _weights(problem: Problem, design: np.ndarray) -> np.ndarray:
 def _relaxed(problem: Problem, design: np.ndarray, taken: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Bring inputs that hardly matter to mid-range, as noise would push them to an end, for at most one error."""
     allowed = problem.judge(design[None])[0] + abs(problem.sign)
-    for j in np.flatnonzero(weights == 0):
-        if not (control := problem.controls[j]).levels:
-            x = np.where(np.arange(len(design)) == j, control.spread(np.array([0.5])), design)[None]
-            if problem.ranking(x, taken, weights) <= np.arcsinh(allowed):  # So it has no fault either.
-                design = x[0]
+    middle = np.array([c.spread(np.array([0.5]))[0] for c in problem.controls])
+    waiting = [j for j in np.flatnonzero(weights == 0) if not problem.controls[j].levels]
+    while waiting:  # In turn, each input moves if it can. One batch of predictions tries the next few.
+        moved = np.cumsum(np.eye(len(design))[waiting[:FEW]], axis=0) > 0
+        x = np.where(moved, middle, design)
+        fine = problem.ranking(x, taken, weights) <= np.arcsinh(allowed)  # So it has no fault either.
+        count = int(np.cumprod(fine).sum())
+        design, waiting = x[count - 1] if count else design, waiting[min(count + 1, len(fine)) :]
     return design
 
 

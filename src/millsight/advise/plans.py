@@ -41,7 +41,7 @@ def generator(seed: int) -> np.random.Generator:
 def _column(name: str, said: Any, shares: np.ndarray) -> Any:
     names = isinstance(said, tuple | list) and all(isinstance(value, str) for value in said)
     if names or (parts := bounds_of(name, said)) is None:
-        if not name or not (values := listed(said)):
+        if not name or not (values := listed(said)) or "" in values:
             raise UserError(f"Give each input a name and values, such as fibre=wool,cotton, not {name}={said}.")
         return [values[k] for k in (shares * len(values)).astype(int)]
     low, high, step = parts

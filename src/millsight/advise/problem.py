@@ -25,7 +25,11 @@ class Problem:
     controls: list[Control]
 
     def table(self, x: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame({c.name: c.cells(values) for c, values in zip(self.controls, x.T, strict=True)})
+        table = pd.DataFrame(x, columns=[c.name for c in self.controls])
+        for c, values in zip(self.controls, x.T, strict=True):
+            if c.levels:
+                table[c.name] = c.cells(values)
+        return table
 
     def snap(self, x: np.ndarray) -> np.ndarray:
         return np.column_stack([c.snap(values) for c, values in zip(self.controls, x.T, strict=True)])
