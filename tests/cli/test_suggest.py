@@ -23,3 +23,10 @@ def test_the_file_keeps_its_dialect_and_every_other_cell(monkeypatch):
     assert [float(row[0].replace(",", ".")) for row in new[1:]] == expected[mills.HEAT].tolist()
     with pytest.raises(UserError, match="never overwritten"):
         main(["gloss", "in.csv", "--control", control, "--min", "50", "-o", "in.csv"])
+
+
+def test_a_negative_limit_needs_no_equals_sign(monkeypatch):
+    monkeypatch.setattr("millsight.workflows.suggest.load", {"gloss": mills.gloss_model()}.get)
+    mills.press(5, seed=1).to_csv("in.csv", index=False)
+    main(["gloss", "in.csv", "--control", "damp", "--min", "-1e3", "--max", "-.5e2", "-o", "out.csv"])
+    assert Path("out.csv").read_text("utf-8-sig").count("unreachable") == 5
