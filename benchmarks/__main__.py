@@ -23,6 +23,7 @@ SECTIONS = {
     "shapley": "Shapley values",
     "recovery": "Finding what was planted",
     "networks": "Networks",
+    "gpu": "Networks on a GPU",
     "samplers": "Samplers",
     "swarms": "The five algorithms on shifted functions",
     "sampler_cost": "The cost of a trial",

@@ -9,7 +9,7 @@ from torch import Tensor
 from millsight.errors import UserError
 from millsight.models.architectures import Weights, one_thread
 
-CUDA_PAYS_FROM = 200_000_000  # Multiplications a step. Below this, launching kernels takes longer than the CPU does.
+CUDA_PAYS_FROM = 200_000_000  # Multiplications a step. Below this, launching kernels eats much of the gain.
 
 
 def choose_device(device: str, multiplications: float) -> str:
