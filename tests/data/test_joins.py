@@ -33,3 +33,10 @@ def test_the_two_tablet_files_join_on_batch(shared):
     process = pd.read_csv(shared / "data/tablets_process.csv", sep=";").sample(frac=1, random_state=0)
     joined = join_tables(laboratory, process, "batch")
     pd.testing.assert_frame_equal(joined, laboratory.merge(process, on=["batch", "code"]))
+
+
+def test_keys_match_without_case_spacing_or_leading_zeros_unless_those_tell_keys_apart():
+    right = pd.DataFrame({"lot": ["b 12", "007", "100"], "x": [1.0, 2, 3]})
+    assert join_tables(pd.DataFrame({"lot": ["100", "7", "B12"]}), right, "lot").x.tolist() == [3, 2, 1]
+    right = pd.DataFrame({"lot": ["07", "7"], "x": [1.0, 2]})
+    assert join_tables(pd.DataFrame({"lot": ["7", "07"]}), right, "lot").x.tolist() == [2, 1]

@@ -52,6 +52,10 @@ def workbook(**sheets):
         "a b  c\n 1,5 2 5\n2,5\t3 6\n4 7   9\n",
         'a, "b", c \r1.5, 2, 5\r2.5, 3, 6\r4, 7, 9\r',
         "```csv\na,b,c\n" + ROWS + "```\n",
+        "a,b,c\nGap,Feed,Draw\nmm,1/min,%\n" + ROWS,
+        "a,b,c\n" + ROWS + "\x1a",
+        "# a b c\n" + ROWS.replace(",", " "),
+        "a|b|c\n---+---+---\n" + ROWS.replace(",", "|"),
         "a,b,c\n# checked\n" + ROWS + "\nSource: lab\n",
     ],
 )
@@ -70,6 +74,7 @@ def test_layouts(text):
         ("Report, May\nlot;fibre;a, mm\nx;wool;1,25\ny;silk;2,5\n", ["lot", "fibre", "a, mm"]),
         ("a,fibre\n1.5,silk; raw\n2.5,wool; raw\n", ["a", "fibre"]),
         ("yarn strength\n1,5\n2,25\n", ["yarn strength"]),
+        ("Lot   Yarn count   Twist\nL1    20.5   800\nL2    21.5   810\n", ["Lot", "Yarn count", "Twist"]),
         ("850,852,fat\n1.1,1.3,2\n1,2,3\n", ["850", "852", "fat"]),
         ("A,,B,\nmin,max,min,max\n1,2,3,4\n5,6,7,9\n", ["A min", "A max", "B min", "B max"]),
     ],
@@ -98,12 +103,31 @@ def test_encodings(name, encoding):
         (["1", "  ", "?", "-", "N/A", "#DIV/0!", "inf", "None"], [1, *[NAN] * 7]),
         (["5", "-999", "6"], [5, NAN, 6]),
         (["5", "9.9E37", "6"], [5, NAN, 6]),
+        (['12"', '15.5"', "1.#QNAN"], [12, 15.5, NAN]),
         (["-1", "0", "1"], [-1, 0, 1]),
         (["8:30", "1:15 pm", "11.45.00", "6h30"], [8.5, 13.25, 11.75, 6.5]),
     ],
 )
 def test_numbers(cells, values):
     np.testing.assert_array_equal(column(*cells), values)
+
+
+@pytest.mark.parametrize("style", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d", "%d/%m/%y", "%d.%m.%y", "%m/%d/%y"])
+def test_a_short_year_is_found_at_either_end(style):
+    days = pd.date_range("2024-11-13", periods=70)
+    assert column(*days.strftime(style)) == days.tolist()
+
+
+def test_a_database_writes_no_date_as_zeros():
+    assert column("2024-01-13", "0000-00-00", "2024-01-15")[1] is pd.NaT
+
+
+def test_a_liquor_ratio_is_no_time():
+    assert column("1:10", "1:15", name="liquor ratio") == ["1:10", "1:15"]
+
+
+def test_a_lot_may_start_with_a_hash():
+    assert read_table(saved("lot,a,b\n#101,,\n#102,1,2\n#103,1,3\n"))["lot"].tolist() == ["#101", "#102", "#103"]
 
 
 def test_a_percent_sign_in_the_name_is_the_unit():
@@ -131,6 +155,9 @@ def test_a_shared_code_is_a_reported_blank():
         (["Ring frame", "Ring frame", " ring\xa0frame", "None"], [*["Ring frame"] * 3, "None"]),
         (["cafe\u0301", "rotor\0"], ["café", "rotor"]),
         (["007", "012"], ["007", "012"]),
+        (['="0012"', '="0013"'], ["0012", "0013"]),
+        (["Wool", "〃", '""""', "Silk", "ditto"], [*["Wool"] * 3, "Silk", "Silk"]),
+        (["1:10", "1:15", "1:8"], ["1:10", "1:15", "1:8"]),
         (["+", "-"], ["+", "-"]),
         (["5MG", "10M"], ["5MG", "10M"]),
         (["1.2.3", "1.2.4"], ["1.2.3", "1.2.4"]),
@@ -146,7 +173,8 @@ def test_categories(cells, values):
     [
         *("19/07/2008 13:55:00", "7/19/08 1:55 PM", "19.07.2008 13.55", "2008-07-19T15:55:00+02:00"),
         *("19 July 2008 13h55", "Jul 19, 2008 13:55", "2008-07-19_13-55-00", "20080719 135500", "2008年7月19日 13:55"),
-        *("39648.579861111111", "1216475700"),
+        *("39648.579861111111", "1216475700", "20080719135500", "19JUL2008:13:55:00", "13:55 19/07/2008"),
+        *("Sat Jul 19 13:55:00 2008", "2008/7/19 下午 1:55:00", "Sa, 19.07.2008 13:55", "19 de julio de 2008 13:55"),
     ],
 )
 def test_dates(cell):
@@ -164,6 +192,7 @@ def test_dates(cell):
         ("a,b\n1.5 kg,1\n500 g,2\n2.5 kg,2\n", "row 3: '500 g'", {"ignore": ["a"]}),
         ('a,b\n"1,234",1\n"2,345",2\n', "fractions or thousands", {"decimal": "point"}),
         ("a,b\n01/02/2024,1\n02/01/2024,2\n", "day or the month", {"day_first": False}),
+        ("a,b\n1.5±0.1,1\n2.5±0.1,2\n", "row 2: '1.5±0.1'", {"text": ["a"]}),
         ("a,a,b\n1,2,3\n", "Columns 1, 2 have the same name", {"ignore": ["a"]}),
         ("n,b\nx,2\ny,4\nSubtotal,6\nz,1\n", "Row 4 looks like a total", {"totals": "drop"}),
         ("a,b\n" + "1,2\n" * 8 + "8,16\n", "Row 10 looks like a total", {"totals": "keep"}),
@@ -206,6 +235,7 @@ def test_sheets():
     with pytest.raises(UserError, match=r"'May', 'June'.*--sheet"):
         read_table(workbook(May=data[:3], June=data))
     assert_frame_equal(read_table("mill.xlsx", sheet="june"), PLAIN)
+    assert_frame_equal(read_table("mill.xlsx#June"), PLAIN)
 
 
 def test_ods():

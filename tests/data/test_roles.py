@@ -170,3 +170,69 @@ def test_public_tables(shared, file, target, outcomes, group, time, leaks):
     table = read_table(shared / "data" / file)
     data = examine(table, Roles(table.columns[-1] if target == -1 else target, outcomes))
     assert (data.group_column, data.time_column, len(blocked(data))) == (group, time, leaks)
+
+
+@pytest.mark.parametrize(
+    "name", ["LOTNO", "Batch Ref", "Heat No", "Work order", "Chargennummer", "生产批号", "job/lot"]
+)
+def test_lots_under_other_names_stay_whole(name):
+    data = examine(mill(**{name: 1001 + ROW // 4}), Roles("y"))
+    assert name not in data.X and data.groups.tolist() == (ROW // 4).tolist()
+
+
+@pytest.mark.parametrize("name", ["kg/batch", "bobbins in lot", "batch size", "charge", "heat", "days since date"])
+def test_quantities_named_like_lots_or_dates_are_inputs(name):
+    assert name in examine(mill(**{name: ROW % 9}), Roles("y")).X
+
+
+def test_a_lot_typed_on_its_first_row_only_stays_whole():
+    for size in (2, 4):
+        table = mill(lot=[f"L{k}" if k % size == 0 else "" for k in ROW])
+        assert examine(table, Roles("y")).groups.tolist() == (ROW // size).tolist()
+
+
+def test_lots_under_any_name_are_suggested():
+    assert found(examine(mill(WO=ROW // 4 * 3, setting=ROW % 25), Roles("y")), "runs") == ["WO"]
+
+
+def test_dates_in_unknown_forms_and_serials_are_not_inputs():
+    days = pd.date_range("2024-01-01", periods=N)
+    extra = {"test date": days[ROW // 4].strftime("%d-%b"), "date": days.strftime("%y%m%d"), "S/N": ROW**2 + 500}
+    assert examine(mill(**extra), Roles("y")).X.columns.tolist() == ["a", "b", "c"]
+
+
+def test_a_deadline_orders_the_rows_only_if_no_other_date_does():
+    days = pd.date_range("2024-01-01", periods=N)
+    table = mill(**{"calibration due": days[::-1], "date of batch": days.strftime("%Y-%m-%d")})
+    assert examine(table, Roles("y")).time_column == "date of batch"
+
+
+def test_a_templates_unused_rows_are_left_out():
+    table = mill(y=lambda t: t["y"].mask(ROW == 0))
+    table.loc[ROW % 10 == 5] = [np.nan, np.nan, np.nan, 0.0]
+    data = examine(table, Roles("y"))
+    assert data.rows.tolist() == [k for k in range(1, N) if k % 10 != 5]
+    assert data.y.tolist() == table["y"][data.rows].tolist() and "10 rows" in data.findings[0].message
+
+
+def test_a_verdict_made_from_the_target_stops_training_but_a_product_does_not():
+    table = mill(verdict=lambda t: np.where(t["y"] > -1, "pass", "fail"), grade=lambda t: pd.qcut(t["y"], 3, [*"CBA"]))
+    assert blocked(examine(table, Roles("y"))) == ["verdict", "grade"]
+    assert not blocked(examine(table, Roles("y", inputs=("verdict",), outcomes=("grade",))))
+    for apart in range(4, 12):
+        products = mill(kind=np.where(ROW % 2, "fine", "coarse"), y=mill()["y"] + apart * (ROW % 2))
+        assert not blocked(examine(products, Roles("y")))
+
+
+def test_what_only_defects_have_stops_training():
+    bad = ROW % 4 == 0
+    reason = np.where(bad & (ROW > 20), np.array(["hole", "stain", "tear"])[ROW % 3], "")
+    table = mill(y=np.where(bad, "NOK", "OK"), scrap=bad * (ROW + 1.5), reason=reason, additive=ROW % 3 * (ROW % 7))
+    assert blocked(examine(table, Roles("y"))) == ["scrap", "reason"]
+
+
+def test_readings_behind_a_mean_and_a_slipped_target_are_reported():
+    data = examine(mill(y=lambda t: ((t["a"] + t["c"]) / 2).round(2)), Roles("y"))
+    assert sorted(found(data, "formula")) == ["a", "c"] and not blocked(data)
+    assert found(examine(mill(y=lambda t: (t["y"] + 20) * np.where(ROW == 7, 10, 1)), Roles("y")), "wild_target")
+    assert not {"formula", "wild_target"} & {one.kind for one in examine(mill(), Roles("y")).findings}

@@ -158,3 +158,11 @@ def test_a_control_of_the_whole_batch_moves_in_every_component():
 def test_mistakes_are_named(model, controls, limits, message):
     with pytest.raises(UserError, match=message):
         suggest(model(), NEW, controls, **limits)
+
+
+def test_a_model_with_many_inputs_for_its_rows_says_so(caplog):
+    suggest(mills.gloss_model(), mills.press(3), "damp", min=50)
+    assert "selector" not in caplog.text
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 31))).add_prefix("x")
+    suggest(mills.fit(table, Roles("x30"), LinearRegression()), table[:3], "x0", min=0)
+    assert "30 inputs for 40 training rows" in caplog.text

@@ -21,19 +21,20 @@ def main(argv: list[str]) -> None:
     from millsight.workflows.intake import read, take_in
 
     job = compose([*as_overrides(flags), *overrides], arguments.config_dir)
+    used: list[str] = []
     if job.config["data"]["target"] is None:
         source, data = read(job.config["data"]), None
     else:
         intake = take_in(job.config["data"], job.choices["data"])
         source, data = intake.source, intake.data
+        used = intake.assembly.sources(data.X, source.table) if intake.assembly else data.X.columns.tolist()
+        used = [name for name in used if not intake.assembly or name != intake.assembly.key]
     columns, findings = describe_columns(source.table), (data or source).findings
     rows, inputs = (len(data.y), data.X.columns.tolist()) if data else (len(source.table), [])
     if arguments.json:
         return print_json({"rows": rows, "inputs": inputs, "findings": list(map(asdict, findings)), "columns": columns})
     table = pd.DataFrame.from_dict(columns, orient="index")
-    table["role"] = [
-        "input" if name in inputs else "target" if data and name == data.target else "" for name in columns
-    ]
+    table["role"] = ["input" if name in used else "target" if data and name == data.target else "" for name in columns]
     print(as_text(table.head(SHOWN_COLUMNS), index=True))
     if len(table) > SHOWN_COLUMNS:
         print(f"... and {len(table) - SHOWN_COLUMNS} more columns; --json lists them all.")

@@ -50,6 +50,15 @@ class Parser(argparse.ArgumentParser):
         raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
+class Once(argparse.Action):
+    """A second value would silently replace the first."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{option} takes one value, but is given twice")
+        setattr(namespace, self.dest, value)
+
+
 def parser(command: str, **options: Any) -> Parser:
     summary = COMMANDS[command]
     return Parser(
@@ -60,7 +69,7 @@ def parser(command: str, **options: Any) -> Parser:
 def add_data_arguments(parser: Parser) -> None:
     parser.add_argument("words", nargs="*", metavar="FILE | name=value", help="the table, and Hydra overrides")
     for flag, (metavar, repeats, text) in DATA_FLAGS.items():
-        parser.add_argument(f"--{flag}", metavar=metavar, action="append" if repeats else "store", help=text)
+        parser.add_argument(f"--{flag}", metavar=metavar, action="append" if repeats else Once, help=text)
     parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own models, selectors, samplers or studies")
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 

@@ -88,6 +88,10 @@ class Assembly(Portable, tag="assembly"):
         needed = set(self._structure).union(*(origins[name] for name in wanted))
         return [name for name in raw_columns if name in needed]
 
+    def summaries_of(self, column: str) -> list[str]:
+        """The names under which a component's column may come out, whatever its kind."""
+        return [*self._summaries(column), f"{column} (main)", f"{column} (first)"]
+
     def check(self, raw_columns: Iterable[str], results: Iterable[str] = ()) -> None:
         """Before training, refuse a column that the table lacks, and an input derived from the target or an outcome.
 
@@ -145,7 +149,7 @@ class Assembly(Portable, tag="assembly"):
         trace(self._row_formulas)
         if self.key is not None:
             for name, behind in list(origins.items()):
-                origins |= dict.fromkeys([*self._summaries(name), f"{name} (main)", f"{name} (first)"], behind)
+                origins |= dict.fromkeys(self.summaries_of(name), behind)
             origins |= {name: set() for name in self._totals}
             trace(self._batch_formulas)
         return origins

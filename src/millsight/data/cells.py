@@ -19,7 +19,10 @@ BLANKS = frozenset(
     | {"#nv", "#wert!", "#zahl!", "#bezug!", "#n/d", "#valeur!", "#¡valor!", "#¡div/0!"}
 )
 # Among numbers or dates these are blanks too. Among categories, "none" is an answer.
-NO_VALUE = frozenset({"none", "missing", ".", "/", "k.a.", "inf", "+inf", "-inf", "infinity", "-infinity"})
+NO_VALUE = frozenset(
+    {"none", "missing", ".", "/", "k.a.", "inf", "+inf", "-inf", "infinity", "-infinity"}
+    | {"1.#inf", "-1.#inf", "1.#qnan", "-1.#ind", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000", "00/00/0000"}
+)
 
 
 def is_number(cell: Any) -> bool:
@@ -40,6 +43,12 @@ def text_of(cell: Any) -> str:
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell).removesuffix(".0")
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("")
+    return pd.Series(map(text_of, column.tolist()), index=column.index, dtype="str")
 
 
 def spelling(text: str) -> str:
@@ -66,10 +75,10 @@ class Cells:
 
     @cached_property
     def factors(self) -> tuple[np.ndarray, pd.Series]:
-        raw = self.raw
-        text = raw if isinstance(raw.dtype, pd.StringDtype) else pd.Series(map(text_of, raw.tolist()), dtype="str")
-        codes, distinct = pd.factorize(text.fillna(""))
+        codes, distinct = pd.factorize(as_text(self.raw))
         trimmed = pd.Series(distinct, dtype="str").str.replace("[\\x00\u200b\ufeff]", "", regex=True).str.strip()
+        if trimmed.str.startswith('="').any():  # How exports guard leading zeros.
+            trimmed = trimmed.str.replace(r'^="([^"]*)"$', r"\1", regex=True)
         if not trimmed.str.isascii().all():
             trimmed = trimmed.str.normalize("NFC")
         lower = trimmed.str.lower()

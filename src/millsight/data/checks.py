@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.dataset import Dataset, Finding
+from millsight.data.leaks import formula_terms, gives_away, graded_from, only_with_defects
 from millsight.data.names import listing
-from millsight.data.structure import cell_hashes, row_hashes
+from millsight.data.structure import cell_hashes, could_be_names, row_hashes
 
 COPY = 0.98
-CHANCE = 1e-6
 LEAK_FIX = "Mark each with --outcome if it is known only with the result, or with --input if it is known before."
 
 
@@ -55,6 +55,8 @@ def run_checks(data: Dataset, trusted: set[str], categories: pd.DataFrame) -> li
         *_drift(data, values, r.index, y),
         *_blanks(data.X, y),
         *_sweep(data),
+        *_runs(data, trusted),
+        *_wild(data),
     ]
 
 
@@ -67,13 +69,13 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
         shown = ", ".join(f"{name!r} (r = {r[name]:.3f})" for name in copies[:20])
         message = f"All but a copy of the target {data.target!r}: {shown}."
         findings.append(Finding("leak", message, LEAK_FIX, tuple(copies), blocking=True))
-    if not data.classes:
-        return findings
     suspects = [name for name in data.X if name not in trusted and name not in copies]
-    if flags := [name for name in suspects if _gives_away(data.X[name], data.y)]:
-        message = f"These give the label {data.target!r} away, as one of their values has one class only: "
-        findings.append(Finding("leak", f"{message}{listing(flags, 20)}.", LEAK_FIX, tuple(flags), blocking=True))
+    if not data.classes:
+        return findings + _made_from_quantity(data, suspects, r)
     defects = data.y == data.defect
+    if flags := [n for n in suspects if gives_away(data.X[n], data.y) or only_with_defects(data.X[n], defects)]:
+        message = f"These give the label {data.target!r} away, as some of their values have one class only: "
+        findings.append(Finding("leak", f"{message}{listing(flags, 20)}.", LEAK_FIX, tuple(flags), blocking=True))
     bad, good = values[defects], values[~defects]
     apart = (np.fmin.reduce(bad) > np.fmax.reduce(good)) | (np.fmax.reduce(bad) < np.fmin.reduce(good))
     apart &= np.isfinite(bad).sum(axis=0) >= 5
@@ -83,26 +85,20 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
     return findings
 
 
+def _made_from_quantity(data: Dataset, suspects: list[str], r: pd.Series) -> list[Finding]:
+    findings = []
+    if grades := [name for name in suspects if graded_from(data.X[name], data.y)]:
+        message = f"These look like grades made from {data.target!r}, as each value is one range of it: "
+        findings.append(Finding("leak", f"{message}{listing(grades, 20)}.", LEAK_FIX, tuple(grades), blocking=True))
+    top = r[r.index.isin(suspects)].abs().nlargest(10).index
+    if len(terms := top[formula_terms(data.X[top].to_numpy(dtype=float), data.y)]):
+        message = f"{data.target!r} is all but a weighted sum of {listing(terms, 10)}."
+        findings.append(Finding("formula", message, "If it was computed from them, use --outcome.", tuple(terms)))
+    return findings
+
+
 def _class_numbers(data: Dataset) -> list[float]:
     return [float(k if isinstance(label, str) else label) for k, label in enumerate(data.classes)]
-
-
-def _gives_away(column: pd.Series, y: np.ndarray) -> bool:
-    """A flag with a level of one class only, or a category or a pattern of blanks that settles the class."""
-    if column.dtype == float and column.head(200).nunique() > max(2, y.max() + 1):
-        codes, flag = column.isna().to_numpy().astype(int), False
-    else:
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
-        flag = column.nunique() <= 2
-    counts = np.zeros((codes.max() + 1, y.max() + 1))
-    np.add.at(counts, (codes, y), 1)
-    sizes, surprise = counts.sum(axis=1), np.log(counts.sum(axis=0) / len(y))[counts.argmax(axis=1)]
-    pure = counts.max(axis=1) == sizes
-    if pure.all() and len(sizes) <= len(y) / 5 and (sizes - 1) @ surprise < np.log(CHANCE):
-        return True
-    if column.nunique() == 2:
-        pure[codes[column.isna().to_numpy()]] = False  # Blanks beside a flag's two levels have their own check.
-    return flag and bool((pure & (sizes * surprise < np.log(CHANCE))).any())
 
 
 def _product_mix(numbers: pd.DataFrame, r: pd.Series, y: np.ndarray, categories: pd.DataFrame) -> list[Finding]:
@@ -164,3 +160,29 @@ def _sweep(data: Dataset) -> list[Finding]:
     message = f"The rows are {distinct[name]:,} settings, each tried at several values of {name!r}."
     action = "To score new settings instead of new values of it, add a column that names the setting and use --group."
     return [Finding("sweep", message, action, (name,))]
+
+
+def _runs(data: Dataset, trusted: set[str]) -> list[Finding]:
+    """Many values, each on one unbroken run of rows: lots under any name, or a sorted setting, so only a suggestion."""
+    if data.group_column:
+        return []
+    names = []
+    for name, column in data.X.items():
+        if name not in trusted and could_be_names(column):
+            codes = pd.factorize(column.dropna())[0]
+            if 10 <= codes.max(initial=0) + 1 <= len(codes) / 2 and (np.diff(codes) >= 0).all():
+                names.append(name)
+    message = f"Each value of {listing(names)} is on one run of rows and never comes back, as a lot's number does."
+    return [Finding("runs", message, "If it names lots, use --group; if periods, --time.", tuple(names))] * bool(names)
+
+
+def _wild(data: Dataset) -> list[Finding]:
+    """A few targets far beyond all the others, as after a slipped decimal mark."""
+    few = max(1, len(data.y) // 100)
+    low, high = np.sort(data.y)[[few, -few - 1]]
+    wild = data.y[(data.y < low - 3 * (high - low)) | (data.y > high + 3 * (high - low))]
+    if data.classes or low == high or not len(wild):
+        return []
+    message = f"{data.target!r} is nearly always from {low:g} to {high:g}, but also {listing(wild.tolist())}."
+    action = "So few such rows sway the model and its scores. If they are slips, correct or empty them."
+    return [Finding("wild_target", message, action, (data.target,))]

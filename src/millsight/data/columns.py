@@ -14,10 +14,11 @@ from millsight.data.names import listing
 from millsight.data.numerals import Numerals, typical
 from millsight.data.sentinels import find_sentinels
 from millsight.data.source import Format, ReadOptions
-from millsight.data.structure import names_a_lot, names_a_row
+from millsight.data.vocabulary import names_a_lot, names_a_row
 from millsight.errors import UserError
 
 MAX_SAVED_LEVELS = 2000
+DITTOS = ('"', "''", "〃", "”", '-"-', "ditto", "同上")
 NOTES = {
     "comma": ("decimal", "Read with a decimal comma", "To change that: data.read.decimal=point."),
     "point": ("decimal", "Points before three digits were read as decimal", "For thousands: data.read.decimal=comma."),
@@ -31,6 +32,8 @@ NOTES = {
         "Read day first; month first gives the same order",
         "To change that: data.read.day_first=false.",
     ),
+    "year": ("dates", "Read year first, so 24-01-31 is in 2024", "To change that: data.read.day_first=true."),
+    "ditto": ("dittos", "Ditto marks were read as the cell above", ""),
     "spelling": ("spellings", "Spellings that differ only in case or spacing were merged", ""),
 }
 
@@ -150,9 +153,11 @@ class ColumnReader:
     def _dates(self, cells: Cells, usual: bool | None) -> tuple[np.ndarray, Format] | None:
         if not (dates := read_dates(cells, self.options.day_first, usual)):
             return None
-        if dates[1] is None and cells.values.str.match(r"\d\d?[-/]\d\d?[-/]").any():
+        if "year_first" in dates[1]:
+            self.notes["year"].append(cells.name)
+        elif dates[1]["day_first"] is None and cells.values.str.match(r"\d\d?[-/]\d\d?[-/]").any():
             self.notes["order"].append(cells.name)
-        return dates[0], {"kind": "date", "day_first": dates[1]}
+        return dates
 
     def _salvage(self, column: Numerals) -> tuple[Any, Format]:
         """A damaged column that nothing depends on: text in training, and its readable cells in prediction."""
@@ -176,6 +181,10 @@ class ColumnReader:
     def _text(self, cells: Cells, known: Collection[str] = ()) -> tuple[Any, Format]:
         """Each category under the spelling that training knew, or else its commonest."""
         codes, distinct = cells.factors
+        if (dittos := distinct.isin(DITTOS).to_numpy())[codes[1:]].any() and not dittos[codes[0]]:
+            self.notes["ditto"].append(cells.name)
+            codes = pd.Series(codes).mask(dittos[codes]).ffill().to_numpy(dtype=int)
+            distinct = distinct.mask(dittos, "")
         texts = distinct.tolist()
         chosen = {spelling(level): level for level in known}
         # A spreadsheet that opens the file turns the name 007 into 7, and a program may write 7.0.
@@ -205,6 +214,7 @@ class ColumnReader:
                 values[coded] = np.nan
             if not self.trained:
                 formats[name] |= {"sentinels": sentinels[name], "typical": typical(values)}
+                formats[name]["complete"] = not np.isnan(values).any()
         return numbers
 
 
@@ -224,4 +234,4 @@ def _is_code(cells: Cells, values: np.ndarray) -> bool:
     if cells.raw.dtype.kind in "fiu" or (np.floor(values) < values).any():
         return False
     text = cells.raw if isinstance(cells.raw.dtype, pd.StringDtype) else cells.values
-    return bool(text.str.fullmatch(r"\s*(?:0\d+|\d{16,})\s*").any() and cells.values.str.fullmatch(r"\d*").all())
+    return bool(text.str.fullmatch(r'[\s="]*(?:0\d+|\d{16,})[\s"]*').any() and cells.values.str.fullmatch(r"\d*").all())

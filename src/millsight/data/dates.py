@@ -6,6 +6,8 @@ import pandas as pd
 from millsight.data.cells import Cells
 from millsight.data.names import words
 from millsight.data.numerals import extract, floats
+from millsight.data.source import Format
+from millsight.data.vocabulary import names_a_date
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic and Slovene, by their first letters.
 MONTH_NAMES = (
@@ -19,25 +21,34 @@ CLOCK = (
 )
 ZONE = r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<side>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
 DATE = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?P<mark>[-/. 年]+)"
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |\pL{2,10}\.?, )?"
+    r"(?P<a>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?P<mark>[-/. 年]+)"
     r"(?P<b>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?:[-/., 月]+(?P<c>\d{4}|\d{1,2})[日.]?"
     rf"(?:(?:[t_]|,? +(?:- )?){CLOCK}{ZONE})?)?月?$"
 )
-DATE_WORDS = {"date", "datum", "fecha", "timestamp", "datetime", "日期"}
+RESPELT = {  # Other orders and spacings, as `DATE` knows them.
+    r"^(\d{4})(\d\d)(\d\d)([t _]\d\d:?\d\d)": r"\1-\2-\3\4",  # 20240131 0830
+    r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|$)": r"\1-\2-\3 ",  # 31JAN2024:08:30
+    r"^(\d\d?:\d\d(?::\d\d)?),? (\d+[-/.]\d+[-/.]\d+)$": r"\2 \1",  # 08:30 31/01/2024
+    r"^([a-z]{3} [a-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})$": r"\1 \2 \4 \3",  # Wed Jan 31 08:30:00 2024
+    r"上午 ?(.*)": r"\1 am",
+    r"下午 ?(.*)": r"\1 pm",
+    r" de ": " ",
+}
+RATIO_WORDS = {"ratio", "blend", "dilution", "浴比"}
 TIME_WORDS = {"time", "day", "at", "on", "start", "end", "logged"}
 
 
-def read_dates(
-    cells: Cells, day_first: bool | None, usual: bool | None = None
-) -> tuple[np.ndarray, bool | None] | None:
-    """The dates and whether the day came first, or None if most cells are not dates.
+def read_dates(cells: Cells, day_first: bool | None, usual: bool | None = None) -> tuple[np.ndarray, Format] | None:
+    """The dates and the order of their fields, or None if most cells are not dates.
 
     `usual` is the order to take where the cells allow both.
     """
-    text = cells.values.str.lower().str.replace(r"^(\d{4})(\d\d)(\d\d)([t _]\d\d:?\d\d)", r"\1-\2-\3\4", regex=True)
-    if not text[text != ""].head(200).str.match(DATE).mean() > 0.5:
+    if not _respelt(cells.values[cells.values != ""].head(200)).str.match(DATE).mean() > 0.5:
         return None
-    parts, filled = extract(text, DATE), cells.spread(text != "")
+    parts, filled = extract(_respelt(cells.values), DATE), cells.spread(cells.values != "")
+    if year_first := day_first is None and _short_year_leads(parts):
+        parts["a"] = ("20" + parts["a"]).mask(parts["a"] == "", "")
     readings = {first: cells.spread(_moments(parts, first)) for first in (True, False)}
     good = {first: (~np.isnat(moments)).sum() for first, moments in readings.items()}
     if max(good.values()) <= filled.sum() / 2:
@@ -55,12 +66,14 @@ def read_dates(
     if (stray := filled & np.isnat(moments)).any():
         fix = "Correct or empty those cells. Use --ignore to leave the column out, or --category if it holds names."
         raise cells.refusal(stray, "holds dates, but some cells are not dates of the same form", fix)
-    return moments, day_first
+    return moments, {"kind": "date", "day_first": day_first} | ({"year_first": True} if year_first else {})
 
 
 def read_clock(cells: Cells) -> np.ndarray | None:
     """Times of day and durations, in hours, or None if most cells are something else."""
     text = cells.values.str.lower()
+    if (RATIO_WORDS & set(words(cells.name)) and "time" not in cells.name.lower()) or text.str.fullmatch(r"1:\d").any():
+        return None  # 1:15 is a ratio.
     pattern = (
         r"^(?P<hour>\d{1,3})[:h.-] ?(?P<minute>[0-5]\d)"
         r"(?:[:.m-](?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?$"
@@ -85,7 +98,11 @@ def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) ->
     if not low >= 20_000:
         return None
     named = set(words(name))
-    if expected or named & DATE_WORDS or (named & TIME_WORDS and low > 36_525 and not (np.diff(values) < 0).any()):
+    if low >= 19500101e6 and high <= 21001232e6 and (expected or names_a_date(name) or named & TIME_WORDS):
+        digits = pd.Series(values).map("{:.0f}".format)
+        moments = pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce").to_numpy("datetime64[us]")
+        return moments if (np.isnat(moments) == np.isnan(values)).all() else None
+    if expected or names_a_date(name) or (named & TIME_WORDS and low > 36_525 and not (np.diff(values) < 0).any()):
         for first, last, unit, origin in (
             (2e4, 8e4, "D", "1899-12-30"),
             (3e8, 5e9, "s", "unix"),
@@ -94,6 +111,22 @@ def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) ->
             if first <= low and high <= last:
                 return pd.to_datetime(values, unit=unit, origin=origin).round("ms").to_numpy("datetime64[us]")
     return None
+
+
+def _respelt(text: pd.Series) -> pd.Series:
+    text = text.str.lower()
+    for pattern, replacement in RESPELT.items():
+        text = text.str.replace(pattern, replacement, regex=True)
+    return text.str.strip()
+
+
+def _short_year_leads(parts: pd.DataFrame) -> bool:
+    """Whether 24-01-31 is in 2024: the last field, as a year, would cover over a decade and more than the first."""
+    parts = parts[parts["a"] != ""]
+    if not (parts["a"] + "-" + parts["b"] + "-" + parts["c"]).str.fullmatch(r"[1-4]\d-(0\d|1[0-2])-[0-3]\d").all():
+        return False
+    first, last = floats(parts["a"]), floats(parts["c"])
+    return bool(len(parts) and np.ptp(last) > max(10, 3 * np.ptp(first)) and last.min() >= 1 and last.max() <= 31)
 
 
 def _moments(parts: pd.DataFrame, day_first: bool) -> np.ndarray:

@@ -39,7 +39,7 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str,
         width = _usual_width(_split(sample, separator))
         check_size(path, columns=width, cells=width * text.count("\n"))
         if separator == " " or any(f'{separator} "' in line for line in sample):
-            grid = _padded(_split(io.StringIO(text, newline=None), separator))
+            grid = _padded(_split(io.StringIO(text, newline=None), separator, width))
         else:
             grid = _parse(text, separator, width)
     except (csv.Error, pa.ArrowInvalid) as error:
@@ -51,7 +51,7 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str,
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[str, list[Finding]]:
-    data, fix = path.read_bytes(), "name its encoding, as in data.read.encoding=cp1250."
+    data, fix = path.read_bytes(), "name its encoding: data.read.encoding=cp1252, gbk, cp1250 or another."
     used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
     try:
         text = data.decode(used).lstrip("\ufeff")
@@ -63,10 +63,21 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, list[Finding]]:
     return text, [] if certain else [Finding("encoding", f"Read as {used}.", f"If letters look wrong, {fix}")]
 
 
-def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
+def _split(lines: Iterable[str], separator: str, width: int = 0) -> list[list[str]]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = (_spaced(line, width) for line in lines)
     return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _spaced(line: str, width: int) -> str:
+    """A line with too many words may be names after a #, or aligned cells that hold single spaces."""
+    line = line.replace("\t", " ").strip()
+    if width < 2 or len(words := line.split()) <= width or '"' in line:
+        return line
+    if words[0] == "#" and len(words) == width + 1 and not any(map(is_value, words)):
+        return line[1:].strip()
+    cells = re.split(" {2,}", line)
+    return " ".join(f'"{cell}"' for cell in cells) if len(cells) == width else line
 
 
 def _usual_width(rows: list[list[str]]) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data.cells import BLANKS, NO_VALUE, is_number, text_of
+from millsight.data.cells import BLANKS, NO_VALUE, as_text, is_number, text_of
 from millsight.data.dataset import Finding
 from millsight.data.names import listing, loose
 from millsight.data.source import ReadOptions
@@ -21,8 +21,6 @@ VALUE = re.compile(
     r"[-+−(<>€$£¥ ]*[.,]?\d([\d.,:/'’+-]|\s(?=\d{3}|\d\d?[:.]\d\d))*"  # Digits, as in a number or a date.
     r"([eET][+-]?\d[\d:.+Z-]*)?(\s?[%€)]|\s[^\W\d_]{1,3}|\s?°.?)?"  # An exponent or a time, and a unit.
 )
-SUMS = r"(?:sub|grand)?[ -]?totals?|sum|summe|zwischensumme|gesamt|totale|合计|小计|总计"
-MEANS = r"average|avg|mean|median|std\.? ?dev\.?|mittelwert|平均值?"
 
 
 def is_value(cell: Any) -> bool:
@@ -41,7 +39,7 @@ def find_table(
     """
     if options.skip_rows:
         grid = grid.drop(index=list(options.skip_rows), errors="ignore")
-    grid = _without(grid, _rows_matching(grid, r"[\s=_*]*|\s*-{3,}\s*|```\w*"))
+    grid = _without(grid, _rows_matching(grid, r"[\s=_*\x1a]*|\s*:?-{3}[-+:]*\s*|```\w*"))
     if grid.empty:
         raise UserError("The file is empty. It needs a row of column names and rows of data.")
     top = grid.head(max(TOP_ROWS, (options.header or 0) + 20))
@@ -59,7 +57,7 @@ def find_table(
         body = _without(body, notes)
     if body.empty:
         raise UserError("The file has column names but no rows of data.")
-    used = [j for j, name in enumerate(names) if name or (_text(body[j]).str.strip() != "").any()]
+    used = [j for j, name in enumerate(names) if name or (as_text(body[j]).str.strip() != "").any()]
     if header is not None:
         _check_stacking(body, top.iloc[header])
     findings += _check_widths(body[used], top.iloc[header or 0][used] if header is not None else None, aligned)
@@ -67,26 +65,6 @@ def find_table(
     headings = [typed[j] if header is not None and typed[j].split() == names[j].split() else names[j] for j in used]
     final = [names[j] or f"column_{j + 1}" for j in used]
     return body[used].set_axis(final, axis=1), final if header is None else headings, findings
-
-
-def labelled_totals(cells: pd.DataFrame) -> pd.Index:
-    """Rows that call themselves a total or an average in one of the first columns."""
-    lines = cells.index[:0]
-    for _, column in cells.iloc[:, :4].items():
-        text = _text(column)
-        sums = text.str.fullmatch(rf"\s*(?:(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*)[:\s]*", case=False)
-        means = text.str.fullmatch(rf"\s*(?:{MEANS})[:\s]*", case=False)
-        if sums.sum() <= max(1, len(text) / 3):
-            lines = lines.union(cells.index[sums])
-        if means.any() and not means.iloc[: -means.sum() - 3].any() and text[means].is_unique and len(text) > 10:
-            lines = lines.union(cells.index[means])
-    return lines
-
-
-def _text(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("")
-    return pd.Series(map(text_of, column.tolist()), index=column.index, dtype="str")
 
 
 def _without(grid: pd.DataFrame, lines: pd.Index) -> pd.DataFrame:
@@ -97,7 +75,7 @@ def _rows_matching(grid: pd.DataFrame, pattern: str) -> pd.Index:
     """The rows whose every cell matches. Each column is searched only in the rows that are still possible."""
     rows = np.arange(len(grid))
     for _, column in grid.items():
-        rows = rows[_text(column.iloc[rows]).str.replace("\xa0", " ").str.fullmatch(pattern)]
+        rows = rows[as_text(column.iloc[rows]).str.replace("\xa0", " ").str.fullmatch(pattern)]
         if not len(rows):
             break
     return grid.index[rows]
@@ -145,7 +123,11 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
         names = _joined(text[row], text[below])
     elif row and options.header is None and _incomplete(names, used) and filled[row - 1].sum() > 1:
         names = _joined(text[row - 1], text[row])
-    return [" ".join(name.splitlines()) for name in names], row, below + bool(units)
+    start = below + bool(units)
+    # A historian or a logger puts descriptions, units and the like in several rows.
+    while units and start < len(top) - 1 and not values[start].any() and labels[start] > numeric.sum() / 2:
+        start += 1
+    return [" ".join(name.splitlines()) for name in names], row, start
 
 
 def _likeliest_header(
@@ -197,20 +179,20 @@ def _joined(upper: np.ndarray, lower: np.ndarray) -> list[str]:
 
 
 def _notes(body: pd.DataFrame) -> pd.Index:
-    """Rows with text in the first cell alone that start with # or stand apart at the end."""
+    """Rows with text in the first cell alone that start with # (but not as in #101) or stand apart at the end."""
     if body.shape[1] < 3:
         return body.index[:0]
-    alone = _text(body.iloc[:, 0].loc[_rows_matching(body.iloc[:, 1:], r"\s*")])
+    alone = as_text(body.iloc[:, 0].loc[_rows_matching(body.iloc[:, 1:], r"\s*")])
     alone = alone[[not is_value(cell) for cell in alone]] if len(alone) else alone
     rest = body.index.difference(alone.index)
     ending = alone.index[alone.index > rest.max()] if len(rest) and len(alone) else alone.index[:0]
     apart = len(ending) and (ending[0] > rest.max() + 1 or alone[ending].str.contains(r"\w \w.* ").all())
-    return alone.index[alone.str.startswith("#") | (alone.index.isin(ending) & bool(apart))]
+    return alone.index[alone.str.match(r"#(\D|$)") | (alone.index.isin(ending) & bool(apart))]
 
 
 def _check_stacking(body: pd.DataFrame, header: pd.Series) -> None:
     names = {j: name for j, cell in header.items() if (name := text_of(cell).strip().lower()) and not is_value(cell)}
-    matches = [_text(body[j]).str.strip().str.lower() == name for j, name in list(names.items())[:4]]
+    matches = [as_text(body[j]).str.strip().str.lower() == name for j, name in list(names.items())[:4]]
     if matches and (repeated := np.sum(matches, axis=0) > len(matches) / 2).any():
         lines = body.index[repeated].tolist()
         raise UserError(
@@ -223,7 +205,7 @@ def _check_widths(body: pd.DataFrame, header: pd.Series | None, aligned: bool) -
     """Refuse rows whose cells may have moved sideways. A cell is missing, not empty, where its row ended early."""
     absent = body.iloc[:, -1].isna()
     beyond = pd.isna(header.iloc[-1]) if header is not None else absent.mean() > 0.5
-    if beyond and len(lines := body.index[_text(body.iloc[:, -1]).str.strip() != ""]):
+    if beyond and len(lines := body.index[as_text(body.iloc[:, -1]).str.strip() != ""]):
         raise UserError(
             f"Row {listing(lines)} has more cells than the table has columns. Look for a separator inside a cell, "
             "such as a decimal comma, or name the separator with data.read.separator."

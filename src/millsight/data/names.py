@@ -56,7 +56,8 @@ def nearest(name: str, columns: Iterable[str]) -> str:
     """A sentence that offers the closest column, or lists them."""
     keys = {loose(column): column for column in columns}
     close = get_close_matches(loose(name), keys, n=1) or [key for key in keys if loose(name) in key]
-    return f"Did you mean {keys[close[0]]!r}?" if close else f"The columns are {listing(keys.values(), 12)}."
+    offer = f"Did you mean {keys[close[0]]!r}?" if close else f"The columns are {listing(keys.values(), 12)}."
+    return offer if name.isascii() or offer.isascii() else f"{offer} If letters look wrong, set data.read.encoding."
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:

@@ -12,14 +12,14 @@ from millsight.data.cells import Cells
 from millsight.data.source import Format
 
 OTHER = {".": ",", ",": "."}
-UNIT = r"[%‰°€$£¥]\pL?|[\pL°][\pL/·.%°]*[23]?"
+UNIT = r'[%‰°€$£¥]\pL?|"|[\pL°][\pL/·.%°]*[23]?'
 PARTS = (
     r"^'?(?P<open>\()?(?P<sign>[+-])? ?(?P<money>[€$£¥])? ?(?P<minus>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?(?:[eE][+-]?\d+)?)(?P<after>-)?"
     rf"(?P<gap> *)(?P<unit>{UNIT})?(?P<close>\))?$"
 )
 EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # A fraction or a whole number, by the decimal mark.
-BARE_UNITS = "% ‰ ° °C °F € $ £ ¥ mm cm μm nm kg mg g ml s ms min h rpm bar Pa kPa MPa cN tex Hz kW ppm".split()  # noqa: SIM905
+BARE_UNITS = '" % ‰ ° °C °F € $ £ ¥ mm cm μm nm kg mg g ml s ms min h rpm bar Pa kPa MPa cN tex Hz kW ppm'.split()  # noqa: SIM905
 
 
 def extract(text: pd.Series, pattern: str) -> pd.DataFrame:
@@ -116,7 +116,7 @@ class Numerals:
         like = (self.parts["digits"] != "") & (self.parts["digits"].str.count(r"[.,]\d{1,2}[.,]") == 0)
         if units[units != ""].nunique() > 1 and like.sum() <= 10 and not text.str.contains(r"\d[.,]\d").any():
             like &= units == ""  # "1 red" and "2 blue".
-        like |= text.str.match(r"[<>≤≥~≈]=? ?-?[.,]?\d")
+        like |= text.str.match(r"[<>≤≥~≈]=? ?-?[.,]?\d|-?\d[\d.,]* ?(±|\+/-|[×x*] ?10\^| 1/\pL)|-?\d[.,]\d+D[+-]\d")
         if not self.filled.any():
             return not (self.cells.factors[1].str.lower() == "none").any()
         by_row = self.cells.spread(like).sum() / self.filled.sum()
@@ -155,7 +155,8 @@ class Numerals:
                 stray,
                 "holds numbers, but some cells cannot be read as one",
                 "Correct or empty those cells, or list them as blanks in data.read.missing=[...]. "
-                "Use --ignore to leave the column out, or --category if it holds names.",
+                "Use --ignore to leave the column out, or --category if it holds names. "
+                "To leave out rows, list them in data.read.skip_rows=[...].",
             )
         self._check_lost_marks(values, mark)
         values, unit = self._without_unit(values, trained)

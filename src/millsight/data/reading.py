@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,10 @@ from millsight.data.columns import ColumnReader
 from millsight.data.dataset import Finding
 from millsight.data.delimited import read_delimited
 from millsight.data.encoder import as_frame
-from millsight.data.layout import find_table, labelled_totals
+from millsight.data.layout import find_table
 from millsight.data.names import fitting, listing, match_column, nearest
-from millsight.data.source import Format, ReadOptions, Source, check_size
+from millsight.data.source import Format, ReadOptions, Source, check_size, split_sheet
+from millsight.data.summaries import labelled_totals, unlabelled_total, without_totals
 from millsight.data.workbooks import read_parquet, read_sheet
 from millsight.errors import UserError
 
@@ -43,13 +43,14 @@ def read_source(
     options: ReadOptions = AUTOMATIC,
     *,
     ignore: Collection[str] = (),
+    categories: Collection[str] = (),
     formats: Formats | None = None,
 ) -> Source:
     """Read a file. With an earlier file's `formats`, read only those columns, as they were read then.
 
-    Names in `ignore` that the file lacks are passed over, since they may belong to a table that is joined later.
+    Names in `ignore` and `categories` that the file lacks are passed over, since they may belong to another table.
     """
-    path = Path(path).expanduser()
+    path, sheet = split_sheet(path)
     separator = None
     try:
         with path.open("rb") as file:
@@ -58,9 +59,11 @@ def read_source(
         if not signature:
             raise UserError(f"{path.name} is empty. It needs a row of column names and rows of data.")
         if signature == b"PAR1":
-            return replace(source_from_frame(read_parquet(path), options, ignore=ignore, formats=formats), path=path)
+            frame = read_parquet(path)
+            source = source_from_frame(frame, options, ignore=ignore, categories=categories, formats=formats)
+            return replace(source, path=path)
         if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            grid, sheet = read_sheet(path, options.sheet)
+            grid, sheet = read_sheet(path, sheet or options.sheet)
             findings = [Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME.")]
         else:
             grid, separator, findings = read_delimited(path, options)
@@ -69,10 +72,11 @@ def read_source(
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
     cells, headings, notes = find_table(grid, options, formats or (), aligned=separator == " ")
-    cells, totals = _without_totals(cells, labelled_totals(cells), options)
+    options = _with_text(options, categories, cells.columns)
+    cells, totals = without_totals(cells, labelled_totals(cells), options)
     source = _clean(cells, options, ignore, formats, separator)
-    if len(last := _unlabelled_total(source)) and options.totals != "keep":
-        cells, more = _without_totals(cells, last, options)
+    if len(last := unlabelled_total(source)) and options.totals != "keep":
+        cells, more = without_totals(cells, last, options)
         source, totals = _clean(cells, options, ignore, formats, separator), totals + more
     findings += [*notes, *totals, *source.findings]
     return replace(source, path=path, headings=tuple(headings), findings=tuple(findings))
@@ -83,12 +87,14 @@ def source_from_frame(
     options: ReadOptions = AUTOMATIC,
     *,
     ignore: Collection[str] = (),
+    categories: Collection[str] = (),
     formats: Formats | None = None,
 ) -> Source:
     """Clean a DataFrame as a file's cells would be. Its rows are numbered from 1."""
     cells = as_frame(frame)
     if cells.empty and formats is None:
         raise UserError("The table is empty. It needs named columns and rows of data.")
+    options = _with_text(options, categories, cells.columns)
     return _clean(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), options, ignore, formats, None)
 
 
@@ -121,6 +127,10 @@ def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
             raw[name] = column.set_axis(pd.RangeIndex(1, len(frame) + 1))
     others |= ColumnReader(raw, AUTOMATIC, None, dict(formats), _optional(formats)).read()[0]
     return pd.concat([table, pd.DataFrame(others)], axis=1)[list(positions)]
+
+
+def _with_text(options: ReadOptions, categories: Collection[str], names: Collection[str]) -> ReadOptions:
+    return replace(options, text=(*options.text, *(fit for name in categories for fit in fitting(name, names))))
 
 
 def _clean(
@@ -187,25 +197,3 @@ def _check_distinct(names: list[str], needed: set[str]) -> None:
             raise UserError(
                 f"Columns {listing(places)} have the same name, {name!r}. Give each its own, or --ignore that name."
             )
-
-
-def _without_totals(cells: pd.DataFrame, lines: pd.Index, options: ReadOptions) -> tuple[pd.DataFrame, list[Finding]]:
-    if not len(lines) or options.totals == "keep":
-        return cells, []
-    if options.totals == "drop":
-        return cells.drop(index=lines), [Finding("totals", f"Left out as totals: row {listing(lines)}.")]
-    first = [str(cell) for cell in cells.loc[lines[0]].dropna() if cell != ""]
-    raise UserError(
-        f"Row {listing(lines)} looks like a total or subtotal, not a batch ({listing(first, 4)}). Remove such rows, "
-        "or add data.read.totals=drop. If they are batches, add data.read.totals=keep."
-    )
-
-
-def _unlabelled_total(source: Source) -> pd.Index:
-    """The last row, if most of its numbers are the sums of those above."""
-    numbers = source.table.select_dtypes("number")
-    last = numbers.iloc[-1].to_numpy()
-    known = np.isfinite(last) & (last != 0)
-    sums = np.isclose(numbers.iloc[:-1].sum().to_numpy(), last, rtol=1e-4, atol=0) & (numbers.count() > 5).to_numpy()
-    sums &= known & (numbers.iloc[:-1].abs().max() < np.abs(last)).to_numpy()
-    return source.cells.index[-1:] if sums.sum() > known.sum() / 2 else source.cells.index[:0]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data import structure
+from millsight.data import structure, vocabulary
 from millsight.data.checks import explained, run_checks, signal
 from millsight.data.dataset import Dataset, Finding, Roles
 from millsight.data.encoder import MAX_LEVELS, level_of
@@ -18,6 +18,10 @@ from millsight.errors import UserError
 GOOD_BASELINE = 0.2  # The R² from which a category's mean is the baseline to beat.
 LEFT_OUT = {
     "timestamp": ("Dates are not inputs", "If they are names, use --category."),
+    "unread_date": (
+        "Named as dates, so not inputs, but in no form that can order the rows",
+        "Write them as 2024-01-31, or use --time if they are rising numbers, or --input if they are not dates.",
+    ),
     "identifier": ("Row identifiers are not inputs", "To use one as an input: --input COLUMN."),
     "lot": ("Lot numbers are not inputs", "To use one as an input: --category COLUMN or --input COLUMN."),
     "empty": ("Empty columns are not inputs", ""),
@@ -26,7 +30,7 @@ LEFT_OUT = {
 
 def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ()) -> Dataset:
     """The rows that have a target, with their inputs, groups, times and findings. Leaks are returned, not raised."""
-    roles = _matched(roles, table.columns.tolist())
+    given, typed, roles = table, roles, _matched(roles, table.columns.tolist())
     target = settle_target(_plain(table[roles.target]), roles, roles.target in roles.categories)
     table = table.iloc[target.rows] if len(target.rows) < len(table) else table
     table = pd.DataFrame({name: _plain(column) for name, column in table.reset_index(drop=True).items()}, copy=False)
@@ -42,6 +46,11 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
             f" Left out as identifiers, lots, dates or empty: {listing(unused)}; --input keeps one." if unused else ""
         )
         raise UserError(f"There are no inputs that vary to predict {roles.target!r} from.{hint}")
+    if len(inputs) > 2 and (bare := X.isna().all(axis=1).to_numpy()).any():  # Often a template's unused rows.
+        note = Finding("no_inputs", f"{bare.sum():,} rows have a target but no input.", "They were left out.")
+        kept = np.delete(np.arange(len(given)), target.rows[bare])
+        data = examine(given.iloc[kept], typed, (*findings, note))
+        return replace(data, rows=kept[data.rows])
     numbered = _numbered(X[[name for name in inputs if name not in roles.inputs + roles.categories]])
     for name in inputs:
         if name in roles.categories:
@@ -51,11 +60,11 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
     groups, group, group_findings = structure.group_rows(X, lots, named(roles.group))
     dates = table[kinds["timestamp"] if roles.time is None else []]
     times, time, time_findings = structure.order_rows(dates, named(roles.time), groups)
-    codes = [name for name in inputs if X[name].dtype == float and _is_kind(X[name])]
+    codes = [name for name in inputs if X[name].dtype == float and structure.is_kind(X[name])]
     categories = _categories(X, table[[name for name in kinds["lot"] if name != group] + codes])
     baseline, baseline_findings = _baseline(categories, signal(target.y, target.defect), roles, named(roles.baseline))
     product = roles.product or next(
-        (name for name in categories if structure.PRODUCT_WORDS & set(words(name))), getattr(baseline, "name", None)
+        (name for name in categories if vocabulary.PRODUCT_WORDS & set(words(name))), getattr(baseline, "name", None)
     )
     data = Dataset(
         X=X,
@@ -131,10 +140,6 @@ def _as_names(column: pd.Series) -> pd.Series:
     return pd.Series(names.take(codes, allow_fill=True), index=column.index, name=column.name)
 
 
-def _is_kind(column: pd.Series) -> bool:
-    return structure.names_a_kind(str(column.name)) and structure.could_be_names(column)
-
-
 def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
     kinds: dict[str, list[str]] = {kind: [] for kind in ("input", *LEFT_OUT)}
     for name, column in table.items():
@@ -144,19 +149,7 @@ def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
             raise UserError(f"{name!r} holds dates, which cannot be an input. Add a column of numbers, such as an age.")
         if name in (roles.group, roles.time) and name not in roles.inputs:
             continue
-        if name in roles.inputs or name in roles.categories:
-            kind = "input"
-        elif column.isna().all():
-            kind = "empty"
-        elif column.dtype.kind == "M":
-            kind = "timestamp"
-        elif structure.is_identifier(column):
-            kind = "identifier"
-        elif structure.names_a_lot(name) and structure.could_be_names(column) and not _is_kind(column):
-            kind = "lot"
-        else:
-            kind = "input"
-        kinds[kind].append(name)
+        kinds["input" if name in roles.inputs + roles.categories else structure.kind_of(column)].append(name)
     return kinds
 
 
@@ -182,7 +175,7 @@ def _baseline(
 
 def _numbered(X: pd.DataFrame) -> list[Finding]:
     """Whole numbers that may name a machine or a product. Only the user can make them categories."""
-    names = [name for name in X if structure.names_equipment(name) or structure.names_a_kind(name)]
+    names = [name for name in X if vocabulary.names_equipment(name) or vocabulary.names_a_kind(name)]
     names = [name for name in names if X[name].dtype == float and structure.could_be_names(X[name])]
     names = [name for name in names if X[name].nunique() > 2]
     message = f"Used as numbers, though they may be names: {listing(names)}."

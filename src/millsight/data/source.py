@@ -1,5 +1,7 @@
 """What the user may say about a file, the limits on its size, and the file once it is read."""
 
+import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,6 +58,11 @@ class ReadOptions:
             if getattr(self, name) is not None and not valid:
                 raise UserError(f"data.read.{name} must be {allowed}, not {getattr(self, name)!r}.")
 
+    def for_joined(self) -> "ReadOptions":
+        """Those that are about how cells are written, and not about one file's layout or columns."""
+        shared = ("decimal", "day_first", "missing", "not_missing", "sentinels", "totals")
+        return ReadOptions(**{name: getattr(self, name) for name in shared})
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -80,3 +87,10 @@ def check_size(path: Path, **sizes: int) -> None:
             raise UserError(
                 f"{path.name} is over the limit of {LIMITS[name]:,} {name}. Save the part that you need as a new file."
             )
+
+
+def split_sheet(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """The file and the sheet in `FILE#SHEET`, unless a file has that whole name."""
+    whole = Path(path).expanduser()
+    found = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods))#(.+)", str(whole), re.IGNORECASE)
+    return (Path(found[1]), found[2]) if found and not whole.exists() else (whole, None)

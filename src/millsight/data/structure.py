@@ -5,53 +5,19 @@ import pandas as pd
 
 from millsight.data.dataset import Finding
 from millsight.data.names import listing, words
+from millsight.data.vocabulary import (
+    NUMBER_WORDS,
+    last_word,
+    names_a_batch,
+    names_a_deadline,
+    names_a_kind,
+    names_a_lot,
+    names_a_row,
+    names_only_a_date,
+)
 from millsight.errors import UserError
 
 FOLDS = 5
-LOT_WORDS = {"batch", "lot", "job", "lotto", "lote", "partie", "批号", "批次"}
-CODE_WORDS = {"id", "code"}
-NUMBER_WORDS = {"no", "nr", "num", "number", "nummer"}
-ROW_WORDS = {"id", "serial", "index", "row", "sample", "run", "order", "unnamed", "序号", "编号"}
-PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
-EQUIPMENT_WORDS = {
-    "machine",
-    "line",
-    "press",
-    "loom",
-    "operator",
-    "shift",
-    "team",
-    "supplier",
-    "material",
-    "colour",
-    "color",
-}
-
-
-def _last_word(name: str) -> str:
-    """The last word that says what a column counts: "lot" in "Lot no.", and none in "kg per lot"."""
-    parts = words(name)
-    while len(parts) > 1 and (parts[-1] in NUMBER_WORDS or parts[-1].isdigit()):
-        parts.pop()
-    return parts[-1] if parts and "per" not in parts else ""
-
-
-def names_a_lot(name: str) -> bool:
-    return _last_word(name) in LOT_WORDS | CODE_WORDS
-
-
-def names_a_row(name: str) -> bool:
-    return _last_word(name) in ROW_WORDS | NUMBER_WORDS
-
-
-def names_equipment(name: str) -> bool:
-    return _last_word(name) in EQUIPMENT_WORDS | PRODUCT_WORDS
-
-
-def names_a_kind(name: str) -> bool:
-    """A code for a product or a machine: a category that new rows will share."""
-    parts = set(words(name))
-    return names_a_lot(name) and not parts & LOT_WORDS and bool(parts & (PRODUCT_WORDS | EQUIPMENT_WORDS))
 
 
 def could_be_names(column: pd.Series) -> bool:
@@ -64,15 +30,38 @@ def is_identifier(column: pd.Series) -> bool:
     if not could_be_names(column):
         return False
     known, name = column.dropna(), str(column.name)
-    if len(known) < len(column) / 2 or known.nunique() <= 0.95 * len(known):
+    if len(known) < len(column) * (0.9 if names_a_batch(name) else 0.5) or known.nunique() <= 0.95 * len(known):
         return False
-    if column.dtype != float or names_a_lot(name) or _last_word(name) == "serial":
+    if column.dtype != float or names_a_lot(name) or last_word(name) == "serial":
         return True
     steps = np.diff(known.to_numpy())
     ordered = max((steps > 0).mean(), (steps < 0).mean()) > 0.95
     numbered = names_a_row(name) or bool(NUMBER_WORDS & set(words(name)))
     dense = np.ptp(known.to_numpy()) <= 2 * len(column)
     return bool((dense and (ordered or numbered)) or (ordered and names_a_row(name)))
+
+
+def is_kind(column: pd.Series) -> bool:
+    return names_a_kind(str(column.name)) and could_be_names(column)
+
+
+def kind_of(column: pd.Series) -> str:
+    """`input`, or why the column is none unless the user says so."""
+    name = str(column.name)
+    if column.isna().all():
+        return "empty"
+    if column.dtype.kind == "M":
+        return "timestamp"
+    if names_only_a_date(name) and column.nunique() > FOLDS:
+        return "unread_date"
+    if is_identifier(column):
+        return "identifier"
+    return "lot" if names_a_lot(name) and could_be_names(column) and not is_kind(column) else "input"
+
+
+def lot_codes(column: pd.Series) -> np.ndarray:
+    """A code for each row's lot, or −1. Where no lot is typed twice, a blank is the lot above, as in a logbook."""
+    return pd.factorize(column.ffill() if column.dropna().is_unique else column)[0]
 
 
 def cell_hashes(column: pd.Series) -> np.ndarray:
@@ -121,15 +110,15 @@ def group_rows(
             action = "There are too few distinct settings to hold any out, so the scores apply to these settings only."
         findings.append(Finding("repeats", f"{repeats:,} rows repeat the inputs of another row.", action))
     if chosen is not None:
-        codes, name = pd.factorize(chosen)[0], str(chosen.name)
+        codes, name = lot_codes(chosen), str(chosen.name)
         if (joined := join(groups, codes)).max() < 1:
             raise UserError(
                 f"--group {name!r} leaves one group, once rows with identical inputs are kept together too, so no "
                 "rows can be held out. Choose another column, or --group none."
             )
         return joined, name, [*findings, Finding("group", f"Rows with one {name!r} share a fold.", "", (name,))]
-    for name in sorted(lots, key=lambda name: (not LOT_WORDS & set(words(name)), -lots[name].nunique())):
-        if fills_folds(joined := join(groups, pd.factorize(lots[name])[0])):
+    for name in sorted(lots, key=lambda name: (not names_a_batch(name), -lots[name].nunique())):
+        if fills_folds(joined := join(groups, lot_codes(lots[name]))):
             message = f"Rows with one {name!r} share a fold: {joined.max() + 1:,} groups."
             action = "To change that: --group COLUMN or --group none."
             return joined, name, [*findings, Finding("group", message, action, (name,))]
@@ -150,7 +139,7 @@ def order_rows(
             f"--time needs dates or numbers, but {chosen.name!r} holds text such as {listing(chosen.dropna()[:3])}. "
             "Write dates as 2024-01-31."
         )
-    for column in [chosen] if chosen is not None else [column for _, column in dates.items()]:
+    for column in [chosen] if chosen is not None else [dates[name] for name in sorted(dates, key=names_a_deadline)]:
         name, blank = str(column.name), int(column.isna().sum())
         seconds = column if column.dtype == float else (column - pd.Timestamp(0)).dt.total_seconds()
         times = seconds.ffill().bfill().to_numpy()

@@ -47,9 +47,8 @@ def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) ->
     if len(rows) < MIN_ROWS:
         raise UserError(f"Too few rows: {len(rows)} have a value of {name!r}, and validation needs {MIN_ROWS} or more.")
     if values.nunique() == 1:
-        raise UserError(
-            f"The target {name!r} is constant, always {_typed(values.iloc[0])!r}, so there is nothing to predict."
-        )
+        only, hint = _typed(values.iloc[0]), " If a blank means a pass, type a word there." * column.hasnans
+        raise UserError(f"The target {name!r} is constant, always {only!r}, so there is nothing to predict.{hint}")
     named = values.dtype != float or values.nunique() == 2 or is_category or bool(roles.keep_classes)
     if roles.task == "classification" or (roles.task is None and named):
         return _classes(values, rows, roles.defect, findings)

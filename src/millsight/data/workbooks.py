@@ -82,5 +82,8 @@ def _only_sheet(book: CalamineWorkbook, path: Path) -> str:
     if not names:
         raise UserError(f"{path.name} has no visible sheet with data. Its sheets are {listing(book.sheet_names, 30)}.")
     if len(names) > 1:
-        raise UserError(f"Several sheets of {path.name} hold data: {listing(names, 30)}. Choose one with --sheet.")
+        raise UserError(
+            f"Several sheets of {path.name} hold data: {listing(names, 30)}. Choose one with --sheet, or name the "
+            f"file as {path.name + '#' + names[-1]!r}."
+        )
     return names[0]

@@ -13,7 +13,7 @@ import pandas as pd
 
 from millsight.data.cells import is_number, text_of
 from millsight.data.names import match_column
-from millsight.data.source import Source
+from millsight.data.source import Source, split_sheet
 from millsight.errors import UserError
 
 FORMULA = r"\s*(?:[=@].|[+-].*[^\s+-])(?s:.*)"
@@ -30,7 +30,7 @@ def check_destination(path: str | os.PathLike[str], *inputs: str | os.PathLike[s
         raise UserError(f"{path} is a folder or a device. Name a file to write, such as predictions.csv.")
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent} to write {path.name} in. Create it, or choose another.")
-    others = [Path(other).expanduser() for other in inputs if other is not None]
+    others = [split_sheet(other)[0] for other in inputs if other is not None]
     if path.exists() and any(other.exists() and path.samefile(other) for other in others):
         raise UserError(f"{path} is the input file, which is never overwritten. Choose another name for the output.")
 

@@ -11,8 +11,9 @@ import pandas as pd
 from hydra.utils import instantiate
 
 from millsight.data.assembly import Assembly
+from millsight.data.components import assemble_for
 from millsight.data.dataset import Dataset, Finding, Roles
-from millsight.data.joins import join_tables
+from millsight.data.joins import join_tables, joined_file
 from millsight.data.names import fitting, match_column
 from millsight.data.reading import ReadOptions, Source, read_source, source_from_frame
 from millsight.data.roles import examine
@@ -45,22 +46,9 @@ def take_in(settings: dict[str, Any], option: str, table: pd.DataFrame | None = 
         raise UserError(
             f"Name the column to predict with --target. The columns are: {', '.join(source.table.columns[:40])}."
         )
-    roles, assembly, assembled = _roles(settings), _assembly(settings), source.table
-    if assembly:
-        raw = source.table.columns.tolist()
-        results = [match_column(roles.target, raw), *(fit for name in roles.outcomes for fit in fitting(name, raw))]
-        carried = [
-            fit
-            for name in (roles.group, roles.time, roles.baseline, roles.product)
-            if name
-            for fit in fitting(name, raw)
-        ]
-        dropped = {name: fitting(name, raw) for name in roles.ignore}
-        kept = source.table.drop(columns=[fit for fits in dropped.values() for fit in fits if fit != assembly.key])
-        assembly.check(kept.columns, results)
-        assembled = assembly(kept, [*results, *carried])
-        roles = replace(roles, ignore=tuple(name for name, fits in dropped.items() if fits in ([], [assembly.key])))
-    data = examine(assembled, roles, (*[SIMULATED] * simulated, *source.findings))
+    roles, assembly = _roles(settings), _assembly(settings)
+    assembled, roles, notes = assemble_for(source.table, assembly, roles) if assembly else (source.table, roles, [])
+    data = examine(assembled, roles, (*[SIMULATED] * simulated, *source.findings, *notes))
     origin = f"simulated {option}" if simulated else "a DataFrame" if table is not None else Path(settings["file"]).name
     return Intake(source, assembly, data, origin, simulated)
 
@@ -69,21 +57,25 @@ def read(settings: dict[str, Any], table: pd.DataFrame | None = None) -> Source:
     ignore = [*names(settings["ignore"]), *names(settings["outcomes"])]
     ignore = [name for name in ignore if name != str(settings["target"])]
     options = build(ReadOptions, settings["read"], "data.read")
-    if not settings["join"] and not settings["assembly"]["key"]:  # Else the names may not be this file's.
-        options = replace(options, text=(*options.text, *names(settings["categories"])))
+    said: dict[str, Any] = {"ignore": ignore, "categories": names(settings["categories"])}
     if table is not None:
-        source = source_from_frame(table, options, ignore=ignore)
+        source = source_from_frame(table, options, **said)
     elif settings["file"] is not None:
-        source = read_source(settings["file"], options, ignore=ignore)
+        source = read_source(settings["file"], options, **said)
     elif settings["simulator"]:
-        source = source_from_frame(instantiate(settings["simulator"]), options)
+        source = source_from_frame(instantiate(settings["simulator"]), options, **said)
     else:
         raise UserError("Name a file to read, or choose simulated data: data=yarn, data=carpet or data=nozzle.")
     files, keys = names(settings["join"]), names(settings["join_on"])
     if files and len(keys) not in (1, len(files)):
         raise UserError("Name the column to join on with --on: once, or once for each --join.")
     for number, file in enumerate(files):
-        source = _joined(source, read_source(file, ignore=ignore), keys[number % len(keys)], number)
+        key = match_column(keys[number % len(keys)], source.table.columns)
+        with joined_file(file):
+            other = read_source(file, options.for_joined(), **said)
+            theirs = match_column(keys[number % len(keys)], other.table.columns)
+        other = replace(other, table=other.table.rename(columns={theirs: key}))
+        source = _joined(source, other, key, number, [*ignore, *names(settings["target"])])
     return source
 
 
@@ -102,10 +94,11 @@ def build(kind: Any, settings: dict[str, Any], where: str) -> Any:
         raise UserError(f"{where} is wrong: {re.sub(r'^.*?[(][)] ', 'it ', str(error))}.") from error
 
 
-def _joined(source: Source, other: Source, key: str, number: int) -> Source:
+def _joined(source: Source, other: Source, key: str, number: int, no_inputs: list[str]) -> Source:
     """Each added column's format says where it came from, so that prediction can make the same join."""
-    key, theirs = (match_column(key, side.table.columns.tolist()) for side in (source, other))
-    table = join_tables(source.table, other.table.rename(columns={theirs: key}), key)
+    results = [fit for name in no_inputs for fit in fitting(name, source.table.columns)]
+    results = [name for name in results if not fitting(f"{name} (joined)", no_inputs)]
+    table = join_tables(source.table, other.table, key, results)
     formats = dict(source.formats)
     for name in table.columns.difference(source.table.columns):
         own = name if name in other.formats else name.replace(" (joined)", "")

@@ -1,5 +1,6 @@
 """Load a model, read a file as training did, predict, and say whether the model still holds."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from millsight.data.joins import join_tables
+from millsight.data.joins import join_tables, joined_file
+from millsight.data.names import listing
 from millsight.data.reading import ReadOptions, Source, read_source, source_from_frame
 from millsight.data.writing import write_table
 from millsight.errors import UserError
@@ -18,6 +20,10 @@ from millsight.evaluation.drift import Checkup, check_up
 from millsight.recipe.bundle import Bundle
 from millsight.tracking.registry import model_folder
 from millsight.tracking.saved import read_bundle
+
+log = logging.getLogger(__name__)
+
+TOLD = ("header", "notes", "totals", "short_rows", "encoding", "sentinels")  # Decisions that may lose a row or a cell.
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def read_inputs(
 ) -> Source:
     """The columns that the model needs, and the target if it is there. `join` names files as training's --join did."""
     settings = _settings(overrides)
-    join = [*join, *settings.pop("join", ())]
+    join = [*join, *np.atleast_1d(settings.pop("join", ())).tolist()]
     options = ReadOptions(sheet=settings.pop("sheet", sheet), **settings)
     formats = bundle.formats | (
         {bundle.target: bundle.target_format | {"optional": True}} if bundle.target_format else {}
@@ -73,15 +79,38 @@ def read_inputs(
         if wanted := {name: origin for name, origin in elsewhere.items() if origin["file"] == number}:
             first, renamed = next(iter(wanted.values())), {origin["column"]: name for name, origin in wanted.items()}
             theirs = {first["key"]: first["key_format"]} | {column: formats[name] for column, name in renamed.items()}
-            other = read_source(file, formats=theirs).table.rename(columns=renamed)
+            with joined_file(file):
+                other = read_source(file, options.for_joined(), formats=theirs).table.rename(columns=renamed)
             source = replace(source, table=join_tables(source.table, other, first["key"]))
+        else:
+            log.warning("The model needs no column of %s, so it was not read.", file)
+    _tell(bundle, source)
     return source
+
+
+def _tell(bundle: Bundle, source: Source) -> None:
+    """Rows that were passed over, and blanks of which neither the model nor its intervals learned anything."""
+    for finding in source.findings:
+        if finding.kind in TOLD:
+            log.warning("%s", finding.message)
+    blank = source.table[[name for name, form in bundle.formats.items() if form.get("complete")]].isna()
+    if (rows := blank.any(axis=1).to_numpy()).any():
+        log.warning(
+            "Row %s has blanks in %s, which had none in training. Typical values stand in for them, so those rows "
+            "are less sure than the output says.",
+            listing(source.lines[rows]),
+            listing(blank.columns[blank.any()]),
+        )
 
 
 def predict(
     bundle: Bundle, source: Source, output: str | None, explain: bool = False, level: float | None = None
 ) -> Predicted:
-    table = bundle.assemble(source.table, (bundle.target,))
+    try:
+        table = bundle.assemble(source.table, (bundle.target,))
+    except UserError as error:  # A fault in the results costs only the check against them.
+        table = bundle.assemble(source.table.drop(columns=bundle.target, errors="ignore"))
+        log.warning("The predictions were not checked against the results. %s", error)
     added = bundle.evaluate(table, explain, level)
     if output is not None:
         write_table(output, added, _one_row_a_batch(bundle, source) if bundle.key else source)
@@ -125,8 +154,9 @@ def _settings(overrides: Sequence[str]) -> dict[str, Any]:
     for key, _, value in (override.partition("=") for override in overrides):
         if key not in known:
             raise UserError(f"{key!r} is not a setting for reading a file. Those are: {', '.join(sorted(known))}.")
-        try:
-            settings[key.rpartition(".")[2]] = yaml.safe_load(value)
+        try:  # Among blanks, `off` is a word and 1.10 is not 1.1.
+            loader = yaml.BaseLoader if key.endswith("missing") else yaml.SafeLoader
+            settings[key.rpartition(".")[2]] = yaml.load(value, loader)
         except yaml.YAMLError:
             settings[key.rpartition(".")[2]] = value
     return settings

@@ -17,6 +17,11 @@ from millsight.workflows.predict import load, read_inputs
 
 log = logging.getLogger(__name__)
 
+CROWDED = (
+    "The model has %d inputs for %d training rows, so it may miss causes and its advice may fail. "
+    "Train it again with a selector, such as selector=boruta."
+)
+
 
 def suggest(
     model: str | Bundle,
@@ -50,6 +55,8 @@ def suggest(
     if output is not None:
         write_table(output, added, source, own)
     log.info("%s %s", _summary(advice, "batches" if bundle.key else "rows"), TRIAL)
+    if (inputs := len(bundle.encoder_.columns)) > len(bundle.trained_on) / 2:
+        log.warning(CROWDED, inputs, len(bundle.trained_on))
     if isinstance(table, pd.DataFrame):
         return _beside(table.reset_index(drop=True), source, own, added).set_axis(table.index)
     typed = source.cells.reset_index(drop=True)

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+
+from millsight.errors import UserError
+from millsight.workflows.predict import predict, read_inputs
+from tests.advise import mills
+
+
+def test_blanks_and_rows_that_were_passed_over_are_told(caplog):
+    table = mills.press(4, seed=1).astype(object)
+    table.loc[0] = ["tbd", "tbd", "wax?", "tbd", "tbd", "tbd"]
+    table.loc[2, mills.DAMP] = "off"
+    table.to_csv("new.csv", index=False)
+    source = read_inputs(mills.gloss_model(), "new.csv", overrides=["data.read.missing=[off]"])
+    assert source.table[mills.DAMP].isna().tolist() == [False, True, False]
+    assert "not as data: row 2" in caplog.text and "Row 4 has blanks in 'damp'" in caplog.text
+
+
+def test_two_results_in_a_batch_do_not_stop_its_prediction(caplog):
+    model, table = mills.shade_model(), mills.dye_house(20, seed=1)
+    result = predict(model, read_inputs(model, table.assign(shade=table.index)), None)
+    assert result.added.prediction.to_numpy() == pytest.approx(mills.true_shade(table), abs=1.5)
+    assert result.checkup is None and "not checked" in caplog.text
+
+
+def test_a_workbook_named_with_its_sheet_is_never_overwritten(cli):
+    Path("mill.xlsx").write_bytes(b"PK")
+    code, _, messages = cli("predict", "gloss", "mill.xlsx#May", "-o", "mill.xlsx")
+    assert code == 2 and "never overwritten" in messages
+
+
+def test_a_name_garbled_by_its_encoding_gets_the_fix():
+    Path("new.csv").write_text("heat=set: [Â°C], top;passes;oil;damp;hum\n1;2;wax;3;4\n", encoding="utf-8")
+    with pytest.raises(UserError, match=r"data\.read\.encoding"):
+        read_inputs(mills.gloss_model(), "new.csv")
