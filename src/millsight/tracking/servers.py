@@ -4,14 +4,18 @@ import logging
 import os
 import socket
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+import pandas as pd
 from mlflow import pyfunc
 from mlflow.pyfunc import scoring_server
 
 from millsight.errors import UserError
+from millsight.tracking.saved import read_bundle
 from millsight.tracking.store import Store
 
 LOOPBACK = "127.0.0.1"
@@ -45,7 +49,18 @@ def serve_ui(store: Store, port: int) -> None:
 
 
 def serve_model(folder: Path, host: str, port: int) -> None:
+    names = [name for name, form in read_bundle(folder / "data" / "bundle").formats.items() if form["kind"] == "text"]
+    scoring_server.parse_csv_input = partial(_parse_csv, scoring_server.parse_csv_input, names)
     _run(scoring_server.init(pyfunc.load_model(str(folder))), host, port)
+
+
+def _parse_csv(parse: Callable[..., pd.DataFrame], names: list[str], csv_input: TextIO, schema: Any) -> pd.DataFrame:
+    """Keeps the named columns as typed. MLflow would read the category "None" as a blank, and "007" as 7."""
+    table = parse(csv_input, schema)
+    if names := [name for name in names if name in table]:
+        csv_input.seek(0)
+        table[names] = pd.read_csv(csv_input, usecols=names, dtype=str, keep_default_na=False)[names]
+    return table
 
 
 def _run(app: Any, host: str, port: int) -> None:
