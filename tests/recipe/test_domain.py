@@ -36,6 +36,18 @@ def test_few_ordinary_rows_are_flagged_and_most_spoilt_ones(width):
     assert check(new[new.x0.abs() > 1].assign(x1=lambda table: -table.x1))[0] > 0.95
 
 
+@pytest.mark.parametrize("width", [2, 8, 60])
+def test_the_quick_test_clears_no_row_that_is_flagged_alone(width):
+    table = rows(300, width, 0)
+    encoder = Preparation().learn(table)
+    domain = learn_domain(encoder, encoder.codes(table), Folds("kfold", 10).split(np.zeros(300), False, None, None))
+    new = rows(400, width, 1, noise=0.4).assign(x0=lambda new: (1.2 * new.x0).mask(new.index % 50 == 1))
+    codes = encoder.codes(new.assign(line=new.line.mask(new.index % 40 == 0, "c")))
+    alone = [domain.strangeness(row[None], encoder.expand(row[None]))[0] for row in codes]
+    np.testing.assert_allclose(domain.strangeness(codes, encoder.expand(codes)), alone, rtol=1e-4)
+    assert 0.05 < np.mean(np.array(alone) > 1) < 0.6
+
+
 def test_the_inputs_at_fault_are_named():
     check, usual = checker(rows(300, 8, 0)), rows(1, 8, 0).assign(**{f"x{j}": 0.0 for j in range(8)})
     assert check(usual) == check(usual.assign(x3=np.nan)) == (0, set())

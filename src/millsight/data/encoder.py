@@ -12,7 +12,6 @@ from millsight.data.portable import Portable
 BLANK = ""
 UNSEEN = -1.0
 MAX_LEVELS = 50
-BLOCK_CELLS = 40_000  # Prepared at once: few enough to stay in the processor's cache.
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -77,24 +76,18 @@ class Encoder(Portable, tag="encoder"):
             codes[:, j] = np.array([positions.get(level_of(value), UNSEEN) for value in distinct])[cells]
         return codes
 
-    def expand(self, codes: np.ndarray) -> np.ndarray:
+    def expand(self, codes: np.ndarray, order: Literal["C", "F"] = "C") -> np.ndarray:
         """The model's matrix. An unseen or very rare level has none of its category's columns set."""
-        matrix = np.empty(codes.shape)
-        for start in range(0, len(codes), step := max(1, BLOCK_CELLS // codes.shape[1])):
-            block = matrix[start : start + step]
-            block[:] = codes[start : start + step]
-            if not (known := np.isfinite(block)).all():
-                np.copyto(block, self.fill, where=~known)
-            if self._capped:
-                np.clip(block, self.low, self.high, out=block)
-            block -= self.offset
-            block /= self.scale
+        if not (known := np.isfinite(codes)).all():
+            codes = np.where(known, codes, self.fill)
+        matrix = (codes.clip(self.low, self.high) if self._capped else codes) - self.offset
+        matrix /= self.scale
         if self._positions:
             matrix = matrix[:, self.players]
             hot = self.categorical[self.players]
             level = np.arange(len(self.players)) - np.searchsorted(self.players, self.players)
             matrix[:, hot] = matrix[:, hot] == level[hot]
-        return np.ascontiguousarray(matrix)
+        return np.asarray(matrix, order=order)
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         return self.expand(self.codes(table))

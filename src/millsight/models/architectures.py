@@ -26,9 +26,14 @@ def one_thread() -> Iterator[None]:
 
 def perceptron(w: Weights, x: Tensor) -> Tensor:
     """Two hidden layers. Weights have a leading axis that stacks networks: (networks, rows, outputs) comes out."""
-    hidden = torch.baddbmm(w["b1"], x.expand(len(w["w1"]), -1, -1), w["w1"]).tanh_()
-    hidden = torch.baddbmm(w["b2"], hidden, w["w2"]).tanh_()
+    hidden = _tanh(torch.baddbmm(w["b1"], x.expand(len(w["w1"]), -1, -1), w["w1"]))
+    hidden = _tanh(torch.baddbmm(w["b2"], hidden, w["w2"]))
     return torch.baddbmm(w["b3"], hidden, w["w3"])
+
+
+def _tanh(x: Tensor) -> Tensor:
+    """In double precision, torch's sigmoid takes half the time of its tanh."""
+    return x.mul_(2).sigmoid_().mul_(2).sub_(1) if x.dtype == torch.float64 else x.tanh_()
 
 
 def convolutional(w: Weights, x: Tensor, training: bool = False) -> Tensor:

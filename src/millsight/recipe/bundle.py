@@ -19,6 +19,9 @@ from millsight.models.forms import Form
 from millsight.recipe.domain import Domain
 from millsight.recipe.predictor import Predictor
 
+BLOCK_CELLS = 500_000  # Predicted at once, so that each step finds the last one's result in the cache.
+BLOCK_ROWS = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Bundle(Portable, tag="bundle"):
@@ -59,14 +62,21 @@ class Bundle(Portable, tag="bundle"):
         if level is not None and not 0 < level < 1:
             raise UserError(f"The level of an interval is between 0 and 1, such as 0.9, not {level}.")
         codes = self.encoder_.codes(table)
-        matrix = self.encoder_.expand(codes)
-        added = self.columns(matrix, level)
-        added["out_of_range"] = strange = self.domain.strangeness(codes, matrix) > 1
+        step = max(BLOCK_ROWS, BLOCK_CELLS // codes.shape[1])
+        blocks = [self._added(codes[start : start + step], level) for start in range(0, len(codes) or 1, step)]
+        added = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
         if explain:
+            strange = codes[added["out_of_range"]]
             added["reasons"] = np.array(self.predictor.reasons(table), dtype=object)
             added["out_of_range_reason"] = np.full(len(table), "", dtype=object)
-            added["out_of_range_reason"][strange] = self.domain.culprits(self.encoder_, codes[strange], matrix[strange])
+            added["out_of_range_reason"][added["out_of_range"]] = self.domain.culprits(
+                self.encoder_, strange, self.encoder_.expand(strange)
+            )
         return pd.DataFrame(added, copy=False)
+
+    def _added(self, codes: np.ndarray, level: float | None) -> dict[str, np.ndarray]:
+        matrix = self.encoder_.expand(codes, "F")  # As pandas lays it out.
+        return self.columns(matrix, level) | {"out_of_range": self.domain.strangeness(codes, matrix) > 1}
 
     def columns(self, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
         predicted = self.predictor(matrix)

@@ -12,6 +12,8 @@ from millsight.evaluation.intervals import conformal_quantile
 ORDINARY = 0.98  # The share of ordinary new rows that are not flagged.
 REFERENCE_ROWS = 1000
 BLOCK = 512
+LANDMARKS = 32
+SURE = 0.99  # A signal under this share of its limit is under the limit, however it is rounded.
 CLIP = 5.0
 TAIL = 0.05  # The share of a column's rows at each end that make its tail.
 LONG_TAIL = 0.5  # A tail that covers more of the range than this belongs to a column that spikes.
@@ -40,14 +42,17 @@ class Domain(Portable, tag="domain"):
     limits: np.ndarray  # One for each signal.
 
     def strangeness(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        """Above 1 is out of range. An unseen category is infinitely strange."""
-        return (self._signals(codes, matrix) / self.limits).max(axis=1)
+        """1 for a row in range, and more the further out it is. An unseen category is infinitely strange."""
+        strangeness = np.ones(len(codes))
+        if len(rows := np.flatnonzero(self._doubtful(codes, matrix))):
+            strangeness[rows] = (self._signals(codes[rows], matrix[rows]) / self.limits).max(axis=1, initial=1)
+        return strangeness
 
     def culprits(self, encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> list[str]:
         """For each row, which inputs put it out of range."""
         names, z = np.array(encoder.columns, dtype=object), self._standard(matrix)
         beyond = self._beyond(codes) / self.limits[0]
-        broken = self._broken(z) / np.where(np.arange(self.ties.shape[1]) < self.pairs, self.limits[1], self.limits[2])
+        broken = self._broken(z) / self._tie_limits
         found = []
         for row in range(len(codes)):
             if beyond[row].max() > 1:
@@ -64,6 +69,16 @@ class Domain(Portable, tag="domain"):
             worst = [j for j in np.argsort(-weights)[:3] if weights[j] > 0.25 * weights.max()]
             found.append(f"an unusual combination of {', '.join(names[worst])}")
         return found
+
+    def _doubtful(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """A quick test that clears most ordinary rows. One that is near a landmark needs no nearer neighbour."""
+        if len(codes) < LANDMARKS:
+            return np.ones(len(codes), dtype=bool)
+        z, (least, most), landmarks = self._standard(matrix), self._fences, self._landmarks
+        closeness = self.reference[landmarks] @ z.T - self._half_lengths[landmarks, None]
+        doubtful = np.einsum("ij,ij->i", z, z) - 2 * closeness.max(axis=0) > (SURE * self.limits[3]) ** 2
+        doubtful |= ((codes < least) | (codes > most)).any(axis=1)
+        return doubtful | (self._broken(z) > SURE * self._tie_limits).any(axis=1)
 
     def _signals(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         signals = np.empty((len(codes), 4))
@@ -84,10 +99,26 @@ class Domain(Portable, tag="domain"):
     def _half_lengths(self) -> np.ndarray:
         return np.square(self.reference).sum(axis=1) / 2
 
+    @cached_property
+    def _landmarks(self) -> np.ndarray:
+        """The most central rows, which are near everything in many columns, and some others, for few columns."""
+        return np.r_[np.argsort(self._half_lengths)[: LANDMARKS // 2], : min(len(self.reference), LANDMARKS // 2)]
+
+    @cached_property
+    def _fences(self) -> tuple[np.ndarray, np.ndarray]:
+        below, above = SURE * self.limits[0] * self.reach
+        return np.where(np.isinf(self.low), 0, self.low - below), self.high + above
+
+    @cached_property
+    def _tie_limits(self) -> np.ndarray:
+        return np.where(np.arange(self.ties.shape[1]) < self.pairs, self.limits[1], self.limits[2])
+
     def _standard(self, matrix: np.ndarray) -> np.ndarray:
-        z = matrix - self.centre
-        z /= self.spread
-        return z.clip(-CLIP, CLIP, out=z).astype(np.float32)
+        with np.errstate(over="ignore"):
+            z = matrix.astype(np.float32)
+            z -= self.centre.astype(np.float32)
+            z /= self.spread.astype(np.float32)
+        return z.clip(-CLIP, CLIP, out=z)
 
     def _broken(self, z: np.ndarray) -> np.ndarray:
         if not self.ties.size:

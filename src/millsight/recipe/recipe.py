@@ -185,5 +185,5 @@ class Recipe(BaseEstimator):
         return self.predictor_.output_scale
 
     def predict(self, X: Any) -> np.ndarray:
-        predicted = self.predictor_(self.encoder_(as_frame(X)))
+        predicted = self.predictor_(self.encoder_.expand(self.encoder_.codes(as_frame(X)), "F"))
         return predicted.argmax(axis=1) if self.predictor_.classes else predicted
