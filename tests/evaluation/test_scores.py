@@ -98,6 +98,20 @@ def test_calibration_is_platts_and_the_threshold_is_the_best_for_f1():
     assert calibrate(evidence, y, costs=(9, 1)).threshold == pytest.approx(0.1)
 
 
+def test_over_time_the_threshold_is_the_best_for_the_spans_mean_f1():
+    rng, span = np.random.default_rng(1), np.repeat([0, 1, 2, 3], 30)
+    margin = rng.normal(size=120) + 2 * (span == 0)
+    y = (rng.random(120) < 1 / (1 + np.exp(1.5 - margin))).astype(int) * (span < 3)
+    evidence = np.column_stack([np.zeros(120), margin])
+    calibration = calibrate(evidence, y, spans=span)
+
+    def mean_f1(alarms):
+        return np.mean([oracle.f1_score(y[span == k], alarms[span == k]) for k in range(3)])
+
+    best = max(mean_f1(margin >= cut) for cut in margin)
+    assert mean_f1(calibration.decide(calibration.probabilities(evidence))) == pytest.approx(best)
+
+
 @pytest.mark.parametrize(("shift", "rows", "low", "high"), [(0, 15, 0, 0.05), (0, 200, 0, 0.02), (1.5, 30, 0.9, 1)])
 def test_only_a_model_whose_errors_grew_is_called_stale(shift, rows, low, high):
     promised, y = {"cv_rmse": 1.0, "cv_rmse_se": 0.07}, np.arange(1.0, rows + 1)

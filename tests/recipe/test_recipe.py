@@ -85,6 +85,17 @@ def test_a_class_that_early_folds_lack_is_still_scored():
     assert result.metrics["cv_roc_auc"] > 0.65
 
 
+def test_a_bad_early_spell_does_not_silence_later_alarms():
+    rng, day = np.random.default_rng(0), np.arange(1200.0)
+    heat = rng.normal(size=1200)
+    y = rng.random(1200) < 1 / (1 + np.exp(np.where(day < 400, 0.5, 3.2) - 0.5 * heat))
+    data = examine(pd.DataFrame({"day": day, "heat": heat, "y": y}), Roles("y", time="day"))
+    validation = validate(Recipe(LinearClassifier()), data, Folds("forward"))
+    calibration, final = assess(data, validation).calibration, validation.final
+    alarms = calibration.decide(calibration.probabilities(final.predictor_(final.encoder_(data.X))))
+    assert alarms[heat > 1.8].all() and not alarms[heat < -1].any()
+
+
 def test_a_search_is_replayed_from_its_cache_and_a_failed_trial_fails_alone():
     calls = []
 

@@ -24,8 +24,13 @@ class Calibration(Portable, tag="calibration"):
         return (shares[:, 1] >= self.threshold).astype(int) if shares.shape[1] == 2 else shares.argmax(axis=1)
 
 
-def calibrate(evidence: np.ndarray, y: np.ndarray, costs: tuple[float, float] | None = None) -> Calibration:
-    """`costs` are those of a miss and of a false alarm; without them the threshold maximises F1."""
+def calibrate(
+    evidence: np.ndarray, y: np.ndarray, costs: tuple[float, float] | None = None, spans: np.ndarray | None = None
+) -> Calibration:
+    """`costs` are those of a miss and of a false alarm; without them the threshold maximises F1.
+
+    Given each row's span of time, it maximises the spans' mean F1, so that it cannot serve one bad month alone.
+    """
     from scipy.optimize import minimize
 
     Y = np.eye(evidence.shape[1])[y]
@@ -44,6 +49,9 @@ def calibrate(evidence: np.ndarray, y: np.ndarray, costs: tuple[float, float] | 
     if costs:
         return replace(calibration, threshold=costs[1] / sum(costs))
     negated, level = np.unique(-calibration.probabilities(evidence)[:, 1], return_inverse=True)
-    f1 = np.bincount(level, y == 1).cumsum() / (np.bincount(level).cumsum() + np.sum(y == 1))
+    spans, f1 = np.zeros(len(y)) if spans is None else spans, np.zeros(len(negated))
+    for own in np.unique(spans[y == 1])[:, None] == spans:
+        caught, alarms = (np.bincount(level, counted, len(f1)).cumsum() for counted in (own & (y == 1), own))
+        f1 += caught / (alarms + caught[-1])
     cuts = np.r_[-(negated[:-1] + negated[1:]) / 2, 0.0]
     return replace(calibration, threshold=float(cuts[f1.argmax()]))

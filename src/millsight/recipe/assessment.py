@@ -1,6 +1,6 @@
 """Score and calibrate from the outer folds. Whatever is calibrated is scored on folds that it did not learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -79,12 +79,20 @@ def _quantities(data: Dataset, validation: Validation, part: np.ndarray, level: 
 
 def _classes(data: Dataset, validation: Validation, part: np.ndarray, costs: tuple[float, float] | None) -> Assessment:
     y, fold, guess = data.y[validation.rows], validation.fold, baseline_predictions(data, validation.splits)
+    levels = np.log([1 + np.bincount(data.y[a], minlength=len(data.classes)) for a, _ in validation.splits])
+
+    def learn(evidence: np.ndarray, rows: np.ndarray | slice, level: np.ndarray) -> Calibration:
+        """In time, each fold's model starts from the defect rate so far. Evidence counts from that level."""
+        if validation.kind != "forward":
+            return calibrate(evidence[rows], y[rows], costs)
+        found = calibrate((evidence - levels[fold])[rows], y[rows], costs, fold[rows])
+        return replace(found, offsets=found.offsets - found.slope * level)
 
     def cross_calibrated(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[Calibration, ...]]:
         shares, decided, calibrations = np.empty_like(evidence), np.empty_like(y), []
         for own, rest in _lessons(validation, part):
             if len(np.unique(y[rest])) > 1:
-                calibration = calibrate(evidence[rest], y[rest], costs)
+                calibration = learn(evidence, rest, levels[fold[own][0]])
             else:  # With nothing to learn from, call a defect wherever it is likelier than usual.
                 usual = costs[1] / sum(costs) if costs else float(guess[own, -1].mean())
                 calibration = Calibration(1.0, np.zeros(evidence.shape[1]), usual)
@@ -99,7 +107,8 @@ def _classes(data: Dataset, validation: Validation, part: np.ndarray, costs: tup
     groups = data.groups[validation.rows]
     errors = standard_errors(lambda rows: class_metrics(y[rows], shares[rows], decided[rows], fold[rows]), groups)
     metrics = _named(class_metrics(y, shares, decided, fold), errors, class_metrics(y, baseline, guessed, fold))
-    calibration, labels = calibrate(validation.predicted, y, costs), np.array(data.classes)
+    calibration = learn(validation.predicted, slice(None), np.log(1 + np.bincount(data.y)))
+    labels = np.array(data.classes)
     if len(labels) == 2:
         metrics["threshold"] = calibration.threshold
     named = {f"probability_{label}": share for label, share in zip(data.classes, shares.T, strict=True)}
