@@ -76,7 +76,8 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(cli, words, message):
     table[:4].to_csv("few.csv", index=False)
     table.assign(copy=2 * table.y).to_csv("leak.csv", index=False)
     code, out, err = cli("train", *words)
-    assert (code, out) == (2, "") and message in err.splitlines()[-1] and "Traceback" not in err
+    assert (code, out) == (2, "") and message in err.splitlines()[-1]
+    assert "Traceback" not in err and "Error executing" not in err
     assert {path.suffix for path in Path().iterdir()} == {".csv"}
 
 
@@ -89,6 +90,13 @@ def test_a_broken_run_is_marked_and_registers_nothing(store, monkeypatch, error,
     with pytest.raises(error):
         millsight.train(mill(), "y", QUICK)
     assert [run.info.status for run in store.runs()] == [status] and not catalogue(store)
+
+
+def test_a_space_in_which_every_trial_fails_is_the_users_mistake(cli, store):
+    mill().to_csv("mill.csv", index=False)
+    words = "model=svr", "model.regression.epsilon=-1", "optimizer.n_trials=2", "compute.workers=1"
+    code, _, err = cli("train", "mill.csv", "--target", "y", *words)
+    assert code == 2 and "epsilon" in err.splitlines()[-1] and "Traceback" not in err and not catalogue(store)
 
 
 def test_pure_noise_is_reported_as_noise_and_refused(cli, store, no_figures):

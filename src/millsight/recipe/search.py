@@ -58,7 +58,9 @@ class Search:
                     progress(len(trials))
         table = pd.DataFrame(rows)
         if table.loss.isna().all():
-            raise RuntimeError(f"Every trial failed. The first said: {rows[0]['error']}")
+            raise UserError(
+                f"Every trial failed, so check the model's settings and space. The first said: {rows[0]['error']}"
+            )
         return study.best_params, table.assign(best=np.fmin.accumulate(table.loss.to_numpy()))
 
     def build_sampler(self) -> Any:

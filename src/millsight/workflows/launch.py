@@ -49,14 +49,15 @@ class Launch:
         varying = [] if self.fixed is None else [override for override in own if key_of(override) not in self.fixed]
         label, command = " ".join(varying), shlex.join(["millsight", "train", *self.arguments, *own])
         try:
-            job = Job.of(config, runtime)
-            outcome = Outcome(
-                label, self.summarise(run_job(job, command, None, varying, None if self.fixed is None else self.parent))
-            )
+            with readable_errors(()):
+                parent = None if self.fixed is None else self.parent
+                outcome = Outcome(
+                    label, self.summarise(run_job(Job.of(config, runtime), command, None, varying, parent))
+                )
         except Exception as error:
-            if self.fixed is None:
-                raise
             mistake = isinstance(error, UserError)
+            if self.fixed is None and not mistake:  # Hydra would add a line of its own to a mistake's message.
+                raise
             outcome = Outcome(label, error=str(error) if mistake else traceback.format_exc(), users_mistake=mistake)
         if self.fixed is not None:
             print(f"Job {runtime.job.num + 1} {'failed' if outcome.error else 'finished'}: {label}", file=sys.stderr)
