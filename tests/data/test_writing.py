@@ -82,3 +82,9 @@ def test_a_failed_write_leaves_the_old_file(monkeypatch):
     with pytest.raises(UserError, match="No space left"):
         write_table("out.csv", ADDED)
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"out.csv": b"old"}
+
+
+def test_a_new_time_is_written_as_a_time():
+    Path("in.csv").write_text("start,n\n8:30,1\n9:15,2\n10:00,3\n")
+    write_table("out.csv", pd.DataFrame(), read_source("in.csv"), {"start": pd.Series([19.25, None, 7.0])})
+    assert Path("out.csv").read_text() == "start,n\n19:15,1\n9:15,2\n7:00,3\n"

@@ -34,3 +34,18 @@ def test_a_name_garbled_by_its_encoding_gets_the_fix():
     Path("new.csv").write_text("heat=set: [Â°C], top;passes;oil;damp;hum\n1;2;wax;3;4\n", encoding="utf-8")
     with pytest.raises(UserError, match=r"data\.read\.encoding"):
         read_inputs(mills.gloss_model(), "new.csv")
+
+
+def test_settings_may_be_empty_or_a_code_pages_number():
+    mills.press(3).to_csv("new.csv", index=False, encoding="cp1252")
+    source = read_inputs(mills.gloss_model(), "new.csv", overrides=["data.read.missing=", "data.read.encoding=1252"])
+    assert source.table[mills.HEAT].tolist() == mills.press(3)[mills.HEAT].tolist()
+
+
+def test_a_refused_prediction_draws_nothing(cli, monkeypatch):
+    monkeypatch.setattr("millsight.workflows.predict.load", lambda name: mills.gloss_model())
+    mills.press(3).to_csv("new.csv", index=False)
+    assert cli("predict", "gloss", "new.csv", "-o", "out.csv", "--waterfall", 1, "--level", 90)[0] == 2
+    assert [path.name for path in Path().iterdir()] == ["new.csv"]
+    assert cli("predict", "gloss", "new.csv", "-o", "out.csv", "--waterfall", 1)[0] == 0
+    assert Path("out_row1.png").read_bytes().startswith(b"\x89PNG")

@@ -166,3 +166,9 @@ def test_a_model_with_many_inputs_for_its_rows_says_so(caplog):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 31))).add_prefix("x")
     suggest(mills.fit(table, Roles("x30"), LinearRegression()), table[:3], "x0", min=0)
     assert "30 inputs for 40 training rows" in caplog.text
+
+
+def test_a_class_matches_loosely_and_bounds_in_another_unit_are_pointed_out(caplog):
+    advice = suggest(mills.grade_model(), mills.press(20, seed=1), {DAMP: (100, 500)}, wanted="FINE")
+    assert ((advice.status == "in_spec") == (advice.prediction_before == "fine")).all()
+    assert "wholly outside what training saw" in caplog.text

@@ -1,5 +1,6 @@
 """The settings that may move, as the user names them, and the values that each may take."""
 
+import logging
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -13,6 +14,8 @@ from millsight.data.encoder import BLANK, level_of
 from millsight.data.names import fitting, listing, match_column, nearest
 from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
+
+log = logging.getLogger(__name__)
 
 Settings = str | Iterable[str] | Mapping[str, Any]
 Range = dict[str, Any]  # `low`, `high` and `whole`, or `levels`.
@@ -172,6 +175,8 @@ def control(name: str, said: Any, seen: Range) -> Control:
         step = 1.0 if seen["whole"] else 10.0 ** math.floor(math.log10((min(span, high - low) or span) / LEAST_STEPS))
     if seen["whole"] and step % 1 == 0:
         anchor = math.ceil(anchor)
+    if low > seen["high"] or high < seen["low"]:
+        log.warning("The bounds of %r are wholly outside what training saw, %g:%g.", name, seen["low"], seen["high"])
     usual = max(low, seen["low"]), min(high, seen["high"])
     made = Control(name, (low, high), usual if usual[0] < usual[1] else (low, high), span, step, anchor)
     if made.steps[0] > made.steps[1]:

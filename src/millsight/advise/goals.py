@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from millsight.advise.controls import number
 from millsight.data.encoder import level_of
-from millsight.data.names import listing
+from millsight.data.names import fitting, listing
 from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
 
@@ -70,14 +70,15 @@ def goal_of(bundle: Bundle, low: Any = None, high: Any = None, level: float | No
             raise UserError(f"{name} is a quantity, which has no class {label!r}. Give limits instead.")
         return Goal(bundle, least, most, level)
     labels = [level_of(known) for known in bundle.classes]
-    if level_of(label) not in labels and (label is not None or len(labels) > 2):
+    fits = [] if label is None else fitting(level_of(label), labels)
+    if len(fits) != 1 and (label is not None or len(labels) > 2):
         raise UserError(f"Name the class of {name} that is wanted, with --class: one of {listing(labels, 12)}.")
     if low is not None or not (high is None or 0 < most < 1):
         raise UserError(
             f"{name} has classes, so its only limit is a maximum: the highest probability of failing that you accept, "
             "between 0 and 1. Without one, the model's own threshold applies."
         )
-    wanted = 0 if label is None else labels.index(level_of(label))
+    wanted = labels.index(fits[0]) if fits else 0
     threshold = bundle.calibration.threshold if len(labels) == 2 else 0.5
     risk = most if high is not None else 1 - threshold if wanted else threshold
     return Goal(bundle, high=float(logit(np.clip(risk, 1e-9, 1 - 1e-9))), wanted=wanted)

@@ -41,7 +41,7 @@ DATA_FLAGS = {  # Flag: what it takes, whether it repeats, and its help.
 class Parser(argparse.ArgumentParser):
     def __init__(self, *names: Any, **options: Any) -> None:
         super().__init__(*names, **options)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # Python 3.14's rule, by which -1e3 is no option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e3 is taken for an option.
 
     def error(self, message: str) -> NoReturn:
         if unknown := re.match(r"unrecognized arguments: (--[\w-]+)", message):

@@ -28,9 +28,12 @@ def main(argv: list[str]) -> None:
     check_destination(arguments.output, arguments.file, *arguments.join)
     bundle = load(arguments.model)
     source = read_inputs(bundle, arguments.file, arguments.sheet, arguments.overrides, arguments.join)
-    if arguments.waterfall is not None:
-        _draw_waterfall(bundle, source, arguments.waterfall, Path(arguments.output).expanduser())
+    picture = None if arguments.waterfall is None else _waterfall(bundle, source, arguments.waterfall)
     result = predict(bundle, source, arguments.output, arguments.explain, arguments.level)
+    if picture is not None:
+        output = Path(arguments.output).expanduser()
+        (path := output.with_name(f"{output.stem}_row{arguments.waterfall}.png")).write_bytes(picture)
+        print(f"Drew row {arguments.waterfall} in {path}.")
     print(f"Wrote {len(result.added):,} predictions of {bundle.target!r} to {arguments.output}.")
     if strange := result.added.out_of_range.sum():
         print(f"{strange:,} of them are out of range: unlike the training data, so less sure. --explain says why.")
@@ -49,13 +52,11 @@ def main(argv: list[str]) -> None:
         print("No row both has a result and is new to the model, so no error is reported.")
 
 
-def _draw_waterfall(bundle: Any, source: Any, row: int, output: Path) -> None:
+def _waterfall(bundle: Any, source: Any, row: int) -> bytes:
     from millsight.report.run import waterfall
 
     table = bundle.assemble(source.table)
     if not 1 <= row <= len(table):
         raise UserError(f"--waterfall takes a row from 1 to {len(table)}, not {row}.")
-    path = output.with_name(f"{output.stem}_row{row}.png")
     values, cells, base = bundle.predictor.breakdown(table.iloc[[row - 1]])
-    path.write_bytes(waterfall(values, cells, base, f"{bundle.target}, row {row}"))
-    print(f"Drew row {row} in {path}.")
+    return waterfall(values, cells, base, f"{bundle.target}, row {row}")

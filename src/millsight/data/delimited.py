@@ -54,7 +54,7 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, list[Finding]]:
     data, fix = path.read_bytes(), "name its encoding: data.read.encoding=cp1252, gbk, cp1250 or another."
     used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
     try:
-        text = data.decode(used).lstrip("\ufeff")
+        text = data.decode(str(used)).lstrip("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise UserError(
             f"{path.name} is not xlsx, xls, ods, Parquet or text in {used}. If it is text, {fix}"

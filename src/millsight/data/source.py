@@ -37,12 +37,12 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name in ("missing", "not_missing", "sentinels", "text", "numbers", "skip_rows"):
-            if (value := getattr(self, name)) is not None:
-                items = (value,) if isinstance(value, str | int | float) else tuple(value)
+            if (value := getattr(self, name)) is not None or name != "sentinels":
+                items = () if value is None else (value,) if isinstance(value, str | int | float) else tuple(value)
                 kind = {"sentinels": float, "skip_rows": int}.get(name, str)
                 try:
                     object.__setattr__(self, name, tuple(map(kind, items)))
-                except ValueError:
+                except (TypeError, ValueError):
                     raise UserError(f"data.read.{name} must be a list of numbers, not {value!r}.") from None
         spelt: dict[Any, str] = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
         for name in ("separator", "decimal"):

@@ -24,7 +24,8 @@ def labelled_totals(cells: pd.DataFrame) -> pd.Index:
     """Rows that call themselves a total, a statistic or a limit in one of the first columns."""
     found = np.zeros(len(cells), dtype=bool)
     for _, column in cells.iloc[:, :4].items():
-        text = as_text(column)
+        everything = as_text(column)
+        text = everything.where(everything.str.contains(r"[^\d\s.,:/+-](?:\D|$)"), "")  # Words only, for speed.
         sums = _saying(text, rf"(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*")
         if sums.sum() <= max(1, len(text) / 3):
             found |= sums
@@ -35,7 +36,7 @@ def labelled_totals(cells: pd.DataFrame) -> pd.Index:
         edges[plain.min(initial=len(text)) : max(plain.max(initial=0) - 2, 0)] = False
         if text[labelled].is_unique and (edges.sum() > 1 or _saying(text[edges], f"{MEANS}|{LIMITS}").any()):
             found |= edges
-        if text.iloc[plain].nunique() >= MANY and labelled.sum() <= len(text) / 3:
+        if everything.iloc[plain].nunique() >= MANY and labelled.sum() <= len(text) / 3:
             found |= _saying(text, MEANS)
         found |= _saying(text, rf"(?:.*\d|daily|weekly|monthly) (?:{MEANS})") & (labelled.sum() <= len(text) / 3)
     return cells.index[found]
@@ -69,4 +70,5 @@ def without_totals(cells: pd.DataFrame, lines: pd.Index, options: ReadOptions) -
 
 
 def _saying(text: pd.Series, pattern: str) -> np.ndarray:
-    return text.str.fullmatch(rf"\s*(?:{pattern})[:\s]*", case=False).to_numpy(dtype=bool)
+    codes, distinct = pd.factorize(text)
+    return np.asarray(distinct.str.fullmatch(rf"\s*(?:{pattern})[:\s]*", case=False), dtype=bool)[codes]

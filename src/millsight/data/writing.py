@@ -18,7 +18,7 @@ from millsight.errors import UserError
 
 FORMULA = r"\s*(?:[=@].|[+-].*[^\s+-])(?s:.*)"
 SIGNED_NUMBER = r"\s*[+-] ?[€$£¥]?[.,]?\d[\d.,' ]*(?:[eE][+-]?\d+)?\s*[\pL%°€/]*\s*"
-UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods"}
+UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods", ".json"}
 
 
 def check_destination(path: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
@@ -86,6 +86,10 @@ def _own_columns(
         j, new = source.positions[name], new.reset_index(drop=True)
         if _shows_hundredths(columns[j], source.table[name]):
             new = new.map(lambda value: f"{value * 100:.12g}%".replace(".", decimal), na_action="ignore")
+        elif source.formats[name].get("clock"):
+            new = new.map(
+                lambda hours: text_of(datetime.timedelta(hours=hours)).removesuffix(":00"), na_action="ignore"
+            )
         columns[j] = columns[j].astype(object).mask(new.notna(), new.astype(object))
     return list(source.headings), columns
 
