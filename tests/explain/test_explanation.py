@@ -102,6 +102,14 @@ def test_regressors_agree_with_the_definition(model, method):
     check(model.fit(X, Y), model.predict, X, method)
 
 
+def test_a_member_that_sees_some_columns_agrees_with_the_definition(monkeypatch):
+    monkeypatch.setattr("millsight.models.auto.FOCUS", (5,))
+    table = X.assign(e=np.resize(list("ABCDEFGHIJKLM"), 70))
+    model = models.AutoRegressor().fit(table, Y + 3 * table.e.isin(["B", "C"]))
+    assert "focused Gaussian process" in model.members_
+    check(model, model.predict, table, "kernel quadrature + linear + tree paths")
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     ("model", "score", "method", "tolerance"),

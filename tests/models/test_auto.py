@@ -71,6 +71,15 @@ def test_probabilities_are_near_the_true_ones():
     assert np.abs(predicted - expit(2 * new_truth - 2)).mean() < 0.07
 
 
+def test_a_few_causes_are_found_among_many_idle_inputs():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (600, 80))
+    truth = np.sin(3 * X[:, 70]) + X[:, 5] + X[:, 5] * X[:, 41] + X[:, 41]
+    model = AutoRegressor().fit(X[:100], truth[:100] + rng.normal(0, 0.1, 100))
+    assert max(model.members_, key=model.members_.get) == "focused Gaussian process"
+    assert model.score(X[100:], truth[100:]) > 0.95
+
+
 def test_a_constant_target_and_a_class_of_one_row_are_survived():
     X = np.random.default_rng(0).normal(size=(12, 2))
     np.testing.assert_allclose(AutoRegressor().fit(X, np.full(12, 0.1)).predict(X), 0.1)

@@ -50,10 +50,20 @@ def test_the_quick_test_clears_no_row_that_is_flagged_alone(width):
 
 def test_the_inputs_at_fault_are_named():
     check, usual = checker(rows(300, 8, 0)), rows(1, 8, 0).assign(**{f"x{j}": 0.0 for j in range(8)})
-    assert check(usual) == check(usual.assign(x3=np.nan)) == (0, set())
+    assert check(usual) == (0, set())
+    assert check(usual.assign(x3=np.nan))[1] == {"x3 is blank, as it never was in training"}
     assert check(usual.assign(x4=9.0))[1] == {"x4 is outside the training range"}
     assert check(usual.assign(line="c"))[1] == {"line is an unseen category"}
     assert check(usual.assign(x0=1.5, x1=-1.5))[1] <= {f"an unusual combination of {n}" for n in ("x0, x1", "x1, x0")}
+
+
+def test_blanks_are_ordinary_where_training_had_them_scattered():
+    def gappy(count, seed):
+        table = rows(count, 40, seed).drop(columns=["x1", "line"])
+        return table.mask(np.random.default_rng(seed).random(table.shape) < 0.01)
+
+    assert gappy(100, 0).notna().all().sum() > 5
+    assert checker(gappy(100, 0))(gappy(1000, 1))[0] < 0.05
 
 
 def test_a_tight_tie_is_held_tightly():

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 import millsight
-from millsight.data import carpet
+from millsight.data import carpet, yarn
 from millsight.errors import UserError
 from millsight.tracking.saved import FORMAT_VERSION, read_bundle, save_model
 from tests.tables import graded, mill
@@ -64,6 +64,8 @@ if __name__ == "__main__":
         for family in FAMILIES:
             few = ["model.regression.n_estimators=5"] * (family in ("random_forest", "xgboost"))
             keep(family, mill(30), [f"model={family}", *NARROW * family.startswith("cnn"), *few], new)
+        wide = yarn.simulate(34).iloc[:, :18].assign(y=yarn.simulate(34).strength)
+        keep("auto_wide", wide[:30], ["model=auto"], wide[30:])
         keep("three_classes", graded(40, labels="abc", cuts=(0.4, 0.7)), ["model=svr"], new)
         batches = ["data=carpet", "data.simulator.rows=80", "model=decision_tree", "selector=chi2", "selector.k=4"]
         keep("batches_and_rules", None, batches, carpet.simulate(10, seed=9))

@@ -14,7 +14,8 @@ def test_blanks_and_rows_that_were_passed_over_are_told(caplog):
     table.to_csv("new.csv", index=False)
     source = read_inputs(mills.gloss_model(), "new.csv", overrides=["data.read.missing=[off]"])
     assert source.table[mills.DAMP].isna().tolist() == [False, True, False]
-    assert "not as data: row 2" in caplog.text and "Row 4 has blanks in 'damp'" in caplog.text
+    assert "not as data: row 2" in caplog.text
+    assert predict(mills.gloss_model(), source, None).added.out_of_range[1]
 
 
 def test_two_results_in_a_batch_do_not_stop_its_prediction(caplog):

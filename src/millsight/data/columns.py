@@ -214,7 +214,6 @@ class ColumnReader:
                 values[coded] = np.nan
             if not self.trained:
                 formats[name] |= {"sentinels": sentinels[name], "typical": typical(values)}
-                formats[name]["complete"] = not np.isnan(values).any()
         return numbers
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from millsight.explain.agnostic_shapley import Function, agnostic_shapley
 from millsight.explain.game import Attribution, Game
-from millsight.models.forms import Kernel, Linear, Sum, Trees
+from millsight.models.forms import Kernel, Linear, Narrowed, Sum, Trees
 from millsight.models.warp import Warped
 
 EXPLAINED_ROWS = 300
@@ -32,6 +32,8 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
         case Warped():
             warped = replace(game, rows=form.warp(game.rows), background=form.warp(game.background))
             return attribute(form.inner, warped, coalitions, seed)
+        case Narrowed():
+            return _narrowed(form, game, coalitions, seed)
         case Sum():
             parts = [
                 (w, attribute(part, game, coalitions, seed)) for w, part in zip(form.weights, form.parts, strict=True)
@@ -46,6 +48,18 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
     return agnostic_shapley(form, game, coalitions, seed)
 
 
+def _narrowed(form: Narrowed, game: Game, coalitions: int, seed: int) -> Attribution:
+    """Players with none of the form's columns get nothing, and do not change what the others get."""
+    active, players = np.unique(game.players[form.columns], return_inverse=True)
+    paired = np.flatnonzero(np.isin(game.among, active))
+    rows, background = game.rows[:, form.columns], game.background[:, form.columns]
+    small = Game(rows, background, players, len(active), active.searchsorted(game.among[paired]))
+    found = attribute(form.inner, small, coalitions, seed)
+    values, pairs = game.zeros(found.values.shape[2])
+    values[:, active], pairs[:, paired[:, None], paired] = found.values, found.pairs
+    return Attribution(values, pairs, found.method)
+
+
 def cost(form: Function, columns: int, coalitions: int) -> float:
     """Roughly the nanoseconds that one row and one background row take. It is a count, so budgets are repeatable."""
     match form:
@@ -57,6 +71,8 @@ def cost(form: Function, columns: int, coalitions: int) -> float:
             return 10.0 * len(form.roots) * (len(form.feature) / len(form.roots)) ** 0.5
         case Warped():
             return cost(form.inner, columns, coalitions)
+        case Narrowed():
+            return cost(form.inner, len(form.columns), coalitions)
         case Sum():
             return sum(cost(part, columns, coalitions) for part in form.parts)
     return 100.0 * columns * min(2 ** min(columns, 30), max(coalitions, 4 * columns))

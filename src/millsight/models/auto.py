@@ -1,5 +1,6 @@
 """The default model: a small blend of unlike members, weighted by their held-out predictions."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,13 +14,28 @@ from millsight.data.encoder import Encoder, Preparation, as_frame
 from millsight.errors import UserError
 from millsight.models.base import Classifier, Model, Regressor
 from millsight.models.blending import Learner, blend
+from millsight.models.forms import Form, Narrowed
 from millsight.models.gp import learn_process
-from millsight.models.random_trees import learn_boosting, learn_forest
+from millsight.models.random_trees import learn_boosting, learn_forest, rank_columns
 from millsight.models.sample import Sample
+
+FOCUS = (6, 12)
+WIDE = 16  # Columns. On fewer, the other members find the useful ones unaided.
+
+
+def learn_focused(sample: Sample) -> list[Form]:
+    """A smooth process on the few most useful columns, which the others would drown. One form for each of `FOCUS`."""
+    if sample.X.shape[1] < WIDE:
+        return []
+    ranked = rank_columns(sample)
+    kept = [np.sort(ranked[:count]) for count in FOCUS]
+    return [Narrowed(own, learn_process(replace(sample, X=sample.X[:, own]), "rbf")[0]) for own in kept]
+
 
 MEMBERS: dict[str, Learner] = {
     "smooth Gaussian process": partial(learn_process, kernel="rbf"),
     "rough Gaussian process": partial(learn_process, kernel="exponential"),
+    "focused Gaussian process": learn_focused,
     "extra trees": learn_forest,
     "boosted trees": learn_boosting,
 }

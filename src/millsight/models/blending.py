@@ -8,11 +8,11 @@ from scipy.optimize import minimize, nnls
 from millsight.models.forms import Form, Sum
 from millsight.models.sample import LOG_ODDS, Folds, Sample
 
-Learner = Callable[[Sample], list[Form]]  # Where it offers several forms, the best on held-out rows is taken.
+Learner = Callable[[Sample], list[Form]]  # Of the forms that it offers, if any, the best on held-out rows is taken.
 
 LEAST_WEIGHT = 0.02  # A lighter member is not worth saving and explaining.
 SHRINKAGE = 200.0  # In rows: the pull toward equal weights, for a quantity.
-CLASS_SHRINKAGE = 20.0  # In units of log-likelihood: the same, for classes.
+CLASS_SHRINKAGE = 10.0  # In units of log-likelihood: the same, for classes.
 
 
 def blend(learners: Mapping[str, Learner], sample: Sample, folds: Folds) -> tuple[Form, dict[str, float]]:
@@ -21,6 +21,8 @@ def blend(learners: Mapping[str, Learner], sample: Sample, folds: Folds) -> tupl
     choices, held_out = {}, []
     for name, learner in learners.items():
         by_fold = [[form(sample.X[test]) for form in learner(sample.take(train))] for train, test in folds]
+        if not by_fold[0]:
+            continue
         offers = np.concatenate(by_fold, axis=1)
         choices[name] = int(np.argmin([_loss(scores, tested) for scores in offers]))
         held_out.append(offers[choices[name]])
@@ -29,7 +31,7 @@ def blend(learners: Mapping[str, Learner], sample: Sample, folds: Folds) -> tupl
     weights = weigh(scores, tested)[0]
     kept = weights >= LEAST_WEIGHT * weights.sum()
     weights, intercept = weigh(scores[..., kept], tested)
-    names = [name for name, keep in zip(learners, kept, strict=True) if keep]
+    names = [name for name, keep in zip(choices, kept, strict=True) if keep]
     members = dict(zip(names, (weights / weights.sum()).tolist(), strict=True))
     if sample.prior is None:
         weights, intercept = weights * sample.y.std(), intercept + sample.y.mean()

@@ -102,6 +102,17 @@ class Sum(Form, tag="sum"):
 
 
 @dataclass(frozen=True, eq=False)
+class Narrowed(Form, tag="narrowed"):
+    """A form of some of the columns."""
+
+    columns: np.ndarray
+    inner: Form
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return self.inner(X[:, self.columns])
+
+
+@dataclass(frozen=True, eq=False)
 class Chain(Form, tag="chain"):
     """One form applied to another's output."""
 

@@ -20,7 +20,7 @@ from millsight.models.warp import Warped, learn_warp
 CENTRES = 1000
 BLOCK_ROWS = 4000
 CLASS_ROWS = 10_000
-LATENT_SPREAD = 4.0  # Log-odds for each unit of the process that was tuned on class indicators.
+LATENT_SPREAD = 6.0  # Log-odds for each unit of the process that was tuned on class indicators.
 KERNELS = {"exponential": (1, 0.6), "rbf": (2, 0.0)}  # Each kernel's power, and the share of ranks in its warp.
 
 

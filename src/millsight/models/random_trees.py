@@ -12,6 +12,8 @@ from millsight.models.forms import Form, Trees
 from millsight.models.sample import LOG_ODDS, Sample
 
 FOREST_TREES = 80
+RANKING_TREES = 100
+RANKED_ROWS = 2000
 STAGES = (50, 100, 200, 400)
 JUDGES = 4000  # The most rows, on average, that choose one tree's cuts.
 
@@ -41,14 +43,28 @@ def learn_boosting(sample: Sample) -> list[Form]:
     return [form if prior is None else replace(form, value=form.value / LOG_ODDS) for form in forms]
 
 
+def rank_columns(sample: Sample) -> np.ndarray:
+    """The most useful columns first, by the gains of a short boosting that tries half of them at every cut."""
+    sample, d = sample.take(sample.draw(RANKED_ROWS)), sample.X.shape[1]
+    grove = Grove(sample, share=0.5, depth=3, leaf_rows=2, least_tries=d // 2)
+    residuals, gains = sample.Y.T.copy(), np.zeros(d)
+    for _ in range(RANKING_TREES):
+        step = grove.add(residuals, np.ones_like(residuals), 3.0, 0.06)
+        residuals -= step
+        feature = grove.trees[-1][0]
+        cuts = np.flatnonzero(feature >= 0)
+        np.add.at(gains, feature[cuts], np.square(step).sum() * (1 + (cuts == 0)) / max(1, len(cuts)))
+    return np.argsort(-gains, kind="stable")
+
+
 class Grove:
     """Trees on one sample. A `share` of the groups chooses each tree's cuts, and all rows set its leaves."""
 
-    def __init__(self, sample: Sample, share: float, depth: int, leaf_rows: int) -> None:
+    def __init__(self, sample: Sample, share: float, depth: int, leaf_rows: int, least_tries: int = 0) -> None:
         n, d = sample.X.shape
         self.columns = np.ascontiguousarray(sample.X.T, dtype=np.float32)
         self.groups, self.share, self.thinning = sample.groups, share, min(1.0, JUDGES / (share * n))
-        self.limits = depth, leaf_rows, int(3 * d**0.5)
+        self.limits = depth, leaf_rows, max(int(3 * d**0.5), least_tries)
         self.rng = np.random.default_rng(sample.seed)
         self.trees: list[tuple[np.ndarray, ...]] = []
 

@@ -14,6 +14,7 @@ REFERENCE_ROWS = 1000
 BLOCK = 512
 LANDMARKS = 32
 SURE = 0.99  # A signal under this share of its limit is under the limit, however it is rounded.
+STRAY_BLANKS = 0.005  # The share of ordinary rows that may be flagged for a blank.
 CLIP = 5.0
 TAIL = 0.05  # The share of a column's rows at each end that make its tail.
 LONG_TAIL = 0.5  # A tail that covers more of the range than this belongs to a column that spikes.
@@ -40,9 +41,10 @@ class Domain(Portable, tag="domain"):
     pairs: int  # How many of the ties, which come first, are to a single partner.
     reference: np.ndarray  # Standardised training rows.
     limits: np.ndarray  # One for each signal.
+    never_blank: np.ndarray  # For each column of codes, whether a blank puts a row out of range.
 
     def strangeness(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        """1 for a row in range, and more the further out it is. An unseen category is infinitely strange."""
+        """1 for a row in range, and more the further out it is. An unseen category or blank is infinitely far."""
         strangeness = np.ones(len(codes))
         if len(rows := np.flatnonzero(self._doubtful(codes, matrix))):
             strangeness[rows] = (self._signals(codes[rows], matrix[rows]) / self.limits).max(axis=1, initial=1)
@@ -58,6 +60,7 @@ class Domain(Portable, tag="domain"):
             if beyond[row].max() > 1:
                 worst = [j for j in np.argsort(-beyond[row])[:5] if beyond[row, j] > 1]
                 kinds = np.where(encoder.categorical[worst], "an unseen category", "outside the training range")
+                kinds = np.where(np.isnan(codes[row, worst]), "blank, as it never was in training", kinds)
                 found.append("; ".join(f"{name} is {kind}" for name, kind in zip(names[worst], kinds, strict=True)))
                 continue
             if broken[row].max(initial=0) > 1:
@@ -77,7 +80,10 @@ class Domain(Portable, tag="domain"):
         z, (least, most), landmarks = self._standard(matrix), self._fences, self._landmarks
         closeness = self.reference[landmarks] @ z.T - self._half_lengths[landmarks, None]
         doubtful = np.einsum("ij,ij->i", z, z) - 2 * closeness.max(axis=0) > (SURE * self.limits[3]) ** 2
-        doubtful |= ((codes < least) | (codes > most)).any(axis=1)
+        inside = (codes >= least) & (codes <= most)
+        if not self.never_blank.all():
+            inside |= np.isnan(codes) & ~self.never_blank
+        doubtful |= ~inside.all(axis=1)
         return doubtful | (self._broken(z) > SURE * self._tie_limits).any(axis=1)
 
     def _signals(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -133,6 +139,7 @@ class Domain(Portable, tag="domain"):
         cells = codes[rows, j]
         outside = np.maximum((self.low[j] - cells) / self.reach[0, j], (cells - self.high[j]) / self.reach[1, j])
         beyond[rows, j] = np.where(category[j], np.inf, outside)
+        beyond[np.isnan(codes) & self.never_blank] = np.inf
         return beyond
 
 
@@ -145,7 +152,14 @@ def learn_domain(encoder: Encoder, codes: np.ndarray, splits: list[tuple[np.ndar
     limits = usual * max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0) * (1 + 1e-5)
     slack = max(1, codes.shape[1] / WIDE) ** 0.25
     limits[0] = min(limits[0], FARTHEST * slack)
-    return replace(_describe(encoder, codes, matrix, limits[1] / slack), limits=limits)
+    domain = _describe(encoder, codes, matrix, limits[1] / slack)
+    return replace(domain, limits=limits, never_blank=_never_blank(np.isnan(codes)))
+
+
+def _never_blank(blank: np.ndarray) -> np.ndarray:
+    """The complete columns; or none, where rows often hold a column's only blank, as new rows then will too."""
+    counts = blank.sum(axis=0)
+    return (counts == 0) & (blank[:, counts == 1].any(axis=1).mean() <= STRAY_BLANKS)
 
 
 def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limit: float = 1.0) -> Domain:
@@ -156,7 +170,9 @@ def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limi
     reach = span * np.maximum(np.array([lower - least, most - upper]) / (LONG_TAIL * span), 1) ** 2
     spread = np.where(numeric & (np.ptp(matrix, axis=0) > 0), matrix.std(axis=0), 1.0)
     none = np.zeros(0)
-    domain = Domain(low, high, reach, matrix.mean(axis=0), spread, none, none, 0, none, np.ones(4))
+    domain = Domain(
+        low, high, reach, matrix.mean(axis=0), spread, none, none, 0, none, np.ones(4), np.zeros(len(low), bool)
+    )
     z = domain._standard(matrix)
     ends = np.where(numeric, np.quantile(z, [TAIL, 1 - TAIL], axis=0), [[-1], [1]])
     inner = z.clip(ends[0], ends[1])

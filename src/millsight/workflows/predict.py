@@ -12,7 +12,6 @@ import pandas as pd
 import yaml
 
 from millsight.data.joins import join_tables, joined_file
-from millsight.data.names import listing
 from millsight.data.reading import ReadOptions, Source, read_source, source_from_frame
 from millsight.data.writing import write_table
 from millsight.errors import UserError
@@ -84,23 +83,10 @@ def read_inputs(
             source = replace(source, table=join_tables(source.table, other, first["key"]))
         else:
             log.warning("The model needs no column of %s, so it was not read.", file)
-    _tell(bundle, source)
-    return source
-
-
-def _tell(bundle: Bundle, source: Source) -> None:
-    """Rows that were passed over, and blanks of which neither the model nor its intervals learned anything."""
     for finding in source.findings:
         if finding.kind in TOLD:
             log.warning("%s", finding.message)
-    blank = source.table[[name for name, form in bundle.formats.items() if form.get("complete")]].isna()
-    if (rows := blank.any(axis=1).to_numpy()).any():
-        log.warning(
-            "Row %s has blanks in %s, which had none in training. Typical values stand in for them, so those rows "
-            "are less sure than the output says.",
-            listing(source.lines[rows]),
-            listing(blank.columns[blank.any()]),
-        )
+    return source
 
 
 def predict(
