@@ -107,7 +107,7 @@ def test_a_member_that_sees_some_columns_agrees_with_the_definition(monkeypatch)
     table = X.assign(e=np.resize(list("ABCDEFGHIJKLM"), 70))
     model = models.AutoRegressor().fit(table, Y + 3 * table.e.isin(["B", "C"]))
     assert "focused Gaussian process" in model.members_
-    check(model, model.predict, table, "kernel quadrature + linear + tree paths")
+    check(model, model.predict, table, "kernel quadrature + linear + quadratic + tree paths")
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -165,7 +165,7 @@ def test_millsights_own_models_are_exact_on_text_and_blanks(model):
     inputs = table.drop(columns="y")
     model.fit(inputs, table.y + table.speed * table.dust)
     method = shap_values(model, inputs[:1], inputs[:2]).method
-    assert set(method.split(" + ")) <= {"linear", "kernel quadrature", "tree paths"}
+    assert set(method.split(" + ")) <= {"linear", "quadratic", "kernel quadrature", "tree paths"}
     check(model, model.predict, inputs, method)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from millsight.explain.agnostic_shapley import Function, agnostic_shapley
 from millsight.explain.game import Attribution, Game
-from millsight.models.forms import Kernel, Linear, Narrowed, Sum, Trees
+from millsight.models.forms import Kernel, Linear, Narrowed, Quadratic, Sum, Trees
 from millsight.models.warp import Warped
 
 EXPLAINED_ROWS = 300
@@ -21,6 +21,8 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
             shifts = (game.rows - game.background.mean(axis=0))[..., None] * form.weights
             np.add.at(values.swapaxes(0, 1), game.players, shifts.swapaxes(0, 1))
             return Attribution(values, pairs, "linear")
+        case Quadratic():
+            return _quadratic(form, game)
         case Kernel():
             from millsight.explain.kernel_shapley import kernel_shapley
 
@@ -48,6 +50,22 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
     return agnostic_shapley(form, game, coalitions, seed)
 
 
+def _quadratic(form: Quadratic, game: Game) -> Attribution:
+    """With u = x − μ and the background's covariance C: φ_j = u_j (A (x + μ))_j − Σ_k A_jk C_jk.
+
+    A pair of columns gets φ_jk = A_jk (u_j u_k + C_jk).
+    """
+    A, mean = form.matrices, game.background.mean(axis=0)
+    u, spread = game.rows - mean, game.background - mean
+    shared, owner = A * (spread.T @ spread / len(spread)), np.eye(game.size)[game.players]
+    values = (u * ((game.rows + mean) @ A) - shared.sum(axis=2)[:, None]) @ owner
+    pairs, owner = game.zeros(len(A))[1], owner[:, game.among]
+    for i in range(len(u) if len(game.among) else 0):
+        pairs[i] = (owner.T @ (A * np.outer(u[i], u[i]) + shared) @ owner).transpose(1, 2, 0)
+    pairs[:, np.arange(len(game.among)), np.arange(len(game.among))] = 0
+    return Attribution(values.transpose(1, 2, 0), pairs, "quadratic")
+
+
 def _narrowed(form: Narrowed, game: Game, coalitions: int, seed: int) -> Attribution:
     """Players with none of the form's columns get nothing, and do not change what the others get."""
     active, players = np.unique(game.players[form.columns], return_inverse=True)
@@ -63,7 +81,7 @@ def _narrowed(form: Narrowed, game: Game, coalitions: int, seed: int) -> Attribu
 def cost(form: Function, columns: int, coalitions: int) -> float:
     """Roughly the nanoseconds that one row and one background row take. It is a count, so budgets are repeatable."""
     match form:
-        case Linear():
+        case Linear() | Quadratic():
             return 0.0
         case Kernel():
             return 0.25 * form.centres.size * min(6, (columns + 1) // 2)

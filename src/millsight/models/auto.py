@@ -18,6 +18,7 @@ from millsight.models.forms import Form, Narrowed
 from millsight.models.gp import learn_process
 from millsight.models.random_trees import learn_boosting, learn_forest, rank_columns
 from millsight.models.sample import Sample
+from millsight.models.surface import learn_surface
 
 FOCUS = (6, 12)
 WIDE = 16  # Columns. On fewer, the other members find the useful ones unaided.
@@ -27,15 +28,16 @@ def learn_focused(sample: Sample) -> list[Form]:
     """A smooth process on the few most useful columns, which the others would drown. One form for each of `FOCUS`."""
     if sample.X.shape[1] < WIDE:
         return []
-    ranked = rank_columns(sample)
-    kept = [np.sort(ranked[:count]) for count in FOCUS]
-    return [Narrowed(own, learn_process(replace(sample, X=sample.X[:, own]), "rbf")[0]) for own in kept]
+    order, learn = rank_columns(sample), partial(learn_process, kernel="rbf", ranks=sample.prior is None)
+    kept = [np.sort(order[:count]) for count in FOCUS]
+    return [Narrowed(own, learn(replace(sample, X=sample.X[:, own]))[0]) for own in kept]
 
 
 MEMBERS: dict[str, Learner] = {
     "smooth Gaussian process": partial(learn_process, kernel="rbf"),
     "rough Gaussian process": partial(learn_process, kernel="exponential"),
     "focused Gaussian process": learn_focused,
+    "response surface": learn_surface,
     "extra trees": learn_forest,
     "boosted trees": learn_boosting,
 }

@@ -11,7 +11,7 @@ from millsight.models.sample import LOG_ODDS, Folds, Sample
 Learner = Callable[[Sample], list[Form]]  # Of the forms that it offers, if any, the best on held-out rows is taken.
 
 LEAST_WEIGHT = 0.02  # A lighter member is not worth saving and explaining.
-SHRINKAGE = 200.0  # In rows: the pull toward equal weights, for a quantity.
+SHRINKAGE = 100.0  # In rows: the pull toward equal weights, for a quantity.
 CLASS_SHRINKAGE = 10.0  # In units of log-likelihood: the same, for classes.
 
 

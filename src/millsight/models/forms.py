@@ -28,6 +28,16 @@ class Linear(Form, tag="linear"):
 
 
 @dataclass(frozen=True, eq=False)
+class Quadratic(Form, tag="quadratic"):
+    """xᵀ A x, with a symmetric A for each output."""
+
+    matrices: np.ndarray  # (outputs, columns, columns)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.einsum("kij,ij->ik", X @ self.matrices, X)
+
+
+@dataclass(frozen=True, eq=False)
 class Kernel(Form, tag="kernel"):
     """f(x) = intercept + Σ_s weights_s · Π_j exp(−rates_j · |x_j − centres_sj|^power), with a power of 1 or 2."""
 

@@ -21,13 +21,14 @@ CENTRES = 1000
 BLOCK_ROWS = 4000
 CLASS_ROWS = 10_000
 LATENT_SPREAD = 6.0  # Log-odds for each unit of the process that was tuned on class indicators.
-KERNELS = {"exponential": (1, 0.6), "rbf": (2, 0.0)}  # Each kernel's power, and the share of ranks in its warp.
+KERNELS = {"exponential": 1, "rbf": 2}  # Each kernel's power.
+RANK_SHARE = 0.6
 
 
-def learn_process(sample: Sample, kernel: str) -> list[Form]:
-    """The posterior mean, at the most probable covariance."""
-    power, rank_share = KERNELS[kernel]
-    warp = learn_warp(sample.X, rank_share)
+def learn_process(sample: Sample, kernel: str, ranks: bool = False) -> list[Form]:
+    """The posterior mean, at the most probable covariance. The rough kernel always mixes ranks into its inputs."""
+    power = KERNELS[kernel]
+    warp = learn_warp(sample.X, RANK_SHARE if ranks or power == 1 else 0.0)
     X, (n, d) = warp(sample.X), sample.X.shape
     rows = sample.draw(int(np.clip(n / 4, 400, 1000) * min(1, (100 / d) ** 0.5)))
     c = Posterior(X[rows], sample.Y[rows], sample.groups[rows], power, sample.prior is not None).mode()
