@@ -16,8 +16,9 @@ from mlflow.exceptions import MlflowException
 
 from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
+from millsight.tracking.owner import this_user
 from millsight.tracking.saved import save_model
-from millsight.tracking.store import Store, open_store, this_user
+from millsight.tracking.store import Store, open_store
 
 CHAMPION = "champion"
 TARGET_TAG = "millsight.target"

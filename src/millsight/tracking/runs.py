@@ -16,7 +16,8 @@ from mlflow.exceptions import MlflowException
 from millsight.data.writing import write_table
 from millsight.errors import UserError
 from millsight.evaluation.comparison import Entry
-from millsight.tracking.store import PROCESS_TAG, Store, this_process, this_user
+from millsight.tracking.owner import PROCESS_TAG, this_process, this_user
+from millsight.tracking.store import Store
 
 PARENT_TAG = "mlflow.parentRunId"
 KIND_TAG = "millsight.kind"  # "run" or "sweep"

@@ -1,12 +1,9 @@
 """Open the one store: `MLFLOW_TRACKING_URI` if it is set, else ./mlruns."""
 
 import atexit
-import getpass
 import logging
 import os
-import socket
 import sqlite3
-import time
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +12,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
@@ -23,11 +19,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from millsight.errors import UserError
+from millsight.tracking.owner import PROCESS_TAG, is_dead
 
 SQLITE = "sqlite:///"
 FOLDER_TAG = "millsight.folder"  # An experiment's artifacts, relative to the database.
-PROCESS_TAG = "millsight.process"
-ABANDONED_AFTER = 7 * 86400  # Seconds, for a run whose process is on another machine.
 ADDRESSES = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -79,7 +74,7 @@ class Store:
 
     def end_dead_runs(self) -> None:
         for run in self.runs("attributes.status = 'RUNNING'"):
-            if (owner := run.data.tags.get(PROCESS_TAG)) and _is_dead(owner, run.info.start_time / 1000):
+            if (owner := run.data.tags.get(PROCESS_TAG)) and is_dead(owner, run.info.start_time / 1000):
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
 
@@ -116,38 +111,11 @@ def open_store(create: bool = False) -> Store:
     return store
 
 
-def this_process() -> str:
-    return f"{socket.gethostname()} {os.getpid()} {_started(psutil.Process())}"
-
-
-def this_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run under a number that has no name.
-        return "unknown"
-
-
 @cache
 def _downloads() -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="millsight-")
     atexit.register(folder.cleanup)
     return folder
-
-
-def _started(process: psutil.Process) -> int:
-    """Seconds after boot, which setting the clock does not change."""
-    return round(process.create_time() - psutil.boot_time())
-
-
-def _is_dead(owner: str, started: float) -> bool:
-    host, pid, born = owner.split()
-    if host != socket.gethostname():
-        return time.time() - started > ABANDONED_AFTER
-    try:
-        process = psutil.Process(int(pid))
-        return process.status() == psutil.STATUS_ZOMBIE or abs(_started(process) - int(born)) > 2
-    except psutil.Error:
-        return True
 
 
 def _lock(database: Path | None) -> FileLock | nullcontext[None]:

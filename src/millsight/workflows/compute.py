@@ -3,12 +3,15 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import joblib
 
 from millsight.errors import UserError, import_extra
+from millsight.startup import prepare_worker
 from millsight.workflows.config import Job
+
+PRELOADED = ("millsight.recipe.analysis", "millsight.report.run")
 
 
 @contextmanager
@@ -21,7 +24,8 @@ def pool(job: Job) -> Iterator[int]:
     if settings["backend"] == "local":
         # joblib replaces a worker that has grown, as one does on loading torch, and nothing is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
-        yield workers if job.launcher == "basic" else 1
+        with joblib.parallel_config("loky", initializer=prepare_worker, initargs=PRELOADED):
+            yield workers if job.launcher == "basic" else 1
         return
     distributed = import_extra("distributed", "dask")
     with ExitStack() as stack:
@@ -39,3 +43,17 @@ def pool(job: Job) -> Iterator[int]:
             raise UserError(f"No Dask scheduler with a worker answers at {settings['address']}.") from error
         stack.enter_context(joblib.parallel_config("dask"))
         yield max(2, sum(client.nthreads().values()))
+
+
+@contextmanager
+def head_start(job: Job) -> Iterator[None]:
+    """This machine's workers load their libraries while the caller loads its own."""
+    started = ()
+    if job.config["compute"]["backend"] == "local":
+        with pool(job) as workers:
+            started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(int)()])
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # A broken pool is reported by the work that needed it.
+            list(started)

@@ -19,6 +19,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from millsight.errors import UserError, import_extra
+from millsight.startup import collect_less
+from millsight.tracking.owner import PROCESS_TAG, this_process
 from millsight.workflows.config import PACKAGES, Job, check_config_dir, compose, key_of, quote, readable_errors
 
 
@@ -42,18 +44,19 @@ class Launch:
     summarise: Callable[[Any], dict[str, Any]]
 
     def work(self, config: Any) -> None:
-        from millsight.workflows.train import run_job
+        from millsight.workflows.compute import head_start
 
+        collect_less()
         runtime = HydraConfig.get()
         own = [override for override in runtime.overrides.task if override not in self.implied]
         varying = [] if self.fixed is None else [override for override in own if key_of(override) not in self.fixed]
         label, command = " ".join(varying), shlex.join(["millsight", "train", *self.arguments, *own])
         try:
-            with readable_errors(()):
+            with readable_errors(()), head_start(job := Job.of(config, runtime)):
+                from millsight.workflows.train import run_job
+
                 parent = None if self.fixed is None else self.parent
-                outcome = Outcome(
-                    label, self.summarise(run_job(Job.of(config, runtime), command, None, varying, parent))
-                )
+                outcome = Outcome(label, self.summarise(run_job(job, command, None, varying, parent)))
         except Exception as error:
             mistake = isinstance(error, UserError)
             if self.fixed is None and not mistake:  # Hydra would add a line of its own to a mistake's message.
@@ -67,7 +70,6 @@ class Launch:
     def parent(self, store: Any, experiment: str) -> str:
         """The first job that passes its checks starts the sweep's run, so that a mistake leaves no run behind."""
         from millsight.tracking.runs import start_run
-        from millsight.tracking.store import PROCESS_TAG
 
         with FileLock(self.folder / "lock"):
             if not (note := self.folder / "parent").exists():
@@ -92,8 +94,6 @@ def launch(
     summarise: Callable[[Any], dict[str, Any]],
 ) -> tuple[list[Outcome], str | None]:
     """Each job's outcome, and the sweep's run. `summarise` turns a job's result into JSON, wherever the job ran."""
-    from millsight.tracking.store import this_process
-
     overrides = [*implied, *overrides]
     fixed, shared = _survey(overrides, config_dir) if sweep else (None, False)
     if shared:  # Other machines must see the folder.
