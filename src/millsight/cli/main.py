@@ -8,7 +8,7 @@ from importlib import import_module
 
 from millsight.cli.parsing import COMMANDS
 from millsight.errors import Refusal, UserError
-from millsight.startup import collect_less
+from millsight.startup import loading
 
 USAGE = "\n".join(
     [
@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
     if command == "--version":
         print(import_module("importlib.metadata").version("millsight"))
         return 0
-    collect_less()
+    loading()
     _prepare_terminal()
     try:
         if command not in COMMANDS:

@@ -1,6 +1,7 @@
 """Everything that a run computes, before any of it is recorded: split, fit, score, calibrate, explain."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +37,7 @@ class Plan:
     rules: tuple[str, ...] = ()  # Methods; the first one's list is saved with the model.
     shuffled: bool = False  # Also find what shuffled folds would have claimed.
     workers: int = 1
+    spare: Callable[[], int] = int  # The cores that other jobs have left idle by now.
     finished: Cache | None = None
 
 
@@ -76,7 +78,7 @@ class Analysis:
 
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
     start = time.perf_counter()
-    validation = validate(recipe, data, plan.folds, plan.workers, plan.finished)
+    validation = validate(recipe, data, plan.folds, plan.workers, plan.finished, plan.spare)
     assessment = assess(data, validation, plan.level, plan.costs)
     metrics = assessment.metrics | _costs(data, validation)
     if plan.shuffled:

@@ -1,6 +1,6 @@
 """Fit the whole recipe in each outer fold, and once more on all rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -42,7 +42,12 @@ def outer_splits(data: Dataset, folds: Folds) -> list[Split]:
 
 
 def validate(
-    recipe: Recipe, data: Dataset, folds: Folds, workers: int = 1, finished: Cache | None = None
+    recipe: Recipe,
+    data: Dataset,
+    folds: Folds,
+    workers: int = 1,
+    finished: Cache | None = None,
+    spare: Callable[[], int] = int,
 ) -> Validation:
     """The pool works on folds or, with a single fold, on its trials. `finished` keeps whole fits for a rerun."""
     splits, everything = outer_splits(data, folds), np.arange(len(data.y))
@@ -52,7 +57,9 @@ def validate(
         fitted, final = [tuned], fit_rows(settled(tuned), data, everything)
     else:
         with progress_bar("Fits", len(splits) + 1) as bar:
-            fits = _fit_all(recipe, data, [everything, *(train for train, _ in splits)], workers, finished or Cache())
+            fits = _fit_all(
+                recipe, data, [everything, *(train for train, _ in splits)], workers, finished or Cache(), spare
+            )
             final, *fitted = (fit for fit in fits if bar.update(1) or True)
         tuned = final
     return Validation(folds.kind, splits, fitted, _held_out(fitted, data, splits), final, tuned)
@@ -78,15 +85,28 @@ def fit_rows(recipe: Recipe, data: Dataset, rows: np.ndarray, progress: object =
     return recipe.fit(data.X.iloc[rows], data.y[rows], data.groups[rows], times, len(data.classes), progress)  # type: ignore[arg-type]
 
 
-def _fit_all(recipe: Recipe, data: Dataset, parts: list[np.ndarray], workers: int, finished: Cache) -> Iterator[Recipe]:
+def _fit_all(
+    recipe: Recipe,
+    data: Dataset,
+    parts: list[np.ndarray],
+    workers: int,
+    finished: Cache,
+    spare: Callable[[], int] = int,
+) -> Iterator[Recipe]:
     if finished.folder:  # Workers may be on other machines.
         recipe = clone(recipe).set_params(cache=Cache())
     keys = [finished.key(recipe, data.X, data.y, data.groups, data.times, rows) for rows in parts]
     found = [finished.get(key) for key in keys]
-    pool = Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="all")
-    fresh = pool(
-        delayed(fit_rows)(clone(recipe), data, rows) for rows, fit in zip(parts, found, strict=True) if fit is None
-    )
+    waiting = [rows for rows, fit in zip(parts, found, strict=True) if fit is None]
+
+    def fits() -> Iterator[Recipe]:
+        more = 0
+        while workers == 1 and waiting and not (more := spare() if len(waiting) > 1 else 0):
+            yield fit_rows(clone(recipe), data, waiting.pop(0))
+        pool = Parallel(workers + more, return_as="generator", batch_size=1, pre_dispatch="all")
+        yield from pool(delayed(fit_rows)(clone(recipe), data, rows) for rows in waiting)
+
+    fresh = fits()
     for key, fit in zip(keys, found, strict=True):
         yield finished.put(key, next(fresh)) if fit is None else fit
     next(fresh, None)  # Lets the pool close its books.

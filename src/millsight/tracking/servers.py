@@ -15,6 +15,7 @@ from mlflow import pyfunc
 from mlflow.pyfunc import scoring_server
 
 from millsight.errors import UserError
+from millsight.startup import loaded
 from millsight.tracking.saved import read_bundle
 from millsight.tracking.store import Store
 
@@ -66,5 +67,6 @@ def _parse_csv(parse: Callable[..., pd.DataFrame], names: list[str], csv_input: 
 def _run(app: Any, host: str, port: int) -> None:
     import uvicorn
 
+    loaded()
     with suppress(KeyboardInterrupt):  # This is how a server is meant to end.
         uvicorn.run(app, host=host, port=port, log_level="warning")

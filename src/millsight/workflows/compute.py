@@ -2,14 +2,17 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 import joblib
 
 from millsight.errors import UserError, import_extra
 from millsight.startup import prepare_worker
 from millsight.workflows.config import Job
+from millsight.workflows.crowd import Crowd
 
 PRELOADED = ("millsight.recipe.analysis", "millsight.report.run")
 
@@ -57,3 +60,15 @@ def head_start(job: Job) -> Iterator[None]:
     finally:
         with suppress(Exception):  # A broken pool is reported by the work that needed it.
             list(started)
+
+
+@contextmanager
+def spare_cores(job: Job, runtime: Any, folder: Path) -> Iterator[Callable[[], int]]:
+    """Under the joblib launcher, the last jobs take up the cores that the finished ones leave."""
+    if job.launcher != "joblib" or job.config["compute"]["backend"] != "local":
+        yield int
+        return
+    asked = runtime.launcher.n_jobs
+    crowd = Crowd(folder, min(joblib.cpu_count(), asked if asked > 0 else joblib.cpu_count() + 1 + asked))
+    with crowd.joined(runtime.job.get("num", 0)):
+        yield crowd.spare

@@ -19,7 +19,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from millsight.errors import UserError, import_extra
-from millsight.startup import collect_less
+from millsight.startup import loaded, loading
 from millsight.tracking.owner import PROCESS_TAG, this_process
 from millsight.workflows.config import PACKAGES, Job, check_config_dir, compose, key_of, quote, readable_errors
 
@@ -44,19 +44,21 @@ class Launch:
     summarise: Callable[[Any], dict[str, Any]]
 
     def work(self, config: Any) -> None:
-        from millsight.workflows.compute import head_start
+        from millsight.workflows.compute import head_start, spare_cores
 
-        collect_less()
+        loading()
         runtime = HydraConfig.get()
         own = [override for override in runtime.overrides.task if override not in self.implied]
         varying = [] if self.fixed is None else [override for override in own if key_of(override) not in self.fixed]
         label, command = " ".join(varying), shlex.join(["millsight", "train", *self.arguments, *own])
         try:
-            with readable_errors(()), head_start(job := Job.of(config, runtime)):
+            job = Job.of(config, runtime)
+            with readable_errors(()), head_start(job), spare_cores(job, runtime, self.folder) as spare:
                 from millsight.workflows.train import run_job
 
+                loaded()
                 parent = None if self.fixed is None else self.parent
-                outcome = Outcome(label, self.summarise(run_job(job, command, None, varying, parent)))
+                outcome = Outcome(label, self.summarise(run_job(job, command, None, varying, parent, spare)))
         except Exception as error:
             mistake = isinstance(error, UserError)
             if self.fixed is None and not mistake:  # Hydra would add a line of its own to a mistake's message.

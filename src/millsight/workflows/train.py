@@ -84,6 +84,7 @@ def run_job(
     table: pd.DataFrame | None = None,
     varying: Sequence[str] = (),
     parent: Callable[[Store, str], str] | None = None,
+    spare: Callable[[], int] = int,
 ) -> Result:
     """In a sweep, `varying` holds the job's own overrides, and `parent` gives the sweep's run in an experiment."""
     intake = take_in(job.config["data"], job.choices["data"], table)
@@ -92,9 +93,8 @@ def run_job(
     intake = _note_dropped(intake, recipe)
     name = _model_name(job, intake.data)
     with pool(job) as workers:
-        plan = replace(
-            plan, workers=workers, finished=recipe.cache if job.config["compute"]["backend"] == "dask" else None
-        )
+        finished = recipe.cache if job.config["compute"]["backend"] == "dask" else None
+        plan = replace(plan, workers=workers, spare=spare, finished=finished)
         _announce_duration(job, recipe, intake.data, plan)
         store = open_store(create=True)
         check_target(store, name, intake.data.target)
