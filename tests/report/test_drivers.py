@@ -15,6 +15,15 @@ def test_the_planted_bend_and_pair_are_stated(quantity):
     assert re.search(r"'纤维.*' and 'shift' interact most|'shift' and '纤维.*' interact most", said)
 
 
+def test_effects_that_cancel_are_pointed_out(quantity):
+    values = quantity.insight.values
+    opposed = values + pd.DataFrame(dict(zip(values, (50, -50), strict=False)), values.index).reindex_like(
+        values
+    ).fillna(0)
+    assert "cancel" in " ".join(drivers(replace(quantity, insight=replace(quantity.insight, values=opposed))))
+    assert "cancel" not in " ".join(drivers(quantity))
+
+
 def test_a_model_that_ignores_its_input(useless):
     said = drivers(useless)
     assert "may be noise" in said[0]

@@ -9,6 +9,10 @@ from millsight.report.wording import cell, number, percent, series
 
 STEADY = 0.8  # The share of folds that must select an input.
 NOTABLE_PAIR = 0.05  # Of the strongest input's mean effect.
+CANCELLING = (
+    "These inputs move together and their effects largely cancel, so the model reads their differences. "
+    "One input's effect, slope or bend does not say what changing it alone would do."
+)
 
 
 def drivers(analysis: Analysis) -> list[str]:
@@ -32,7 +36,8 @@ def _strongest(analysis: Analysis) -> list[str]:
     shown = shares[(shares >= 0.1 * shares.max())].head(5)
     named = series(f"{name!r} ({percent(share)})" for name, share in shown.items())
     subject = f" for {cell(analysis.insight.label)!r}" if len(analysis.data.classes) > 2 else ""
-    return [f"What matters most{subject}, by share of the model's effects: {named}."]
+    cancel = importance.max() > 2 * analysis.insight.values.sum(axis=1).abs().mean()
+    return [f"What matters most{subject}, by share of the model's effects: {named}.", *[CANCELLING] * bool(cancel)]
 
 
 def _bends(analysis: Analysis) -> list[str]:
