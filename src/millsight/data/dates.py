@@ -171,6 +171,6 @@ def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarra
     valid = (year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
     dates = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
-    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, np.datetime64("NaT")).astype(
+    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, np.datetime64("NaT", "D")).astype(
         "datetime64[us]"
     )

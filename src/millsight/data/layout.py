@@ -87,7 +87,7 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
     text = np.vectorize(lambda cell: text_of(cell).strip(), otypes=[object])(cells)
     blanks = BLANKS | NO_VALUE | {marker.lower() for marker in options.missing}
     filled = text != ""
-    values = np.vectorize(is_value, otypes=[bool])(cells)
+    values = np.array([is_value(cell) for cell in cells.flat], dtype=bool).reshape(cells.shape)
     worded = ~values & np.vectorize(lambda cell: cell.lower() not in blanks, otypes=[bool])(text)
     lower = slice(len(top) // 2, None)
     numeric = values[lower].any(axis=0) & (values[lower].sum(axis=0) >= worded[lower].sum(axis=0))

@@ -20,4 +20,5 @@ class LinearRegressor(Regressor, _Penalised):
 
 class LinearClassifier(Classifier, _Penalised):
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Linear:
-        return linear_form(LogisticRegression(C=1 / self.alpha, max_iter=2000).fit(X, y))
+        weights = np.full(len(y), 1 / self.alpha)  # The penalty's own name differs between scikit-learn's releases.
+        return linear_form(LogisticRegression(max_iter=2000).fit(X, y, weights))

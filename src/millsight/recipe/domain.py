@@ -153,13 +153,13 @@ def learn_domain(encoder: Encoder, codes: np.ndarray, splits: list[tuple[np.ndar
     slack = max(1, codes.shape[1] / WIDE) ** 0.25
     limits[0] = min(limits[0], FARTHEST * slack)
     domain = _describe(encoder, codes, matrix, limits[1] / slack)
-    return replace(domain, limits=limits, never_blank=_never_blank(np.isnan(codes)))
+    return replace(domain, limits=limits, never_blank=_never_blank(np.isnan(codes), splits))
 
 
-def _never_blank(blank: np.ndarray) -> np.ndarray:
-    """The complete columns; or none, where rows often hold a column's only blank, as new rows then will too."""
-    counts = blank.sum(axis=0)
-    return (counts == 0) & (blank[:, counts == 1].any(axis=1).mean() <= STRAY_BLANKS)
+def _never_blank(blank: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """The complete columns; or none, where held-out rows often bring a column's first blank, as new rows will too."""
+    first = np.concatenate([(blank[b] & ~blank[a].any(axis=0)).any(axis=1) for a, b in splits])
+    return ~blank.any(axis=0) & (first.mean() <= STRAY_BLANKS)
 
 
 def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limit: float = 1.0) -> Domain:
