@@ -101,7 +101,7 @@ def source_from_frame(
 def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
     """The columns in `formats`, read as in training. Numbers, and categories spelt as then, take a short cut."""
     frame = as_frame(frame)
-    positions = _locate(frame.columns.tolist(), formats)
+    positions = _locate(headings := frame.columns.tolist(), formats)
     dtypes = frame.dtypes.tolist()
     ready = [name for name, j in positions.items() if formats[name]["kind"] == "number" and dtypes[j].kind in "fiu"]
     wanted = [positions[name] for name in ready]
@@ -109,10 +109,11 @@ def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
     values = block.to_numpy(dtype=float, na_value=np.nan)
     if (infinite := np.isinf(values)).any():
         values = np.where(infinite, np.nan, values)
+    least = np.fmin.reduce(values, axis=None, initial=np.inf)
     for code in {code for name in ready for code in formats[name].get("sentinels", ())}:
-        if (coded := values == code).any():
+        if code >= least and (coded := values == code).any():
             values = np.where(coded & [code in formats[name].get("sentinels", ()) for name in ready], np.nan, values)
-    names = block.columns if block.columns.tolist() == ready else ready  # Building an index is slow.
+    names = block.columns if [headings[j] for j in wanted] == ready else ready  # Building an index is slow.
     table = pd.DataFrame(values, columns=names, copy=False)
     if len(ready) == len(positions):
         return table

@@ -19,7 +19,7 @@ class Warp(Portable, tag="warp"):
     values: np.ndarray
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(*column) for column in zip(X.T, self.knots, self.values, strict=True)])
+        return np.array(list(map(np.interp, X.T, self.knots, self.values))).T.copy()
 
 
 @dataclass(frozen=True, eq=False)

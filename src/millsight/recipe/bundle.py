@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.assembly import Assembly
-from millsight.data.encoder import Encoder, as_frame, level_of
+from millsight.data.encoder import Encoder, level_of
 from millsight.data.portable import Portable
 from millsight.data.reading import conform
 from millsight.errors import UserError
@@ -44,10 +44,11 @@ class Bundle(Portable, tag="bundle"):
 
         `explain` adds `reasons` and `out_of_range_reason`.
         """
-        X = as_frame(X)
         table = self.assemble(conform(X, self.formats))
         added = self.evaluate(table, explain, level)
-        return added if self.key else added.set_axis(X.index)
+        if isinstance(X, pd.DataFrame) and not self.key:
+            added.index = X.index
+        return added
 
     @property
     def key(self) -> str | None:
