@@ -5,8 +5,8 @@ on all other rows, for three seeds. The error is RMSE, or the root Brier score f
 error divided by AutoGluon's. Seconds are processor time for one fit, after the compiled code has loaded.
 
 `auto` is one recipe for all tasks, and is given the groups. Its members and settings were chosen on other seeds of
-these same tables, which flatters it a little. Its geometric mean owes most to tecator, so read the median too.
-The papers' models are at their defaults, untuned and uncalibrated.
+these same tables, which flatters it a little. Its geometric mean owes most to tecator, so read the median too;
+that meets its target by far less than other seeds would move it. The papers' models are at their defaults, untuned and uncalibrated.
 
 AutoGluon 1.6.3's errors are recorded ones: the `best_quality` preset, bagged, for 60 s on one core. Stacking was off,
 it was not told the groups, and it had no fastai network and no pretrained tabular model (TabPFN, TabICL, Mitra), whose
