@@ -6,7 +6,8 @@ error divided by AutoGluon's. Seconds are processor time for one fit, after the 
 
 `auto` is one recipe for all tasks, and is given the groups. Its members and settings were chosen on other seeds of
 these same tables, which flatters it a little. Its geometric mean owes most to tecator, so read the median too;
-that meets its target by far less than other seeds would move it. The papers' models are at their defaults, untuned and uncalibrated.
+that meets its target by far less than other seeds would move it.
+The papers' models are at their defaults, untuned and uncalibrated.
 
 AutoGluon 1.6.3's errors are recorded ones: the `best_quality` preset, bagged, for 60 s on one core. Stacking was off,
 it was not told the groups, and it had no fastai network and no pretrained tabular model (TabPFN, TabICL, Mitra), whose
