@@ -11,7 +11,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_ridge import KernelRidge
 
-from millsight.models.conversion import _join, booster_form, forest_form, linear_form, rbf_form
+from millsight.models.conversion import booster_form, forest_form, join_trees, linear_form, rbf_form
 from millsight.models.forms import Form, Kernel, Linear, Sum
 
 AFFINE = (
@@ -146,7 +146,7 @@ def _binned(model: Any) -> Form | None:
             sides = np.where(nodes["is_leaf"], -1, np.array([nodes["left"], nodes["right"]], dtype=int)).T
             threshold, value = nodes["num_threshold"].astype(np.float32), np.outer(nodes["value"], output)
             trees.append((nodes["feature_idx"], threshold, sides, nodes["missing_go_to_left"], value))
-    return replace(_join(trees), intercept=model._baseline_prediction.ravel())
+    return replace(join_trees(trees), intercept=model._baseline_prediction.ravel())
 
 
 def _dense(model: Any) -> Any:

@@ -29,7 +29,7 @@ def forest_form(model: Any) -> Trees:
         value = value[:, 1:] if tree.value.shape[2] == 2 else value
         sides = np.column_stack([tree.children_left, tree.children_right])
         parts.append((tree.feature, tree.threshold, sides, tree.missing_go_to_left, value))
-    return _join(parts)
+    return join_trees(parts)
 
 
 def booster_form(model: Any, sample: np.ndarray) -> Trees:
@@ -43,12 +43,12 @@ def booster_form(model: Any, sample: np.ndarray) -> Trees:
         below = np.nextafter(condition, np.float32(-np.inf))  # XGBoost tests "less than".
         sides = np.column_stack([tree["left_children"], tree["right_children"]])
         parts.append((tree["split_indices"], below, sides, tree["default_left"], np.outer(condition, outputs[output])))
-    form = _join(parts)
+    form = join_trees(parts)
     margin = np.ravel(model.predict(sample[:1], output_margin=True, validate_features=False))
     return replace(form, intercept=margin - form(sample[:1])[0])
 
 
-def _join(trees: list[Any]) -> Trees:
+def join_trees(trees: list[Any]) -> Trees:
     sizes = [len(tree[0]) for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     feature, threshold, children, blank_left, value = (np.concatenate(part) for part in zip(*trees, strict=True))

@@ -44,6 +44,10 @@ def read_bundle(folder: str | Path) -> Bundle:
         return unpack(document["bundle"], arrays)
 
 
+def load_folder(folder: Path) -> Bundle:
+    return read_bundle(folder / "data" / "bundle")
+
+
 def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: str | None = None) -> None:
     with TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # An example would be a row of the user's data.

@@ -16,7 +16,7 @@ from mlflow.pyfunc import scoring_server
 
 from millsight.errors import UserError
 from millsight.startup import loaded
-from millsight.tracking.saved import read_bundle
+from millsight.tracking.saved import load_folder
 from millsight.tracking.store import Store
 
 LOOPBACK = "127.0.0.1"
@@ -50,7 +50,7 @@ def serve_ui(store: Store, port: int) -> None:
 
 
 def serve_model(folder: Path, host: str, port: int) -> None:
-    names = [name for name, form in read_bundle(folder / "data" / "bundle").formats.items() if form["kind"] == "text"]
+    names = [name for name, form in load_folder(folder).formats.items() if form["kind"] == "text"]
     scoring_server.parse_csv_input = partial(_parse_csv, scoring_server.parse_csv_input, names)
     _run(scoring_server.init(pyfunc.load_model(str(folder))), host, port)
 

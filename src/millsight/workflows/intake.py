@@ -70,10 +70,10 @@ def read(settings: dict[str, Any], table: pd.DataFrame | None = None) -> Source:
     if files and len(keys) not in (1, len(files)):
         raise UserError("Name the column to join on with --on: once, or once for each --join.")
     for number, file in enumerate(files):
-        key = match_column(keys[number % len(keys)], source.table.columns)
+        key = match_column(typed := keys[number % len(keys)], source.table.columns)
         with joined_file(file):
             other = read_source(file, options.for_joined(), **said)
-            theirs = match_column(keys[number % len(keys)], other.table.columns)
+            theirs = match_column(typed, other.table.columns)
         other = replace(other, table=other.table.rename(columns={theirs: key}))
         source = _joined(source, other, key, number, [*ignore, *names(settings["target"])])
     return source

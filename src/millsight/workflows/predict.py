@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from millsight.errors import UserError
 from millsight.evaluation.drift import Checkup, check_up
 from millsight.recipe.bundle import Bundle
 from millsight.tracking.registry import model_folder
-from millsight.tracking.saved import read_bundle
+from millsight.tracking.saved import load_folder
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +34,6 @@ class Predicted:
 def load(model: str | os.PathLike[str] | Bundle) -> Bundle:
     """NAME (its champion), NAME@alias, NAME/3, an MLflow URI or a model's folder."""
     return model if isinstance(model, Bundle) else load_folder(model_folder(os.fspath(model)))
-
-
-def load_folder(folder: Path) -> Bundle:
-    return read_bundle(folder / "data" / "bundle")
 
 
 def read_inputs(

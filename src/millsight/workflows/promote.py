@@ -22,8 +22,8 @@ from millsight.tracking.registry import (
     versions,
 )
 from millsight.tracking.runs import PARENT_TAG, entry, finished_children, read_table
+from millsight.tracking.saved import load_folder
 from millsight.tracking.store import Store, open_store
-from millsight.workflows.predict import load_folder
 
 LEAST_ROWS = 15  # Fewer shared rows than this say nothing about which model is better.
 SHARED = "held-out rows that they share"
