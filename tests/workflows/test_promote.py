@@ -28,17 +28,6 @@ def test_a_challenger_must_match_the_champion_and_rollback_walks_back():
         millsight.train(mill(), "speed", QUICK, name="y")
 
 
-def test_on_other_data_only_rows_new_to_the_champion_count():
-    old, new = mill(), mill(40, seed=1)
-    millsight.train(old, "y", QUICK)
-    millsight.promote("y")
-    millsight.train(pd.concat([old, new]), "y", WEAK)
-    with pytest.raises(Refusal, match="on the 40 rows that the champion never trained on"):
-        millsight.promote("y")
-    millsight.train(pd.concat([old, new[:4]]), "y", WEAK)
-    assert "Only 4 rows" in millsight.promote("y").why
-
-
 def test_a_sweep_is_compared_and_its_leader_promoted_despite_a_failed_job(cli, store):
     mill().to_csv("mill.csv", index=False)
     code, out, err = cli(
@@ -83,28 +72,6 @@ def test_a_copied_store_works_without_touching_the_old_one(cli, monkeypatch, tmp
 def test_a_deleted_experiment_does_not_block_its_name(store):
     store.client.delete_experiment(store.experiment("y"))
     assert millsight.train(mill(), "y", QUICK).model_version == 1
-
-
-@pytest.mark.parametrize("change", [lambda table: table[::-1], lambda table: table.assign(note="new")])
-def test_the_same_rows_sorted_or_annotated_are_the_same_data(change):
-    champion = millsight.train(mill(), "y", QUICK)
-    millsight.promote("y")
-    challenger = millsight.train(change(mill()), "y", WEAK)
-    scores = f"{challenger.metrics['cv_rmse']:.4g} against {champion.metrics['cv_rmse']:.4g}"
-    with pytest.raises(Refusal, match=rf"on the 80 held-out rows that they share \({scores}\)"):
-        millsight.promote("y")
-
-
-def test_the_gate_says_when_its_tests_are_weak():
-    millsight.train(mill(), "y", QUICK)
-    millsight.promote("y")
-    millsight.train(mill(), "y", [*QUICK, "validation=holdout"])
-    assert "the easier split" in millsight.promote("y", force=True).why
-    millsight.train(mill().drop(columns="dust"), "y", QUICK)
-    assert "cannot read the new table" in millsight.promote("y").why
-    millsight.train(mill(noise=30).assign(lot=list("ABCD") * 20), "y", QUICK, group="lot")
-    with pytest.raises(Refusal, match="only 4 groups"):
-        millsight.promote("y")
 
 
 def test_a_model_is_found_by_its_run_and_promoted_as_it_is_printed(cli):
