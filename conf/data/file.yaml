@@ -9,10 +9,11 @@ ignore: []
 inputs: []
 categories: []
 group: null
-time: null
+time: null        # A column, rows for the order of the rows, or none.
 baseline: null    # A category whose mean is the baseline, or none.
 product: null     # The column by which rules are broken down.
 defect: null
+bounds: null      # What the target can be: [low, high] or none. An end that is null is decided from the data.
 keep_classes: []  # Rows of other classes are discarded.
 join: []
 join_on: []

@@ -115,7 +115,16 @@ def test_over_time_the_threshold_is_the_best_for_the_spans_mean_f1():
 @pytest.mark.parametrize(("shift", "rows", "low", "high"), [(0, 15, 0, 0.05), (0, 200, 0, 0.02), (1.5, 30, 0.9, 1)])
 def test_only_a_model_whose_errors_grew_is_called_stale(shift, rows, low, high):
     promised, y = {"cv_rmse": 1.0, "cv_rmse_se": 0.07}, np.arange(1.0, rows + 1)
-    verdicts = [
-        check_up(y, y + RNG.normal(shift, 1, rows), np.full(rows, 1.64), None, promised).stale for _ in range(200)
-    ]
+    verdicts = [check_up(y, y + RNG.normal(shift, 1, rows), np.ones(rows), None, promised).stale for _ in range(200)]
     assert low <= np.mean(verdicts) <= high
+
+
+@pytest.mark.parametrize("far_groups", [1, 2])
+def test_the_gate_passes_a_model_whose_gain_sits_in_a_few_groups(far_groups):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        groups = np.arange(90) // 6
+        x = rng.normal(size=90) + 15 * (groups < far_groups)
+        y = x + rng.normal(size=90)
+        baseline = np.array([y[groups != group].mean() for group in groups])
+        assert beats_baseline(y, x * rng.uniform(0.9, 1.1), baseline, groups)[0]

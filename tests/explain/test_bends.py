@@ -35,3 +35,9 @@ def test_errors_that_grow_with_the_input_do_not_make_a_bend():
         x = rng.lognormal(0, 0.5, 200)
         claimed += find_bend(x, 0.1 * x, x * rng.normal(size=200), FOLDS) is not None
     assert claimed <= 2
+
+
+def test_one_far_value_does_not_hide_a_bend():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.uniform(0, 200, 199), 18_000]
+    assert find_bend(x, -np.minimum(x, 60) / 20, rng.normal(0, 0.5, 200), FOLDS).at == pytest.approx(60, abs=15)

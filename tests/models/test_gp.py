@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct
+from sklearn.model_selection import GroupKFold
 
 from millsight.errors import UserError
 from millsight.models import gp
@@ -76,3 +77,14 @@ def test_latent_mode_matches_scikit_learn(monkeypatch):
     )
     form = gp.learn_process(Sample.of(X, labels, True, 0), "rbf")[0]
     np.testing.assert_allclose(LOG_ODDS * form(X)[:, 0], expected[0], atol=0.02)
+
+
+def test_a_classifier_is_calibrated_on_whole_lots():
+    rng = np.random.default_rng(0)
+    lots = np.repeat(np.arange(30), 6)
+    X = rng.normal(size=(30, 4))[lots] + rng.normal(0, 0.01, (180, 4))
+    y = (np.arange(30) % 2)[lots]  # The inputs say nothing of a new lot.
+    folds = list(GroupKFold(5).split(X, y, lots))
+    new = rng.normal(size=(300, 4))
+    for model in (GPClassifier().fit(X, y, groups=lots), GPClassifier(cv=folds).fit(X, y)):
+        assert model.predict_proba(new)[:, 1].std() < GPClassifier().fit(X, y).predict_proba(new)[:, 1].std() / 2

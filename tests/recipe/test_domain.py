@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from millsight.data.encoder import Preparation
-from millsight.evaluation.splits import Folds
 from millsight.recipe.domain import learn_domain
 
 
@@ -17,8 +16,7 @@ def rows(count, width, seed, noise=0.25):
 
 def checker(table):
     encoder = Preparation().learn(table)
-    splits = Folds("kfold", 10).split(np.zeros(len(table)), False, None, None)
-    domain = learn_domain(encoder, encoder.codes(table), splits)
+    domain = learn_domain(encoder, encoder.codes(table))
 
     def check(new):
         codes = encoder.codes(new)
@@ -40,7 +38,7 @@ def test_few_ordinary_rows_are_flagged_and_most_spoilt_ones(width):
 def test_the_quick_test_clears_no_row_that_is_flagged_alone(width):
     table = rows(300, width, 0)
     encoder = Preparation().learn(table)
-    domain = learn_domain(encoder, encoder.codes(table), Folds("kfold", 10).split(np.zeros(300), False, None, None))
+    domain = learn_domain(encoder, encoder.codes(table))
     new = rows(400, width, 1, noise=0.4).assign(x0=lambda new: (1.2 * new.x0).mask(new.index % 50 == 1))
     codes = encoder.codes(new.assign(line=new.line.mask(new.index % 40 == 0, "c")))
     alone = [domain.strangeness(row[None], encoder.expand(row[None]))[0] for row in codes]
@@ -84,3 +82,18 @@ def test_a_gap_between_clusters_is_out_of_range():
     angle = np.random.default_rng(0).uniform(0, 2 * np.pi, 300)
     check = checker(pd.DataFrame({"a": np.cos(angle), "b": np.sin(angle)}))
     assert check(pd.DataFrame({"a": [0.0, 0.6], "b": [0.0, 0.8]}))[0] == 0.5
+
+
+def test_a_sensor_that_the_model_relies_on_is_watched_however_it_spikes():
+    def spiky(count, seed):
+        return pd.DataFrame(np.random.default_rng(seed).lognormal(0, 1.2, (count, 200))).add_prefix("s")
+
+    table, new = spiky(600, 0), spiky(1000, 1)
+    encoder = Preparation().learn(table)
+    domain = learn_domain(encoder, encoder.codes(table), importance=1 / np.arange(1, 201))
+
+    def flagged(rows):
+        return np.mean(domain.strangeness(encoder.codes(rows), encoder(rows)) > 1)
+
+    assert flagged(new) < 0.04
+    assert all(flagged(new[:5].assign(**{name: 1.5 * table[name].max()})) == 1 for name in table.columns[:20])

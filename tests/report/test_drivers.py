@@ -2,10 +2,13 @@ import copy
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from millsight.explain.bends import Bend
+from millsight.models import LinearRegressor, TreeRegressor
 from millsight.report.drivers import drivers
+from tests import plants
 
 
 def test_the_planted_bend_and_pair_are_stated(quantity):
@@ -61,3 +64,15 @@ def test_a_gentle_slope_over_a_long_way_is_not_called_flat(quantity):
 
 def test_of_many_classes_the_one_explained_is_named(grades):
     assert "What matters most for 'scrap'" in " ".join(drivers(grades))
+
+
+def test_the_words_about_bends_agree_with_the_models_own_curve():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 120)
+    table = pd.DataFrame({"x": x, "y": 50 + 3 * np.maximum(x - 6, 0) + rng.normal(0, 0.3, 120)})
+    straight = plants.trained(table, LinearRegressor())
+    said = " ".join(drivers(straight))
+    assert straight.insight.bends == {"x": None} and "With 'x', the prediction" not in said
+    assert re.search(r"measured results bend for 'x' near [56].*the model's curve is straight", said)
+    stepped = plants.trained(table.assign(y=50 + x + rng.normal(0, 2, 120)), TreeRegressor(max_depth=1))
+    assert "do not confirm" in " ".join(drivers(stepped)) and "No important" not in " ".join(drivers(stepped))

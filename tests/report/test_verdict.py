@@ -20,7 +20,8 @@ def test_the_typical_error_is_the_held_out_one(quantity):
     table = quantity.assessment.predictions
     own, other = (mean_absolute_error(table.actual, table[name]) for name in ("prediction", "baseline"))
     said = text(quantity, {"tuning_best": 0.000123})
-    assert said.startswith("Fit to use:")
+    assert said.startswith("Better than the baseline:") and "fit to use" not in said.lower()
+    assert f"within {(table.actual - table.prediction).abs().quantile(0.9):#.3g} of the truth" in said
     assert f"off by {own:#.3g} ± " in said
     assert f"against {other:#.3g} for the baseline: {1 - own / other:.0%} less error" in said
     assert f"held the true value in {table.actual.between(table.lower, table.upper).mean():.0%}" in said
@@ -47,20 +48,33 @@ def test_many_classes_on_one_test_set(grades):
 
 def test_a_useless_model_is_called_unfit(useless):
     said = text(useless)
-    assert said.startswith("Not fit to use")
+    assert said.startswith("Not shown to work")
     assert "3 later spans of 'day'" in said
     assert "MAPE is left out" not in said
 
 
 def test_a_slight_gain_is_only_a_rough_guide(quantity):
     said = text(quantity, {"cv_rmse": 0.95, "baseline_rmse": 1.0})
-    assert said.startswith("Fit to use as a rough guide only")
+    assert said.startswith("A rough guide only")
     assert "just 5% lower" in said
 
 
+def test_beating_a_bad_baseline_is_only_a_rough_guide(quantity):
+    assert text(quantity, {"cv_r2": -0.3}).startswith("A rough guide only")
+
+
+@pytest.mark.parametrize(("called", "headline"), [(0, "Misses most defects"), (1, "Better than the baseline")])
+def test_the_banner_says_when_defects_are_missed(grades, called, headline):
+    y, defect = grades.data.y[grades.validation.rows], grades.data.defect
+    decided = y if called else np.where(y == defect, (defect + 1) % 4, y)
+    changed = replace(grades, assessment=replace(grades.assessment, decided=decided))
+    assert text(changed, {"beats_baseline": 1, "cv_brier": 0.1, "baseline_brier": 0.5}).startswith(headline)
+
+
 def test_shuffled_folds_are_named_only_when_they_differ(quantity):
-    assert "claimed R² 0.90 instead of 0.40" in text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.9})
-    assert "Shuffled" not in text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.41})
+    said = text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.9})
+    assert "Expect R² 0.40 on new" in said and "scores 0.90, which is too hopeful" in said
+    assert "shuffled" not in text(quantity, {"cv_r2": 0.4, "shuffled_r2": 0.41})
 
 
 def test_lots_repeats_baselines_and_kept_classes_are_named(quantity):

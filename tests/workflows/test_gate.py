@@ -3,21 +3,37 @@ import pytest
 
 import millsight
 from millsight.errors import Refusal
+from tests import plants
 from tests.tables import QUICK, mill
 
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
 WEAK = ["model=decision_tree", *QUICK[1:]]
 
 
-def test_on_other_data_only_rows_new_to_the_champion_count():
+def test_on_a_grown_table_both_shared_and_new_rows_count():
     old, new = mill(), mill(40, seed=1)
     millsight.train(old, "y", QUICK)
     millsight.promote("y")
-    millsight.train(pd.concat([old, new]), "y", WEAK)
-    with pytest.raises(Refusal, match="on the 40 rows that the champion never trained on"):
-        millsight.promote("y")
-    millsight.train(pd.concat([old, new[:4]]), "y", WEAK)
-    assert "Only 4 rows" in millsight.promote("y").why
+    for table, rows in (
+        (pd.concat([old, new]), "80 held-out rows that they share and the 40 rows that the champion never trained on"),
+        (pd.concat([new[:4], old]), "80 held-out rows that they share and the 4 rows"),
+        (old[6:].drop(columns="dust"), "74 held-out rows that they share "),
+        (new, "40 rows that the champion never trained on"),
+    ):
+        millsight.train(table, "y", WEAK)
+        with pytest.raises(Refusal, match=f"worse than the champion, version 1, on the {rows}"):
+            millsight.promote("y")
+    millsight.train(pd.concat([old, new[:4]]), "y", QUICK)
+    assert millsight.promote("y").version == 6
+
+
+def test_a_forward_run_meets_a_shuffled_champion_on_equal_terms():
+    table = plants.drifting(120, seed=4)
+    champion = millsight.train(table, "y", QUICK, time="none")
+    millsight.promote("y")
+    challenger = millsight.train(table, "y", QUICK)
+    assert challenger.metrics["cv_rmse"] > 1.2 * champion.metrics["cv_rmse"]
+    assert "both are scored by their shuffled folds" in millsight.promote("y").why
 
 
 @pytest.mark.parametrize("change", [lambda table: table[::-1], lambda table: table.assign(note="new")])
@@ -35,8 +51,8 @@ def test_the_gate_says_when_its_tests_are_weak():
     millsight.promote("y")
     millsight.train(mill(), "y", [*QUICK, "validation=holdout"])
     assert "the easier split" in millsight.promote("y", force=True).why
-    millsight.train(mill().drop(columns="dust"), "y", QUICK)
-    assert "cannot read the new table" in millsight.promote("y").why
+    millsight.train(mill(seed=1).drop(columns="dust"), "y", QUICK)
+    assert "Only 0 rows can be scored by both" in millsight.promote("y").why
     millsight.train(mill(noise=30).assign(lot=list("ABCD") * 20), "y", QUICK, group="lot")
     with pytest.raises(Refusal, match="only 4 groups"):
         millsight.promote("y")

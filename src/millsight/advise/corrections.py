@@ -50,8 +50,9 @@ def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Correct
     case_of = bundle.assembly.batch_of(table) if bundle.assembly else np.arange(len(table))
     assembled = bundle.assemble(table)
     codes = bundle.encoder_.codes(assembled)
-    value, half, strangeness = goal.outlook(codes)
-    at_risk = goal.miss(value) >= 0 if bundle.classes else goal.miss(value) + half > 0
+    outlook = goal.outlook(codes)
+    value = outlook.value
+    at_risk = goal.miss(value) >= 0 if bundle.classes else goal.interval_miss(outlook) > 0
     status, notes = np.full(len(value), "in_spec", dtype=object), np.full(len(value), "", dtype=object)
     new = np.full((len(table), len(controls)), np.nan)
     for chunk, members in _chunks(case_of, np.flatnonzero(at_risk), len(controls)):
@@ -60,7 +61,7 @@ def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Correct
         status[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
         changed = np.flatnonzero(status[chunk] == "changed")
         new[members[changed][members[changed] >= 0]] = cases.changes(changed, search.best[changed])
-    strange = np.flatnonzero(strangeness > 1)
+    strange = np.flatnonzero(outlook.strangeness > 1)
     culprits = bundle.domain.culprits(bundle.encoder_, codes[strange], bundle.encoder_.expand(codes[strange]))
     for case, culprit in zip(strange, culprits, strict=True):
         notes[case] = f"{notes[case]} As given, it is out of range: {culprit}.".lstrip()

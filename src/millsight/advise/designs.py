@@ -127,7 +127,8 @@ def _relaxed(problem: Problem, design: np.ndarray, taken: np.ndarray, weights: n
 def _report(problem: Problem, x: np.ndarray) -> pd.DataFrame:
     goal, table = problem.goal, problem.table(x)
     loss, miss, strangeness = problem.judge(x)
-    value, half, _ = goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table)))
+    value, lower, upper, _ = goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table)))
+    half = np.maximum(upper - value, value - lower)
     parts = [
         limit.bundle.evaluate(limit.bundle.assemble(table), level=limit.level)
         .drop(columns="out_of_range")

@@ -18,7 +18,8 @@ TRIAL = "This is a model's estimate from past records, which may not show cause 
 
 class Outlook(NamedTuple):
     value: np.ndarray  # A quantity, or the log-odds of failing.
-    half: np.ndarray  # Half the width of its interval.
+    lower: np.ndarray  # The ends of its interval.
+    upper: np.ndarray
     strangeness: np.ndarray  # Above 1 is out of range.
 
 
@@ -35,15 +36,23 @@ class Goal:
     def outlook(self, codes: np.ndarray) -> Outlook:
         bundle = self.bundle
         matrix = bundle.encoder_.expand(codes)
-        columns, strangeness = bundle.columns(matrix, self.level), bundle.domain.strangeness(codes, matrix)
+        columns, strangeness = bundle.columns(codes, matrix, self.level), bundle.domain.strangeness(codes, matrix)
         if not bundle.classes:
-            return Outlook(columns["prediction"], columns["upper"] - columns["prediction"], strangeness)
+            return Outlook(columns["prediction"], columns["lower"], columns["upper"], strangeness)
         passing = columns[f"probability_{bundle.classes[self.wanted]}"]
-        return Outlook(-logit(passing.clip(1e-12, 1 - 1e-12)), np.full(len(codes), self.error), strangeness)
+        risk = -logit(passing.clip(1e-12, 1 - 1e-12))
+        return Outlook(risk, risk - self.error, risk + self.error, strangeness)
 
     def miss(self, value: np.ndarray) -> np.ndarray:
         """How far values are outside the limits. Inside, it is the distance to the nearer limit, negated."""
         return np.maximum(self.low - value, value - self.high)
+
+    def interval_miss(self, outlook: Outlook) -> np.ndarray:
+        """As `miss`, for the whole interval. An end that lies on the target's own bound has nothing left to miss."""
+        bounds = self.bundle.bounds
+        low = -np.inf if bounds.low is not None and self.low <= bounds.low else self.low
+        high = np.inf if bounds.high is not None and self.high >= bounds.high else self.high
+        return np.maximum(np.maximum(low - outlook.lower, outlook.upper - high), -1e6 * self.error)
 
     @property
     def error(self) -> float:

@@ -40,8 +40,8 @@ class Problem:
         own, *others = (goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table))) for goal in goals)
         loss = self.sign * own.value if self.sign else np.abs(own.value - self.value)
         miss = np.zeros(len(x))
-        for goal, (value, half, _) in zip(goals[1:], others, strict=True):
-            miss += np.maximum(goal.miss(value) + half, 0) / goal.error
+        for goal, outlook in zip(goals[1:], others, strict=True):
+            miss += np.maximum(goal.interval_miss(outlook), 0) / goal.error
         return loss / self.goal.error, miss, np.max([outlook.strangeness for outlook in (own, *others)], axis=0)
 
     def ranking(self, x: np.ndarray, taken: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -88,9 +88,12 @@ class Search:
         if not useful.any():
             return misses
         case = rows[np.nonzero(useful)[0]]
-        value, half, strangeness = self.cases.outlook(case, x[useful])
+        outlook = self.cases.outlook(case, x[useful])
+        value, strangeness = outlook.value, outlook.strangeness
         miss, error, supported = self.goal.miss(value), self.goal.error, strangeness <= 1
-        misses[SAFE][useful] = np.where(supported, (miss + half) / error, UNSUPPORTED + strangeness.clip(max=1e3))
+        misses[SAFE][useful] = np.where(
+            supported, self.goal.interval_miss(outlook) / error, UNSUPPORTED + strangeness.clip(max=1e3)
+        )
         misses[PLAIN][useful], values[useful] = miss / error, value
         gain[useful] = supported * self.direction[case] * (value - self.before[case]) / error
         self.gain[rows] = np.maximum(self.gain[rows], gain.max(axis=1))

@@ -42,6 +42,7 @@ def main(argv: list[str]) -> None:
         print(f"\n{rows:,} rows. Add --target COLUMN to check what could mislead.")
     else:
         kind = f"{len(data.classes)} classes" if data.classes else "a quantity"
-        split = f"forward in {data.time_column!r}" if data.times is not None else "in shuffled folds"
+        clock = repr(data.time_column) if data.time_column else "the order of the rows"
+        split = "in shuffled folds" if data.times is None else f"forward in {clock}"
         print(f"\n{rows:,} rows and {len(inputs):,} inputs. {data.target!r} is {kind}, to be validated {split}.")
     print(bullets(f"{'STOPS TRAINING: ' * one.blocking}{one.message} {one.action}".strip() for one in findings))

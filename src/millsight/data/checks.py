@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.dataset import Dataset, Finding
+from millsight.data.designed import is_set_factor
 from millsight.data.leaks import formula_terms, gives_away, graded_from, only_with_defects
+from millsight.data.mixtures import find_mixtures
 from millsight.data.names import listing
 from millsight.data.structure import cell_hashes, could_be_names, row_hashes
 
 COPY = 0.98
+MAX_PLANNED_SUSPECTS = 10
 LEAK_FIX = "Mark each with --outcome if it is known only with the result, or with --input if it is known before."
 
 
@@ -51,6 +54,7 @@ def run_checks(data: Dataset, trusted: set[str], categories: pd.DataFrame) -> li
     return [
         *_leaks(data, values, r, trusted),
         Finding("strongest", f"The strongest single inputs are {shown}.", ask, tuple(strongest)),
+        *_fixed_totals(values, numbers.columns),
         *_product_mix(numbers, r, y, categories),
         *_drift(data, values, r.index, y),
         *_blanks(data.X, y),
@@ -63,7 +67,7 @@ def run_checks(data: Dataset, trusted: set[str], categories: pd.DataFrame) -> li
 def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -> list[Finding]:
     if len(data.classes) > 2:
         r = pd.Series(correlations(values, np.array(_class_numbers(data))[data.y]), index=r.index)
-    copies = [name for name in r.index[r.abs() >= COPY] if name not in trusted]
+    copies = _not_planned([name for name in r.index[r.abs() >= COPY] if name not in trusted], data)
     findings = []
     if copies:
         shown = ", ".join(f"{name!r} (r = {r[name]:.3f})" for name in copies[:20])
@@ -73,7 +77,8 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
     if not data.classes:
         return findings + _made_from_quantity(data, suspects, r)
     defects = data.y == data.defect
-    if flags := [n for n in suspects if gives_away(data.X[n], data.y) or only_with_defects(data.X[n], defects)]:
+    flags = [name for name in suspects if gives_away(data.X[name], data.y) or only_with_defects(data.X[name], defects)]
+    if flags := _not_planned(flags, data):
         message = f"These give the label {data.target!r} away, as some of their values have one class only: "
         findings.append(Finding("leak", f"{message}{listing(flags, 20)}.", LEAK_FIX, tuple(flags), blocking=True))
     bad, good = values[defects], values[~defects]
@@ -85,9 +90,33 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
     return findings
 
 
+def _not_planned(suspects: list[str], data: Dataset) -> list[str]:
+    """The suspects, less an experiment's factors. One that merely renames the target's values stays a suspect."""
+    outcomes = len(np.unique(data.y))
+    planned = []
+    for name in suspects[:MAX_PLANNED_SUSPECTS]:
+        pairs = len(pd.DataFrame({"input": data.X[name].to_numpy(), "y": data.y}).drop_duplicates())
+        is_renamed = pairs == outcomes == data.X[name].nunique() <= len(data.y) / 2
+        if not is_renamed and is_set_factor(name, data.X):
+            planned.append(name)
+    return [name for name in suspects if name not in planned]
+
+
+def _fixed_totals(values: np.ndarray, names: pd.Index) -> list[Finding]:
+    findings = []
+    for mixture in find_mixtures(values, np.ones(len(names), dtype=bool)):
+        parts = names[mixture.parts].tolist()
+        message = f"{listing(parts, 12)} add up to a fixed total of {mixture.total:g}."
+        if broken := int(np.sum(mixture.departure(values) > 1)):
+            message += f" {broken:,} of {len(values):,} rows miss it, so check those for typing errors."
+        action = "The model learns from their proportions, and a new row with another total is out of range."
+        findings.append(Finding("fixed_total", message, action, tuple(parts)))
+    return findings
+
+
 def _made_from_quantity(data: Dataset, suspects: list[str], r: pd.Series) -> list[Finding]:
     findings = []
-    if grades := [name for name in suspects if graded_from(data.X[name], data.y)]:
+    if grades := _not_planned([name for name in suspects if graded_from(data.X[name], data.y)], data):
         message = f"These look like grades made from {data.target!r}, as each value is one range of it: "
         findings.append(Finding("leak", f"{message}{listing(grades, 20)}.", LEAK_FIX, tuple(grades), blocking=True))
     top = r[r.index.isin(suspects)].abs().nlargest(10).index

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from millsight.data.bounds import Bounds, BoundsRule
+
 Task = Literal["regression", "classification"]
 
 
@@ -22,7 +24,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Roles:
-    """Column names as the user typed them. For `group`, `time` and `baseline`, None decides and "none" turns off."""
+    """Column names as the user typed them. For `group`, `time` and `baseline`, None decides and "none" turns off.
+
+    A `time` of "rows" is the order of the rows.
+    """
 
     target: str
     outcomes: tuple[str, ...] = ()
@@ -36,6 +41,7 @@ class Roles:
     task: Task | None = None
     defect: str | None = None
     keep_classes: tuple[str, ...] = ()
+    bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
 
 
 @dataclass(frozen=True)
@@ -51,11 +57,14 @@ class Dataset:
     defect: int | None = None  # A position in `classes`.
     times: np.ndarray | None = None  # Floats that order the rows.
     group_column: str | None = None
-    time_column: str | None = None
+    time_column: str | None = None  # None where `times` come from the order of the rows.
     baseline: pd.Series | None = None  # A category whose mean is the baseline to beat.
     products: pd.Series | None = None
     identifiers: pd.Series | None = None  # What the user calls each row.
     findings: tuple[Finding, ...] = ()
+    labels: pd.DataFrame | None = None  # The identifiers, lots and dates, which tell apart rows with equal cells.
+    bounds_rule: BoundsRule = BoundsRule()  # noqa: RUF009 (frozen)
+    has_defect: bool = True  # False where no class stands out as one, and `defect` only picks the class to explain.
 
     @property
     def task(self) -> Task:

@@ -1,17 +1,20 @@
 """Fill, cap, scale and one-hot encode a table, one column at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from millsight.data.mixtures import Mixture, find_mixtures
 from millsight.data.portable import Portable
 
 BLANK = ""
 UNSEEN = -1.0
-MAX_LEVELS = 50
+USUAL_LEVELS = 50  # This many of a category's commonest levels each get a column of the matrix.
+MAX_LEVELS = 200  # So do further levels, up to this many, if each has MIN_LEVEL_ROWS rows.
+MIN_LEVEL_ROWS = 2
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -44,6 +47,8 @@ class Encoder(Portable, tag="encoder"):
     high: np.ndarray
     offset: np.ndarray
     scale: np.ndarray
+    mixtures: tuple[Mixture, ...] = ()
+    level_rows: tuple[np.ndarray | None, ...] | None = None  # Each level's training rows. Format 1 has none.
 
     @cached_property
     def categorical(self) -> np.ndarray:
@@ -52,8 +57,14 @@ class Encoder(Portable, tag="encoder"):
     @cached_property
     def players(self) -> np.ndarray:
         """For each column of the matrix, the table's column that it came from."""
-        widths = [1 if levels is None else min(len(levels), MAX_LEVELS) for levels in self.levels]
-        return np.repeat(np.arange(len(widths)), widths)
+        return np.repeat(np.arange(len(self.columns)), self.widths)
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        """How many columns of the matrix each input has. A category's later levels are too rare to get one."""
+        if self.level_rows is None:
+            return np.array([1 if levels is None else min(len(levels), USUAL_LEVELS) for levels in self.levels])
+        return np.array([1 if rows is None else levels_told_apart(rows) for rows in self.level_rows])
 
     @cached_property
     def _capped(self) -> bool:
@@ -77,7 +88,14 @@ class Encoder(Portable, tag="encoder"):
         return codes
 
     def expand(self, codes: np.ndarray, order: Literal["C", "F"] = "C") -> np.ndarray:
-        """The model's matrix. An unseen or very rare level has none of its category's columns set."""
+        """The model's matrix. An unseen or very rare level has none of its category's columns set.
+
+        A mixture's parts are scaled to their exact total, so that no model can learn from how they were rounded.
+        """
+        if self.mixtures:
+            codes = codes.astype(float)
+            for mixture in self.mixtures:
+                codes[:, mixture.parts] = mixture.close(codes, self.fill)
         if not (known := np.isfinite(codes)).all():
             codes = np.where(known, codes, self.fill)
         matrix = (codes.clip(self.low, self.high) if self._capped else codes) - self.offset
@@ -94,8 +112,24 @@ class Encoder(Portable, tag="encoder"):
 
     def keep(self, positions: np.ndarray) -> "Encoder":
         """The same preparation for some of the columns."""
-        arrays = (array[positions] for array in (self.fill, self.low, self.high, self.offset, self.scale))
-        return Encoder(tuple(self.columns[j] for j in positions), tuple(self.levels[j] for j in positions), *arrays)
+        mixtures = (mixture.among(positions) for mixture in self.mixtures)
+        return Encoder(
+            columns=tuple(self.columns[j] for j in positions),
+            levels=tuple(self.levels[j] for j in positions),
+            fill=self.fill[positions],
+            low=self.low[positions],
+            high=self.high[positions],
+            offset=self.offset[positions],
+            scale=self.scale[positions],
+            mixtures=tuple(mixture for mixture in mixtures if mixture is not None),
+            level_rows=None if self.level_rows is None else tuple(self.level_rows[j] for j in positions),
+        )
+
+
+def levels_told_apart(rows: np.ndarray) -> int:
+    """How many of a category's levels the model can learn, given the rows of each."""
+    repeated = int(np.sum(rows >= MIN_LEVEL_ROWS))
+    return max(min(len(rows), USUAL_LEVELS), min(repeated, MAX_LEVELS))
 
 
 @dataclass(frozen=True)
@@ -113,18 +147,30 @@ class Preparation:
         plain = Encoder(tuple(table.columns), levels, zeros, -np.inf * ones, np.inf * ones, zeros, ones)
         codes = plain.codes(table)
         known = np.isfinite(codes)
+        mixtures = find_mixtures(np.where(known, codes, np.nan), ~plain.categorical)
         codes = np.where(known, codes, np.where(known.any(axis=0), np.nan, 0.0))
         fill = np.nanmedian(codes, axis=0)
+        is_part = np.zeros(len(levels), dtype=bool)
+        for mixture in mixtures:
+            codes[:, mixture.parts] = mixture.close(codes, fill)
+            is_part[mixture.parts] = True
+        known |= is_part
         low, high = plain.low, plain.high
         if self.cap_outliers is not None:
-            low, high = _fences(codes, self.cap_outliers, plain.categorical)
+            low, high = _fences(codes, self.cap_outliers, plain.categorical | is_part)
         filled = np.clip(np.where(known, codes, fill), low, high)
         spread = np.ptp(filled, axis=0)
         offset, scale = (filled.min(0), spread) if self.scale == "minmax" else (filled.mean(0), filled.std(0))
         offset = np.where(plain.categorical, 0.0, offset)
         scale = np.where(plain.categorical | (spread == 0), 1.0, scale)
-        encoder = Encoder(plain.columns, levels, fill, low, high, offset, scale)
-        useful = (spread > 0) & (table.isna().to_numpy().mean(axis=0) <= self.max_missing)
+        level_rows = tuple(
+            np.bincount(column.astype(int)) if is_category else None
+            for column, is_category in zip(codes.T, plain.categorical, strict=True)
+        )
+        encoder = replace(
+            plain, fill=fill, low=low, high=high, offset=offset, scale=scale, mixtures=mixtures, level_rows=level_rows
+        )
+        useful = is_part | ((spread > 0) & (table.isna().to_numpy().mean(axis=0) <= self.max_missing))
         return encoder.keep(np.flatnonzero(useful)) if useful.any() else encoder
 
 

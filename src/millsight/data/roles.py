@@ -1,6 +1,6 @@
 """Settle what each column is for, and check what could mislead."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from millsight.data import structure, vocabulary
+from millsight.data.arrangement import ROW_ORDER, Clues, arrange
+from millsight.data.bounds import Bounds, BoundsRule
 from millsight.data.checks import explained, run_checks, signal
 from millsight.data.dataset import Dataset, Finding, Roles
-from millsight.data.encoder import MAX_LEVELS, level_of
+from millsight.data.designed import bookkeeping_columns, is_run_number
+from millsight.data.encoder import level_of, levels_told_apart
 from millsight.data.names import listing, match_column, words
-from millsight.data.target import settle_target
+from millsight.data.target import Target, settle_target
 from millsight.errors import UserError
 
 GOOD_BASELINE = 0.2  # The R² from which a category's mean is the baseline to beat.
@@ -24,12 +27,18 @@ LEFT_OUT = {
     ),
     "identifier": ("Row identifiers are not inputs", "To use one as an input: --input COLUMN."),
     "lot": ("Lot numbers are not inputs", "To use one as an input: --category COLUMN or --input COLUMN."),
+    "bookkeeping": ("An experiment's bookkeeping is not an input", "To use one as an input: --input COLUMN."),
     "empty": ("Empty columns are not inputs", ""),
 }
 
 
-def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ()) -> Dataset:
-    """The rows that have a target, with their inputs, groups, times and findings. Leaks are returned, not raised."""
+def examine(
+    table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = (), percent_columns: Collection[str] = ()
+) -> Dataset:
+    """The rows that have a target, with their inputs, groups, times and findings. Leaks are returned, not raised.
+
+    `percent_columns` are those whose cells were written with a percent sign.
+    """
     given, typed, roles = table, roles, _matched(roles, table.columns.tolist())
     target = settle_target(_plain(table[roles.target]), roles, roles.target in roles.categories)
     table = table.iloc[target.rows] if len(target.rows) < len(table) else table
@@ -49,17 +58,17 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
     if len(inputs) > 2 and (bare := X.isna().all(axis=1).to_numpy()).any():  # Often a template's unused rows.
         note = Finding("no_inputs", f"{bare.sum():,} rows have a target but no input.", "They were left out.")
         kept = np.delete(np.arange(len(given)), target.rows[bare])
-        data = examine(given.iloc[kept], typed, (*findings, note))
+        data = examine(given.iloc[kept], typed, (*findings, note), percent_columns)
         return replace(data, rows=kept[data.rows])
     numbered = _numbered(X[[name for name in inputs if name not in roles.inputs + roles.categories]])
     for name in inputs:
         if name in roles.categories:
             X[name] = _as_names(X[name])
 
-    lots = table[kinds["lot"] if roles.group is None else []]
-    groups, group, group_findings = structure.group_rows(X, lots, named(roles.group))
-    dates = table[kinds["timestamp"] if roles.time is None else []]
-    times, time, time_findings = structure.order_rows(dates, named(roles.time), groups)
+    arrangement = arrange(X, _as_numbers(target), _clues(table, kinds, roles))
+    group = arrangement.group_column
+    labels = [*kinds["identifier"], *kinds["lot"], *kinds["timestamp"], group, arrangement.time_column]
+    bounds_rule = BoundsRule(stated=roles.bounds, name=roles.target, has_percent_sign=roles.target in percent_columns)
     codes = [name for name in inputs if X[name].dtype == float and structure.is_kind(X[name])]
     categories = _categories(X, table[[name for name in kinds["lot"] if name != group] + codes])
     baseline, baseline_findings = _baseline(categories, signal(target.y, target.defect), roles, named(roles.baseline))
@@ -70,16 +79,19 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
         X=X,
         y=target.y,
         target=roles.target,
-        groups=groups,
+        groups=arrangement.groups,
         rows=target.rows,
         classes=target.classes,
         defect=target.defect,
-        times=times,
+        times=arrangement.times,
         group_column=group,
-        time_column=time,
+        time_column=arrangement.time_column,
         baseline=baseline,
         products=_as_names(table[product]) if product in table else None,
         identifiers=_as_names(table[kinds["identifier"][0]]) if kinds["identifier"] else None,
+        labels=table[[name for name in table if name in labels]],
+        bounds_rule=bounds_rule,
+        has_defect=target.has_defect,
     )
     left_out = [
         Finding(kind, f"{message}: {listing(kinds[kind])}.", action, tuple(kinds[kind]))
@@ -89,10 +101,10 @@ def examine(table: pd.DataFrame, roles: Roles, findings: Iterable[Finding] = ())
     checks = run_checks(data, set(roles.inputs), categories)
     made = (
         *target.findings,
+        *_bounded(data),
         *left_out,
         *numbered,
-        *group_findings,
-        *time_findings,
+        *arrangement.findings,
         *baseline_findings,
         *_crowded(X),
         *checks,
@@ -117,7 +129,10 @@ def _matched(roles: Roles, columns: list[str]) -> Roles:
     for role in ("outcomes", "ignore", "inputs", "categories"):
         changes[role] = tuple(match_column(name, columns) for name in getattr(roles, role))
     for role in ("group", "time", "baseline", "product"):
-        if (name := getattr(roles, role)) is not None:
+        name = getattr(roles, role)
+        if role == "time" and name == ROW_ORDER and name not in columns:
+            continue
+        if name is not None:
             changes[role] = "" if str(name).lower() == "none" and name not in columns else match_column(name, columns)
     roles = replace(roles, **changes)
     if roles.target in (*roles.ignore, *roles.inputs, roles.group, roles.time, roles.baseline, roles.product):
@@ -150,7 +165,55 @@ def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
         if name in (roles.group, roles.time) and name not in roles.inputs:
             continue
         kinds["input" if name in roles.inputs + roles.categories else structure.kind_of(column)].append(name)
+    stated = roles.inputs + roles.categories
+    kinds["bookkeeping"] = [name for name in bookkeeping_columns(table[kinds["input"]]) if name not in stated]
+    kinds["input"] = [name for name in kinds["input"] if name not in kinds["bookkeeping"]]
     return kinds
+
+
+def _clues(table: pd.DataFrame, kinds: dict[str, list[str]], roles: Roles) -> Clues:
+    is_row_order = None
+    if roles.time is not None:
+        is_row_order = roles.time == ROW_ORDER and ROW_ORDER not in table
+    runs = [name for name in kinds["bookkeeping"] if is_run_number(name, table[name])]
+    others = [name for name in dict.fromkeys(roles.outcomes + roles.ignore) if name != roles.target]
+    return Clues(
+        identifiers=table[kinds["identifier"]],
+        lots=table[kinds["lot"] + runs if roles.group is None else []],
+        dates=table[kinds["timestamp"] if roles.time is None else []],
+        others=table[[name for name in others if structure.kind_of(table[name]) == "input"]],
+        group=table.get(roles.group),
+        time=table.get(roles.time),
+        is_row_order=is_row_order,
+    )
+
+
+def _as_numbers(target: Target) -> np.ndarray:
+    """The target as one number a row. Of several classes the commonest counts, as it tells most about the order."""
+    if len(target.classes) <= 2:
+        return target.y.astype(float)
+    return (target.y == np.bincount(target.y).argmax()).astype(float)
+
+
+def _bounded(data: Dataset) -> list[Finding]:
+    stated = data.bounds_rule.stated
+    if data.classes:
+        if stated != Bounds():
+            raise UserError(f"--bounds is for a quantity, and {data.target!r} is read as classes.")
+        return []
+    outside = data.y[stated.clip(data.y) != data.y]
+    if len(outside):
+        raise UserError(
+            f"--bounds says that {data.target!r} is {stated}, but the table has {listing(outside.tolist())}. "
+            "Bounds are what the quantity can be, not its specification. Widen them, or correct those cells."
+        )
+    bounds = data.bounds_rule.learn(data.y)
+    reach = np.ptp(data.y) / 10
+    near = np.array([data.y.min() - reach, data.y.max() + reach])
+    if (bounds.clip(near) == near).all():
+        return []
+    message = f"{data.target!r} is taken to be {bounds}, so predictions and intervals stay within that."
+    return [Finding("bounds", message, "To change that: --bounds LOW:HIGH or --bounds none.", (data.target,))]
 
 
 def _categories(X: pd.DataFrame, lots: pd.DataFrame) -> pd.DataFrame:
@@ -183,6 +246,12 @@ def _numbered(X: pd.DataFrame) -> list[Finding]:
 
 
 def _crowded(X: pd.DataFrame) -> list[Finding]:
-    names = [name for name, column in X.select_dtypes(exclude="number").items() if column.nunique() > MAX_LEVELS]
-    message = f"Only the {MAX_LEVELS} commonest values are told apart in {listing(names)}."
-    return [Finding("many_levels", message, "If one names lots, use --group.", tuple(names))] if names else []
+    names = []
+    for name, column in X.select_dtypes(exclude="number").items():
+        rows = column.value_counts(dropna=False).to_numpy()
+        if levels_told_apart(rows) < len(rows):
+            names.append(name)
+    if not names:
+        return []
+    message = f"Some values of {listing(names)} are too rare to learn. Their rows get wide intervals and a flag."
+    return [Finding("many_levels", message, "If one names lots, use --group.", tuple(names))]

@@ -7,17 +7,19 @@ from millsight.data.dataset import Finding
 from millsight.data.names import listing, words
 from millsight.data.vocabulary import (
     NUMBER_WORDS,
-    last_word,
     names_a_batch,
     names_a_deadline,
     names_a_kind,
     names_a_lot,
+    names_a_measurement,
     names_a_row,
+    names_a_serial,
     names_only_a_date,
 )
 from millsight.errors import UserError
 
 FOLDS = 5
+RECURRING_SHARE = 0.2
 
 
 def could_be_names(column: pd.Series) -> bool:
@@ -26,19 +28,23 @@ def could_be_names(column: pd.Series) -> bool:
 
 
 def is_identifier(column: pd.Series) -> bool:
-    """Nearly all values differ, and they are text, or whole numbers that count the rows or are named like it."""
+    """Nearly all values differ, and they are text, or whole numbers that count the rows or are named like it.
+
+    A serial number may skip, as when the rows are a sample. It is told from a sorted measurement by its name.
+    """
     if not could_be_names(column):
         return False
     known, name = column.dropna(), str(column.name)
     if len(known) < len(column) * (0.9 if names_a_batch(name) else 0.5) or known.nunique() <= 0.95 * len(known):
         return False
-    if column.dtype != float or names_a_lot(name) or last_word(name) == "serial":
+    if column.dtype != float or names_a_lot(name) or names_a_serial(name):
         return True
     steps = np.diff(known.to_numpy())
     ordered = max((steps > 0).mean(), (steps < 0).mean()) > 0.95
     numbered = names_a_row(name) or bool(NUMBER_WORDS & set(words(name)))
     dense = np.ptp(known.to_numpy()) <= 2 * len(column)
-    return bool((dense and (ordered or numbered)) or (ordered and names_a_row(name)))
+    is_serial = ordered and (names_a_row(name) or not names_a_measurement(name))
+    return bool(is_serial or (dense and (ordered or numbered)))
 
 
 def is_kind(column: pd.Series) -> bool:
@@ -99,14 +105,22 @@ def fills_folds(groups: np.ndarray) -> bool:
 
 
 def group_rows(
-    X: pd.DataFrame, lots: pd.DataFrame, chosen: pd.Series | None
+    settings: np.ndarray, lots: pd.DataFrame, chosen: pd.Series | None, times: np.ndarray | None
 ) -> tuple[np.ndarray, str | None, list[Finding]]:
-    """Codes of rows that must share a fold, and the lot column behind them: the user's, or the finest that serves."""
-    groups, findings = pd.factorize(row_hashes(X))[0], []
-    if repeats := len(X) - groups.max() - 1:
+    """Codes of rows that must share a fold, and the lot column behind them: the user's, or the finest that serves.
+
+    `settings` numbers the distinct rows of inputs. Given `times`, a setting that production keeps coming back to is a
+    new row each time that it does.
+    """
+    groups = settings
+    findings = []
+    if repeats := len(groups) - groups.max() - 1:
         action = "Rows with identical inputs share a fold."
+        if times is not None and _recur(groups, times):
+            groups = _unbroken_runs(groups, times)
+            action = "Those that follow one another share a fold."
         if not fills_folds(groups):
-            groups = np.arange(len(X))
+            groups = np.arange(len(groups))
             action = "There are too few distinct settings to hold any out, so the scores apply to these settings only."
         findings.append(Finding("repeats", f"{repeats:,} rows repeat the inputs of another row.", action))
     if chosen is not None:
@@ -128,6 +142,19 @@ def group_rows(
         )
         findings.append(Finding("group", message, "To keep them whole anyway: --group COLUMN.", tuple(lots)))
     return groups, None, findings
+
+
+def _recur(groups: np.ndarray, times: np.ndarray) -> bool:
+    """Whether many rows repeat a row from an earlier span of time, which would leave them out of the later spans."""
+    place = pd.Series(times).rank(pct=True)
+    return bool(np.mean(place - place.groupby(groups).transform("min") > 1 / (FOLDS + 1)) > RECURRING_SHARE)
+
+
+def _unbroken_runs(groups: np.ndarray, times: np.ndarray) -> np.ndarray:
+    order = np.argsort(times, kind="stable")
+    runs = np.empty_like(groups)
+    runs[order] = np.r_[0, np.cumsum(np.diff(groups[order]) != 0)]
+    return runs
 
 
 def order_rows(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from millsight.data.bounds import is_graded
 from millsight.data.cells import spelling, text_of
 from millsight.data.dataset import Finding, Roles
 from millsight.data.names import listing
@@ -14,6 +15,9 @@ from millsight.errors import UserError
 MIN_ROWS = 10
 MIN_CLASS_ROWS = 5
 BAD_WORDS = {"nok", "ng", "fail", "failed", "bad", "defect", "defective", "reject", "rejected", "scrap"}
+BAD_WORDS |= {"notok", "nio", "n.i.o.", "ko", "faulty", "nonconforming", "ausschuss", "不合格", "不良", "次品", "불량"}
+GOOD_WORDS = {"ok", "pass", "passed", "good", "accept", "accepted", "conforming", "io", "i.o.", "gut", "合格", "양품"}
+RARE_CLASS = 0.5  # Of several classes, one with under this share of an even split stands out.
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Target:
     findings: list[Finding]
     classes: tuple[Any, ...] = ()
     defect: int | None = None
+    has_defect: bool = True
 
 
 def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) -> Target:
@@ -57,7 +62,14 @@ def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) ->
     y = pd.to_numeric(values, errors="coerce")
     if y.isna().any():
         raise UserError(f"Regression needs numbers, but {name!r} holds text: {listing(values[y.isna()].unique())}.")
-    return Target(y.to_numpy(dtype=float), rows, findings)
+    y = y.to_numpy(dtype=float)
+    if roles.task is None and is_graded(y):
+        message = (
+            f"{name!r} holds only the whole numbers {y.min():g} to {y.max():g}. They are taken as a quantity, so a "
+            "prediction can lie between two of them."
+        )
+        findings.append(Finding("graded_target", message, "If they are classes: data.task=classification.", (name,)))
+    return Target(y, rows, findings)
 
 
 def _classes(values: pd.Series, rows: np.ndarray, named: str | None, findings: list[Finding]) -> Target:
@@ -69,19 +81,40 @@ def _classes(values: pd.Series, rows: np.ndarray, named: str | None, findings: l
             "If the target is a measurement, add data.task=regression."
         )
     labels = counts.index.tolist()
-    rarest = min(reversed(labels), key=lambda label: (counts[label], text_of(label).lower() not in BAD_WORDS))
-    defect = rarest if named is None else _find_class(named, labels, name)
+    if named is not None:
+        defect, reason = _find_class(named, labels, name), "as you said"
+    else:
+        defect, reason = _likeliest_defect(counts)
     if len(labels) == 2:
         labels.sort(key=lambda label: label == defect)
-    reason = "as you said" if named is not None else "as the rarest class"
-    message = f"{_typed(defect)!r} counts as the defect, {reason}: {counts[defect]:,} of {len(values):,} rows."
-    finding = Finding("defect", message, "To name another: --defect CLASS.", (name,))
+    if reason:
+        message = f"{_typed(defect)!r} counts as the defect, {reason}: {counts[defect]:,} of {len(values):,} rows."
+        finding = Finding("defect", message, "To name another: --defect CLASS.", (name,))
+    else:
+        message = f"No class of {name!r} stands out as the defect. The explanations are for {_typed(defect)!r}."
+        finding = Finding("defect", message, "To name the defect: --defect CLASS.", (name,))
     classes = [label == "True" for label in labels] if set(labels) == {"True", "False"} else labels
     if values.dtype == float and all(label.is_integer() for label in labels):
         classes = list(map(int, labels))
     return Target(
-        pd.Index(labels).get_indexer(values), rows, [*findings, finding], tuple(classes), labels.index(defect)
+        y=pd.Index(labels).get_indexer(values),
+        rows=rows,
+        findings=[*findings, finding],
+        classes=tuple(classes),
+        defect=labels.index(defect),
+        has_defect=bool(reason),
     )
+
+
+def _likeliest_defect(counts: pd.Series) -> tuple[Any, str]:
+    """A class, and why it is the defect. Without a reason, it is merely the rarest."""
+    names = {label: spelling(text_of(label)) for label in counts.index[::-1]}
+    bad = [label for label, name in names.items() if name in BAD_WORDS]
+    not_good = [label for label, name in names.items() if name not in GOOD_WORDS] or list(names)
+    rarest = min(bad or not_good, key=counts.__getitem__)
+    if counts[rarest] == counts.min() and (len(counts) == 2 or counts[rarest] < RARE_CLASS * counts.mean()):
+        return rarest, "as the rarest class"
+    return rarest, "by its name" if bad or len(not_good) == 1 else ""
 
 
 def _typed(label: Any) -> Any:

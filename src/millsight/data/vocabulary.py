@@ -14,6 +14,16 @@ ROW_WORDS = {"id", "serial", "index", "row", "sample", "run", "order", "unnamed"
 ROW_SIGNS = {"#", "sn", "n°"}
 PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
 EQUIPMENT_WORDS = set("machine line press loom operator shift team supplier material colour color".split())  # noqa: SIM905
+SERIAL_WORDS = {"serial", "udi", "uid", "uuid", "sn", "seq", "sequence", "record", "ticket", "barcode", "idx"}
+PERIOD_WORDS = set(  # Columns that rise with time in a log, and so are no sign of a sort.
+    "year quarter month week day hour hours period campaign cycle cycles counter count age cumulative runtime "  # noqa: SIM905
+    "elapsed jahr monat woche kw tag".split()
+)
+MEASURE_WORDS = set(
+    "speed rpm temp temperature pressure load force torque weight mass length width height thickness diameter depth "  # noqa: SIM905
+    "size area volume flow rate feed power energy voltage current frequency density viscosity hardness strength dose "
+    "time duration age cycles distance tension level amount cost price".split()
+)
 DATE = r"date|datetime|timestamp|fecha|.*datum|.*日期"
 DEADLINE_WORDS = {"due", "expiry", "expiration", "expires", "exp", "until", "before"}
 RUN_TOGETHER = rf"^({'|'.join(sorted(LOT_WORDS | NUMBERED_LOTS))})({'|'.join(sorted(LABEL_WORDS))})$"
@@ -51,6 +61,19 @@ def names_a_lot(name: str) -> bool:
 
 def names_a_row(name: str) -> bool:
     return last_word(name) in ROW_WORDS | NUMBER_WORDS or loose(name) in ROW_SIGNS
+
+
+def names_a_serial(name: str) -> bool:
+    return last_word(name) in SERIAL_WORDS
+
+
+def names_a_period(name: str) -> bool:
+    return bool(PERIOD_WORDS & set(words(name)))
+
+
+def names_a_measurement(name: str) -> bool:
+    """A name with a quantity's word, or with a unit in brackets."""
+    return bool(MEASURE_WORDS & set(words(name)) or re.search(r"[(\[（].+[)\]）]|[%°/]", name))
 
 
 def names_equipment(name: str) -> bool:

@@ -20,13 +20,17 @@ class Checkup:
 def check_up(
     y: np.ndarray,
     predicted: np.ndarray,
-    half_widths: np.ndarray | None,
+    covered: np.ndarray | None,
     decided: np.ndarray | None,
     promised: dict[str, float],
 ) -> Checkup:
-    """Stale means a loss that is both materially higher than promised and higher beyond chance."""
+    """Stale means a loss that is both materially higher than promised and higher beyond chance.
+
+    `covered` says whether each quantity lay in its interval, and `decided` gives each row's class.
+    """
     if decided is None:
-        now = regression_metrics(y, predicted) | {"coverage": float(np.mean(np.abs(y - predicted) <= half_widths))}
+        assert covered is not None
+        now = regression_metrics(y, predicted) | {"coverage": float(np.mean(covered))}
         expected, doubt = promised["cv_rmse"] ** 2, 2 * promised["cv_rmse"] * promised.get("cv_rmse_se", 0)
     else:
         now = class_metrics(y, predicted, decided, np.zeros(len(y)))

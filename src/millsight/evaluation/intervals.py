@@ -1,40 +1,94 @@
-"""Conformal intervals from out-of-fold errors, wider where errors are larger."""
+"""The one predictive distribution of a quantity: held-out errors, scaled for each row and kept within its bounds."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import ndtri
 
+from millsight.data.bounds import Bounds
 from millsight.data.portable import Portable
 
-NARROWER = 0.96  # A varying width must be at least this much narrower on average, or it is not worth its noise.
-LEAST_ROWS = 60
-EASIEST = 0.2
-EASY_SHARE = 0.2  # No row counts as easier than this share of the training rows, so widths never extrapolate down.
+EASIEST = 0.2  # The least difficulty, where the mean is 1.
+MAX_DEVIATIONS = 3.0  # Difficulty levels off this far from a column's mean.
+
+
+def _nothing() -> np.ndarray:
+    return np.zeros(0)
+
+
+@dataclass(frozen=True, eq=False)
+class LevelScales(Portable, tag="level_scales"):
+    """How much larger the errors are at each value of one input, such as each product."""
+
+    column: int
+    values: np.ndarray  # Sorted codes.
+    scales: np.ndarray
+    otherwise: float  # For any other value.
+
+    def __call__(self, codes: np.ndarray) -> np.ndarray:
+        cells = codes[:, self.column]
+        place = np.minimum(np.searchsorted(self.values, cells), len(self.values) - 1)
+        return np.where(self.values[place] == cells, self.scales[place], self.otherwise)
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals(Portable, tag="intervals"):
-    """Half-width = a quantile of `scores` × difficulty. Difficulty is piecewise linear in the inputs and prediction."""
+    """An error is a score times its row's difficulty, which is piecewise linear in some inputs and the prediction."""
 
     level: float
-    scores: np.ndarray  # Held-out errors over their difficulty, sorted.
-    used: np.ndarray  # Positions among the matrix's columns followed by the prediction.
-    centre: np.ndarray
-    spread: np.ndarray
-    weights: np.ndarray
+    scores: np.ndarray = field(default_factory=_nothing)  # Held-out errors' sizes over their difficulty, sorted.
+    used: np.ndarray = field(default_factory=_nothing)  # Positions among the matrix's columns, then the prediction's.
+    centre: np.ndarray = field(default_factory=_nothing)
+    spread: np.ndarray = field(default_factory=_nothing)
+    weights: np.ndarray = field(default_factory=_nothing)
     least: float = EASIEST
+    by_level: LevelScales | None = None
+    signed_scores: np.ndarray = field(default_factory=_nothing)  # The truth less the prediction, likewise.
+    skew: float = 0.0  # From 0, which mirrors the scores, to 1, which takes their signs as they are.
 
-    def difficulty(self, matrix: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        if not len(self.used):
-            return np.ones(len(predicted))
-        columns = np.column_stack([matrix[:, self.used[:-1]], predicted])
-        return np.maximum(
-            1 + _features(columns, self.centre, self.spread) @ self.weights[1:] + self.weights[0], self.least
-        )
+    def difficulty(self, codes: np.ndarray, matrix: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        difficulty = np.ones(len(predicted))
+        if len(self.used):
+            columns = np.column_stack([matrix[:, self.used[:-1]], predicted])
+            fitted = 1 + hinge_features(columns, self.centre, self.spread) @ self.weights[1:] + self.weights[0]
+            difficulty = np.maximum(fitted, self.least)
+        return difficulty if self.by_level is None else difficulty * self.by_level(codes)
 
-    def half_widths(self, matrix: np.ndarray, predicted: np.ndarray, level: float | None = None) -> np.ndarray:
-        return conformal_quantile(self.scores, level or self.level) * self.difficulty(matrix, predicted)
+    def score_quantile(self, share: float) -> float:
+        """The signed score that this share of new scores stay under."""
+        side = np.sign(share - 0.5)
+        mirrored = side * conformal_quantile(self.scores, round(abs(2 * share - 1), 12))
+        if not self.skew:
+            return float(mirrored)
+        places = np.arange(1, len(self.signed_scores) + 1) / (len(self.signed_scores) + 1)
+        return float(mirrored + self.skew * (np.interp(share, places, self.signed_scores) - mirrored))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    """The distribution of each row's result."""
+
+    prediction: np.ndarray
+    intervals: Intervals
+    difficulty: np.ndarray
+    added_variance: np.ndarray | None = None  # From blanks, and from rare or unseen categories.
+    bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
+
+    def quantile(self, share: float) -> np.ndarray:
+        """The value that each row's result stays under with this probability."""
+        error = self.intervals.score_quantile(share) * self.difficulty
+        if self.added_variance is not None:
+            median = self.intervals.score_quantile(0.5) * self.difficulty
+            reach = np.sqrt(np.square(error - median) + ndtri(share) ** 2 * self.added_variance)
+            error = median + np.sign(share - 0.5) * reach
+        return self.bounds.clip(self.prediction + error)
+
+    def interval(self, level: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper ends, with equal chances beyond each. They never leave out the prediction."""
+        level = level or self.intervals.level
+        lower = np.minimum(self.quantile((1 - level) / 2), self.prediction)
+        upper = np.maximum(self.quantile((1 + level) / 2), self.prediction)
+        return lower, upper
 
 
 def conformal_quantile(ordered: np.ndarray, level: float) -> float:
@@ -42,41 +96,7 @@ def conformal_quantile(ordered: np.ndarray, level: float) -> float:
     return float(ordered[min(len(ordered), int(np.ceil((len(ordered) + 1) * level))) - 1])
 
 
-def learn_intervals(
-    matrix: np.ndarray, predicted: np.ndarray, y: np.ndarray, folds: np.ndarray, level: float
-) -> Intervals:
-    """The narrowest of a constant width, one that follows the prediction, and one that follows the inputs too."""
-    errors, none = np.abs(y - predicted), np.zeros(0)
-    best = Intervals(level, np.sort(errors), none.astype(int), none, none, none)
-    width = NARROWER * conformal_quantile(best.scores, level)
-    if len(y) < LEAST_ROWS or len(np.unique(folds)) < 2 or not errors.any():
-        return best
-    for inputs in (0, 3):
-        difficulty = np.empty(len(y))
-        for fold in np.unique(folds):
-            rest, own = folds != fold, folds == fold
-            shape = _shape(matrix[rest], predicted[rest], errors[rest], inputs)
-            difficulty[own] = Intervals(level, none, *shape).difficulty(matrix[own], predicted[own])
-        scores = np.sort(errors / difficulty)
-        if (mean := conformal_quantile(scores, level) * difficulty.mean()) < width:
-            best, width = Intervals(level, scores, *_shape(matrix, predicted, errors, inputs)), NARROWER * mean
-    return best
-
-
-def _shape(matrix: np.ndarray, predicted: np.ndarray, errors: np.ndarray, inputs: int) -> tuple[Any, ...]:
-    """Ridge regression of the relative error on the prediction and the inputs that track it best."""
-    columns, relative = np.column_stack([matrix, predicted]), errors / (errors.mean() or 1.0) - 1
-    centre, spread = columns.mean(axis=0), np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), 1.0)
-    tracking = np.square(relative @ _features(columns, centre, spread)).reshape(2, -1).sum(axis=0)
-    used = np.r_[np.argsort(-tracking[:-1], kind="stable")[:inputs], matrix.shape[1]]
-    features = _features(columns[:, used], centre[used], spread[used])
-    mean = features.mean(axis=0)
-    features -= mean
-    weights = np.linalg.solve(features.T @ features + 10 * np.eye(len(mean)), features.T @ relative)
-    least = max(EASIEST, 1 + float(np.quantile(features @ weights, EASY_SHARE)))
-    return used, centre[used], spread[used], np.r_[-mean @ weights, weights], least
-
-
-def _features(columns: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    z = ((columns - centre) / spread).clip(-3, 3)
+def hinge_features(columns: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Each column in standard deviations, then the sizes of those."""
+    z = ((columns - centre) / spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
     return np.hstack([z, np.abs(z)])

@@ -23,12 +23,9 @@ def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np
 
     Smooth models curve even where the truth is straight, so the rows decide, and not the model's curve alone.
     """
-    known = np.isfinite(x)
+    known = _usual(x)
     x, partial, folds = x[known], (effect + residual)[known], folds[known]
-    if len(x) < 20 or len(np.unique(x)) < 4:
-        return None
-    knots = np.unique(np.quantile(x, np.linspace(0.1, 0.9, 65)))
-    knots = knots[(knots > x.min()) & (knots < x.max())]
+    knots = _knots(x)
     if not len(knots):
         return None
     at, gain = _best_knot(x, partial, knots)
@@ -46,6 +43,33 @@ def find_bend(x: np.ndarray, effect: np.ndarray, residual: np.ndarray, folds: np
     return Bend(at, min(spread), max(spread), float(coefficients[1]), float(coefficients[2]))
 
 
+def curvature(x: np.ndarray, effect: np.ndarray) -> tuple[float, float]:
+    """Where a model's own curve bends or steps most, and the share of its variance that this adds to a line."""
+    known = _usual(x)
+    knots = _knots(x[known])
+    if not len(knots) or not np.ptp(effect[known]):
+        return np.nan, 0.0
+    x, effect = x[known], effect[known]
+    shapes = np.hstack([_hinges(x, knots), _beyond_line(x, (x[:, None] > knots).astype(float))])
+    gains = np.square(effect @ shapes) / (np.square(shapes).sum(axis=0) + 1e-300)
+    return float(knots[gains.argmax() % len(knots)]), float(gains.max() / (len(x) * effect.var()))
+
+
+def _usual(x: np.ndarray) -> np.ndarray:
+    """The rows that have a value, less any so far out that it alone would set a slope."""
+    if not np.isfinite(x).any():
+        return np.isfinite(x)
+    low, high = np.nanquantile(x, [0.02, 0.98])
+    return (x >= low - (high - low)) & (x <= high + (high - low))
+
+
+def _knots(x: np.ndarray) -> np.ndarray:
+    if len(x) < 20 or len(np.unique(x)) < 4:
+        return x[:0]
+    knots = np.unique(np.quantile(x, np.linspace(0.1, 0.9, 65)))
+    return knots[(knots > x.min()) & (knots < x.max())]
+
+
 def _best_knot(x: np.ndarray, y: np.ndarray, knots: np.ndarray) -> tuple[float, float]:
     """The knot that most lowers a straight line's squared error, and by how much."""
     hinges = _hinges(x, knots)
@@ -55,6 +79,9 @@ def _best_knot(x: np.ndarray, y: np.ndarray, knots: np.ndarray) -> tuple[float, 
 
 def _hinges(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """A column for each knot: what its hinge adds to a straight line."""
+    return _beyond_line(x, np.maximum(x[:, None] - knots, 0))
+
+
+def _beyond_line(x: np.ndarray, columns: np.ndarray) -> np.ndarray:
     line = np.linalg.qr(np.column_stack([np.ones_like(x), x - x.mean()]))[0]
-    hinges = np.maximum(x[:, None] - knots, 0)
-    return hinges - line @ (line.T @ hinges)
+    return columns - line @ (line.T @ columns)

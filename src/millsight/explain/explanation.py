@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import shap
 
+from millsight.data.bounds import Bounds
 from millsight.data.encoder import as_frame
 from millsight.errors import UserError
 from millsight.explain.adapters import trained_on, view
@@ -50,12 +51,14 @@ def _explain(model: Any, X: Any, background: Any, pairs: bool, coalitions: int, 
     seen = view(model, pd.concat([X, background], ignore_index=True))
     among = np.arange(X.shape[1] if pairs else 0)
     game = Game(seen.matrix[: len(X)], seen.matrix[len(X) :], seen.players, X.shape[1], among)
-    found = attribute(seen.form, game, coalitions, seed)
+    typical = seen.form(game.background).mean(axis=0)
+    bounds = model.bounds if isinstance(getattr(model, "bounds", None), Bounds) else Bounds()
+    found = attribute(seen.form, game, coalitions, seed).within(bounds, typical)
     values, variance = found.values, found.variance
     if pairs:
         values, variance = found.with_main_effects(among), np.zeros_like(found.pairs) + found.pair_variance
         variance[:, among, among] = found.variance + variance.sum(axis=2)
-    base = np.tile(seen.form(game.background).mean(axis=0), (len(X), 1))
+    base = np.tile(bounds.clip(typical), (len(X), 1))
     output = 0 if values.shape[-1] == 1 else slice(None)
     explanation = shap.Explanation(
         values[..., output],
@@ -70,6 +73,9 @@ def _explain(model: Any, X: Any, background: Any, pairs: bool, coalitions: int, 
 
 def _as_trained(model: Any, X: Any, like: pd.DataFrame | None = None) -> pd.DataFrame:
     """A table with the model's columns, in the model's order."""
+    if hasattr(model, "explained_table"):  # A trained Millsight model reads and assembles rows as its `predict` does.
+        table = model.explained_table(X.to_frame().T.infer_objects() if isinstance(X, pd.Series) else X)
+        return table if like is None else table.reindex(columns=like.columns)
     if (names := trained_on(model, "feature_names_in_")) is None and like is not None:
         names = like.columns
     labelled = isinstance(X, pd.DataFrame | pd.Series)

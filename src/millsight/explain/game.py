@@ -1,9 +1,11 @@
 """The question that every Shapley method answers, and its answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+
+from millsight.data.bounds import Bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,16 @@ class Attribution:
     method: str
     variance: np.ndarray | float = 0.0  # Of `values`, where they were sampled.
     pair_variance: np.ndarray | float = 0.0
+
+    def within(self, bounds: Bounds, base: np.ndarray) -> "Attribution":
+        """Where `base` plus a row's values passes a bound, shrink them in proportion, so that they add up to it."""
+        totals = self.values.sum(axis=1)
+        allowed = bounds.clip(base + totals)
+        beyond = allowed != base + totals
+        if not beyond.any():
+            return self
+        shares = np.divide(allowed - bounds.clip(base), totals, out=np.ones_like(totals), where=beyond & (totals != 0))
+        return replace(self, values=self.values * shares[:, None], pairs=self.pairs * shares[:, None, None])
 
     def with_main_effects(self, among: np.ndarray) -> np.ndarray:
         """`pairs`, with the rest of each player's value on the diagonal (the yarn paper's equation 4)."""

@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 from sklearn.utils import gen_batches
+from sklearn.utils.validation import validate_data
 from threadpoolctl import threadpool_limits
 
 from millsight.errors import UserError
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.blending import blend
+from millsight.models.blending import Learner, blend
 from millsight.models.covariance import Covariance, Posterior, same_group
 from millsight.models.forms import Form, Kernel, Linear, Sum
 from millsight.models.sample import LOG_ODDS, Sample
@@ -96,22 +98,35 @@ class GaussianProcess(Model):
         self.kernel = kernel
         self.random_state = random_state
 
-    def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
-        classes = isinstance(self, Classifier)
-        kernel = self.kernel or ("exponential" if classes else "rbf")
+    def _learner(self, usual_kernel: str) -> Learner:
+        kernel = self.kernel or usual_kernel
         if kernel not in KERNELS:
             raise UserError(f"A Gaussian process has no kernel {kernel!r}. Choose {' or '.join(KERNELS)}.")
-        sample = Sample.of(X, y, classes, self.random_state)
-        learner = partial(learn_process, kernel=kernel)
-        with threadpool_limits(1):
-            if not classes:
-                return Sum(tuple(learner(sample)), np.array([y.std()]), np.array([y.mean()]))
-            return blend({kernel: learner}, sample, sample.folds())[0]
+        return partial(learn_process, kernel=kernel)
 
 
 class GPRegressor(GaussianProcess, Regressor):
     """A Gaussian process for a quantity."""
 
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
+        with threadpool_limits(1):
+            parts = self._learner("rbf")(Sample.of(X, y, False, self.random_state))
+        return Sum(tuple(parts), np.array([y.std()]), np.array([y.mean()]))
+
 
 class GPClassifier(GaussianProcess, Classifier):
-    """A latent Gaussian process, tuned on class indicators and calibrated on held-out folds."""
+    """A latent Gaussian process, tuned on class indicators and calibrated on the folds of `cv`.
+
+    `cv` is a count, a splitter, or a list of (train, test) positions. A count keeps `groups` whole.
+    """
+
+    def __init__(self, kernel: str | None = None, random_state: int | None = 0, cv: Any = None) -> None:
+        super().__init__(kernel, random_state)
+        self.cv = cv
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=float)
+        sample = Sample.of(X, self._number_classes(y), True, self.random_state, groups)
+        with threadpool_limits(1):
+            self.form_ = blend({"process": self._learner("exponential")}, sample, sample.folds(self.cv))[0]
+        return self

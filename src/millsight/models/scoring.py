@@ -1,5 +1,6 @@
 """Turn any fitted estimator's scores into what is compared with the truth."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,23 @@ def evidence(scores: np.ndarray, scale: str, seen: np.ndarray, classes: int) -> 
     return full
 
 
+def fit_with_groups(model: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> Any:
+    """Fit, and pass the groups on if the model takes them."""
+    if "groups" in inspect.signature(model.fit).parameters:
+        return model.fit(X, y, groups=groups)
+    return model.fit(X, y)
+
+
 def held_out(
-    model: Any, X: np.ndarray, y: np.ndarray, split: tuple[np.ndarray, np.ndarray], classes: int
+    model: Any,
+    X: np.ndarray,
+    y: np.ndarray,
+    split: tuple[np.ndarray, np.ndarray],
+    classes: int,
+    groups: np.ndarray | None = None,
 ) -> np.ndarray:
     """Fit on a split's first rows, and give predictions or evidence for its second."""
-    form, scale = form_of(model.fit(X[split[0]], y[split[0]]))
-    scores = form(X[split[1]])
+    train, test = split
+    form, scale = form_of(fit_with_groups(model, X[train], y[train], None if groups is None else groups[train]))
+    scores = form(X[test])
     return evidence(scores, scale, model.classes_, classes) if classes else scores[:, 0]

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,16 @@ from millsight.evaluation.splits import Folds
 from millsight.explain.rule_list import RuleList
 from millsight.explain.rule_scores import RuleReport
 from millsight.recipe.assessment import Assessment, assess
-from millsight.recipe.bundle import Bundle, fingerprints, ranges_of
+from millsight.recipe.bundle import Bundle, ranges_of
 from millsight.recipe.cache import Cache
 from millsight.recipe.domain import learn_domain
 from millsight.recipe.held_out_rules import held_out_rules
 from millsight.recipe.insight import Insight, explain
+from millsight.recipe.predictor import Predictor
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.stability import stability
+from millsight.recipe.training_rows import TrainingRows, fingerprints
 from millsight.recipe.validation import Validation, shuffled_predictions, validate
-
-DOMAIN_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,10 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
     metrics = assessment.metrics | _costs(data, validation)
     if plan.shuffled:
         loose = shuffled_predictions(validation.tuned, data, plan.folds, plan.workers, plan.finished)
-        claimed = assess(data, loose).metrics
+        shuffled = assess(data, loose, level=None)
+        claimed = shuffled.metrics
+        losses = shuffled.predictions.set_index("row").loss
+        assessment.predictions["shuffled_loss"] = assessment.predictions.row.map(losses)
         metrics |= {f"shuffled_{name}": claimed[f"cv_{name}"] for name in ("r2", "roc_auc") if f"cv_{name}" in claimed}
     validated = time.perf_counter()
     insight = explain(data, validation, assessment, plan.workers)
@@ -93,7 +95,15 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         prefix = "rules" if method == plan.rules[0] else f"rules_{method}"
         metrics |= {f"{prefix}_{name}": value for name, value in report.metrics.items() if np.isfinite(value)}
     saved_rules = rules[plan.rules[0]][0] if rules else None
-    bundle = _bundle(source, assembly, data, validation, assessment, saved_rules)
+    bundle = _bundle(
+        source,
+        assembly,
+        data,
+        predictor=validation.final.predictor_,
+        assessment=assessment,
+        insight=insight,
+        rules=saved_rules,
+    )
     steadiness = stability(data, validation) if len(validation.folds) > 1 else None
     metrics |= {"seconds_validate": validated - start, "seconds_explain": time.perf_counter() - validated}
     reports = {method: report for method, (_, report) in rules.items()}
@@ -118,30 +128,31 @@ def _bundle(
     source: Source,
     assembly: Assembly | None,
     data: Dataset,
-    validation: Validation,
+    *,
+    predictor: Predictor,
     assessment: Assessment,
+    insight: Insight,
     rules: RuleList | None,
 ) -> Bundle:
-    predictor = validation.final.predictor_
-    inputs = list(predictor.encoder.columns)
+    encoder = predictor.encoder
+    inputs = list(encoder.columns)
     needed = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
-    codes = predictor.encoder.codes(data.X)
-    splits = Folds("kfold", 10).split(data.y, False, data.groups, None)
-    tested = np.cumsum([0] + [len(test) for _, test in splits[:-1]]) < DOMAIN_ROWS
-    splits = [(train, test[:DOMAIN_ROWS]) for (train, test), wanted in zip(splits, tested, strict=True) if wanted]
-    formats: dict[str, Any] = {name: source.formats[name] for name in needed}
+    codes = encoder.codes(data.X)
+    marks = fingerprints(codes, data.y)
     return Bundle(
-        data.target,
-        formats,
-        source.formats.get(data.target, {}),
-        assembly,
-        predictor,
-        learn_domain(predictor.encoder, codes, splits),
-        assessment.intervals,
-        assessment.calibration,
-        data.classes,
-        rules,
-        ranges_of(source.table[needed]),
-        assessment.metrics,
-        np.unique(fingerprints(codes, data.y)),
+        target=data.target,
+        formats={name: source.formats[name] for name in needed},
+        target_format=source.formats.get(data.target, {}),
+        assembly=assembly,
+        predictor=predictor,
+        domain=learn_domain(encoder, codes, data.groups, insight.importance[inputs].to_numpy()),
+        intervals=assessment.intervals,
+        calibration=assessment.calibration,
+        classes=data.classes,
+        rules=rules,
+        ranges=ranges_of(source.table[needed]),
+        metrics=assessment.metrics,
+        trained_on=np.unique(marks),
+        training_rows=TrainingRows.of(marks, pd.DataFrame(data.labels), source.formats),
+        ignorance=assessment.ignorance,
     )

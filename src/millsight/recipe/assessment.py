@@ -8,10 +8,21 @@ import pandas as pd
 from millsight.data.dataset import Dataset
 from millsight.evaluation.baseline import baseline_predictions
 from millsight.evaluation.calibration import Calibration, calibrate
-from millsight.evaluation.intervals import Intervals, learn_intervals
-from millsight.evaluation.metrics import class_metrics, regression_metrics, row_losses, standard_errors, touches_zero
+from millsight.evaluation.intervals import Intervals
+from millsight.evaluation.metrics import (
+    class_metrics,
+    regression_metrics,
+    residuals,
+    row_losses,
+    standard_errors,
+    touches_zero,
+)
 from millsight.evaluation.significance import beats_baseline, overlap
+from millsight.recipe.ignorance import Ignorance
+from millsight.recipe.uncertainty import ErrorRecord
 from millsight.recipe.validation import Validation
+
+STREAK_Z = 1.3  # The correlation of neighbouring errors, in standard errors, from which they count as streaks.
 
 
 @dataclass(frozen=True)
@@ -22,22 +33,24 @@ class Assessment:
     baseline: np.ndarray
     decided: np.ndarray | None = None  # Their classes.
     intervals: Intervals | None = None
+    ignorance: Ignorance | None = None
     calibration: Calibration | None = None
     fold_calibrations: tuple[Calibration, ...] = ()  # Each learned from the other folds.
 
     @property
     def primary(self) -> str:
-        return "rmse" if self.intervals else "brier"
+        return "brier" if self.calibration else "rmse"
 
 
 def assess(
-    data: Dataset, validation: Validation, level: float = 0.9, costs: tuple[float, float] | None = None
+    data: Dataset, validation: Validation, level: float | None = 0.9, costs: tuple[float, float] | None = None
 ) -> Assessment:
+    """Without a `level`, a quantity gets scores but no intervals."""
     rows = validation.rows
     y, groups = data.y[rows], data.groups[rows]
     part = validation.fold if len(validation.splits) > 1 else np.unique(groups, return_inverse=True)[1] % 5
     result = _classes(data, validation, part, costs) if data.classes else _quantities(data, validation, part, level)
-    passed, p = beats_baseline(y, result.predicted, result.baseline, groups)
+    passed, p = beats_baseline(y, result.predicted, result.baseline, _clusters(data, validation, result))
     training_rows = float(np.mean([len(train) for train, _ in validation.splits]))
     result.metrics.update(beats_baseline=float(passed), baseline_p=p, fold_overlap=overlap(len(rows), training_rows))
     for position, (name, column) in enumerate(
@@ -49,32 +62,47 @@ def assess(
     return result
 
 
+def _clusters(data: Dataset, validation: Validation, result: Assessment) -> np.ndarray:
+    """The held-out rows that may share their luck: a group or, where errors run in streaks, half of a span of time."""
+    groups = data.groups[validation.rows]
+    if data.times is None or validation.kind != "forward":
+        return groups
+    starts = pd.Series(data.times[validation.rows]).groupby(groups).transform("min")
+    errors = pd.Series(residuals(data.y[validation.rows], result.predicted)[:, -1]).groupby([starts, groups]).mean()
+    in_turn = errors.to_numpy()
+    if in_turn[1:] @ in_turn[:-1] <= STREAK_Z * (in_turn @ in_turn) / np.sqrt(len(in_turn)):
+        return groups
+    is_late = starts > starts.groupby(validation.fold).transform("median")
+    return 2 * validation.fold + is_late.to_numpy()
+
+
 def _lessons(validation: Validation, part: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each part's rows, and the rows that its calibration may learn from: the others, or in time the earlier ones."""
     return [(part == k, part < k if validation.kind == "forward" else part != k) for k in np.unique(part)]
 
 
-def _quantities(data: Dataset, validation: Validation, part: np.ndarray, level: float) -> Assessment:
-    y, predicted = data.y[validation.rows], validation.predicted
-    matrix, baseline = (
-        validation.final.encoder_(data.X.iloc[validation.rows]),
-        baseline_predictions(data, validation.splits),
-    )
+def _quantities(data: Dataset, validation: Validation, part: np.ndarray, level: float | None) -> Assessment:
+    y = data.y[validation.rows]
+    predicted = validation.predicted
+    baseline = baseline_predictions(data, validation.splits, follows_drift=validation.kind != "kfold")
     errors = standard_errors(lambda rows: regression_metrics(y[rows], predicted[rows]), data.groups[validation.rows])
     metrics = _named(regression_metrics(y, predicted), errors, regression_metrics(y, baseline))
     if touches_zero(data.y):
         metrics = {name: value for name, value in metrics.items() if "mape" not in name}
     table = pd.DataFrame({"actual": y, "prediction": predicted, "baseline": baseline})
+    if level is None:
+        return Assessment(metrics, table, predicted, baseline)
+    record = ErrorRecord.of(data, validation, part)
     if len(validation.splits) > 1:
-        half = np.full(len(y), np.nan)
+        lower, upper = np.full((2, len(y)), np.nan)
         for own, rest in _lessons(validation, part):
             if rest.any():
-                intervals = learn_intervals(matrix[rest], predicted[rest], y[rest], part[rest], level)
-                half[own] = intervals.half_widths(matrix[own], predicted[own])
-        table["lower"], table["upper"] = predicted - half, predicted + half
-        covered = (np.abs(y - predicted) <= half)[np.isfinite(half)]
-        metrics |= {"cv_coverage": float(covered.mean()), "cv_interval_width": float(2 * np.nanmean(half))}
-    return Assessment(metrics, table, predicted, baseline, intervals=learn_intervals(matrix, predicted, y, part, level))
+                lower[own], upper[own] = record.forecast(own, rest, level).interval()
+        table = table.assign(lower=lower, upper=upper)
+        covered = ((lower <= y) & (y <= upper))[np.isfinite(lower)]
+        metrics |= {"cv_coverage": float(covered.mean()), "cv_interval_width": float(np.nanmean(upper - lower))}
+    intervals, ignorance = record.final(level)
+    return Assessment(metrics, table, predicted, baseline, intervals=intervals, ignorance=ignorance)
 
 
 def _classes(data: Dataset, validation: Validation, part: np.ndarray, costs: tuple[float, float] | None) -> Assessment:

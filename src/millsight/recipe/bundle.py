@@ -1,6 +1,5 @@
 """The model that is saved and served: assembly, fitted recipe, calibration and the training domain."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +7,19 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.assembly import Assembly
-from millsight.data.encoder import Encoder, level_of
+from millsight.data.bounds import Bounds
+from millsight.data.encoder import Encoder, as_frame, level_of
 from millsight.data.portable import Portable
 from millsight.data.reading import conform
 from millsight.errors import UserError
 from millsight.evaluation.calibration import Calibration
-from millsight.evaluation.intervals import Intervals
+from millsight.evaluation.intervals import Forecast, Intervals
 from millsight.explain.rule_list import RuleList
 from millsight.models.forms import Form
 from millsight.recipe.domain import Domain
+from millsight.recipe.ignorance import Ignorance
 from millsight.recipe.predictor import Predictor
+from millsight.recipe.training_rows import TrainingRows, fingerprints
 
 BLOCK_CELLS = 500_000  # Predicted at once, so that each step finds the last one's result in the cache.
 BLOCK_ROWS = 1000
@@ -37,15 +39,16 @@ class Bundle(Portable, tag="bundle"):
     rules: RuleList | None
     ranges: dict[str, dict[str, Any]]  # For each raw column: `low`, `high` and `whole`, or `levels`.
     metrics: dict[str, float]  # What validation promised.
-    trained_on: np.ndarray  # The training rows' fingerprints.
+    trained_on: np.ndarray  # The training rows' distinct fingerprints.
+    training_rows: TrainingRows | None = None  # Format 1 has neither of these two.
+    ignorance: Ignorance | None = None
 
     def predict(self, X: Any, explain: bool = False, level: float | None = None) -> pd.DataFrame:
         """From raw rows: `prediction`, its interval or probabilities, and `out_of_range`, with one row a batch.
 
         `explain` adds `reasons` and `out_of_range_reason`.
         """
-        table = self.assemble(conform(X, self.formats))
-        added = self.evaluate(table, explain, level)
+        added = self.evaluate(self.read(X), explain, level)
         if isinstance(X, pd.DataFrame) and not self.key:
             added.index = X.index
         return added
@@ -54,6 +57,26 @@ class Bundle(Portable, tag="bundle"):
     def key(self) -> str | None:
         """The column that names each batch, when several raw rows make one."""
         return self.assembly.key if self.assembly else None
+
+    @property
+    def label_formats(self) -> dict[str, dict[str, Any]]:
+        """How to read the lots, identifiers and dates that tell a new row from a training row, if a table has them."""
+        formats = self.training_rows.formats if self.training_rows else {}
+        return {name: formats[name] | {"optional": True} for name in formats if name not in self.formats}
+
+    def read(self, X: Any, *, with_target: bool = False) -> pd.DataFrame:
+        """Raw rows, read and assembled as in training."""
+        if with_target:
+            return self.assemble(conform(X, self.formats | {self.target: self.target_format}), (self.target,))
+        return self.assemble(conform(X, self.formats))
+
+    def explained_table(self, X: Any) -> pd.DataFrame:
+        """The model's inputs as `predict` reads them. Unless it assembles batches, a table keeps its other columns."""
+        table = self.read(X)
+        if self.key or not isinstance(X, pd.DataFrame):
+            return table[list(self.encoder_.columns)]
+        given = as_frame(X).reset_index(drop=True)
+        return pd.DataFrame(dict(given.items()) | dict(table.items()))
 
     def assemble(self, raw: pd.DataFrame, carry: tuple[str, ...] = ()) -> pd.DataFrame:
         return self.assembly(raw, (*carry, *self.encoder_.columns)) if self.assembly else raw
@@ -77,17 +100,28 @@ class Bundle(Portable, tag="bundle"):
 
     def _added(self, codes: np.ndarray, level: float | None) -> dict[str, np.ndarray]:
         matrix = self.encoder_.expand(codes, "F")  # As pandas lays it out.
-        return self.columns(matrix, level) | {"out_of_range": self.domain.strangeness(codes, matrix) > 1}
+        return self.columns(codes, matrix, level) | {"out_of_range": self.domain.strangeness(codes, matrix) > 1}
 
-    def columns(self, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
-        predicted = self.predictor(matrix)
+    def columns(self, codes: np.ndarray, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
         if self.calibration:
-            shares = self.calibration.probabilities(predicted)
+            shares = self.calibration.probabilities(self.predictor(matrix))
             named = {f"probability_{label}": share for label, share in zip(self.classes, shares.T, strict=True)}
             return {"prediction": np.array(self.classes)[self.calibration.decide(shares)], **named}
+        forecast = self.forecast(codes, matrix)
+        lower, upper = forecast.interval(level)
+        return {"prediction": forecast.prediction, "lower": lower, "upper": upper}
+
+    def forecast(self, codes: np.ndarray, matrix: np.ndarray) -> Forecast:
+        """The distribution of a quantity, for rows given as the encoder's codes and as its matrix."""
         assert self.intervals
-        half = self.intervals.half_widths(matrix, predicted, level)
-        return {"prediction": predicted, "lower": predicted - half, "upper": predicted + half}
+        prediction = self.predictor(matrix)
+        return Forecast(
+            prediction=prediction,
+            intervals=self.intervals,
+            difficulty=self.intervals.difficulty(codes, matrix, prediction),
+            added_variance=self.ignorance.variance(self.encoder_, codes) if self.ignorance else None,
+            bounds=self.bounds,
+        )
 
     def truth(self, table: pd.DataFrame) -> np.ndarray:
         """The target as numbers or class positions, with NaN where it is blank or not a known class."""
@@ -106,7 +140,18 @@ class Bundle(Portable, tag="bundle"):
     def unseen(self, table: pd.DataFrame) -> np.ndarray:
         """Which assembled rows have a target and were not trained on."""
         truth = self.truth(table)
-        return np.isfinite(truth) & ~np.isin(fingerprints(self.encoder_.codes(table), truth), self.trained_on)
+        unseen = np.isfinite(truth)
+        marks = fingerprints(self.encoder_.codes(table), truth)[unseen]
+        if self.training_rows is None:
+            unseen[unseen] = ~np.isin(marks, self.trained_on)
+        elif unseen.any():
+            unseen[unseen] = ~self.training_rows.includes(marks, table[unseen])
+        return unseen
+
+    @property
+    def bounds(self) -> Bounds:
+        """What the target can be."""
+        return self.predictor.bounds
 
     @property
     def encoder_(self) -> Encoder:
@@ -119,12 +164,6 @@ class Bundle(Portable, tag="bundle"):
     @property
     def output_scale(self) -> str:
         return self.predictor.output_scale
-
-
-def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Eight bytes a row, from its inputs and target in single precision, which survives being saved as text."""
-    cells = np.nan_to_num(np.column_stack([codes, y]), nan=-1e38).astype("<f4") + np.float32(0)
-    return np.frombuffer(b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in cells), dtype="<u8")
 
 
 def ranges_of(raw: pd.DataFrame) -> dict[str, dict[str, Any]]:

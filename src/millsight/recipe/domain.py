@@ -6,22 +6,29 @@ from functools import cached_property
 import numpy as np
 
 from millsight.data.encoder import UNSEEN, Encoder
+from millsight.data.mixtures import Mixture
 from millsight.data.portable import Portable
 from millsight.evaluation.intervals import conformal_quantile
+from millsight.evaluation.splits import Folds, Split
 
-ORDINARY = 0.98  # The share of ordinary new rows that are not flagged.
+ORDINARY = 0.99  # The share of ordinary new rows that are not flagged.
+FOLDS = 10
+TESTED_ROWS = 5000
+FEW_GROUPS = 8.0  # Limits are this many over the number of groups wider, since a few groups show only a few extremes.
+RELIED_ON = 20  # At least this many of the most important inputs keep the ceiling `FARTHEST`, however they spike.
+RELIED_ALARMS = 0.008  # More do, while they flag no more than this share of ordinary rows.
 REFERENCE_ROWS = 1000
 BLOCK = 512
 LANDMARKS = 32
 SURE = 0.99  # A signal under this share of its limit is under the limit, however it is rounded.
-STRAY_BLANKS = 0.005  # The share of ordinary rows that may be flagged for a blank.
+STRAY_BLANKS = 0.002  # The share of ordinary rows that may be flagged for a blank.
 CLIP = 5.0
 TAIL = 0.05  # The share of a column's rows at each end that make its tail.
 LONG_TAIL = 0.5  # A tail that covers more of the range than this belongs to a column that spikes.
 # A few wild columns must not hide faults in the others, so these are flagged whatever the held-out rows say:
-FARTHEST = 0.45  # A value this many `reach` beyond its range.
+FARTHEST = 0.49  # A value this many `reach` beyond its range.
 LOOSEST = 2.0  # A residual against one partner this many times training's worst, if it is over a standard deviation.
-WIDE = 30  # Past this many columns both ease, since each column is another chance of a false alarm.
+WIDE = 50  # Past this many columns both ease, since each column is another chance of a false alarm.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +38,7 @@ class Domain(Portable, tag="domain"):
     Each is divided by its usual held-out size, and the largest meets one threshold, which is 1.
     """
 
-    low: np.ndarray  # For each column of codes; infinite for a category.
+    low: np.ndarray  # For each column of codes; for a category, −∞ and its last level that the model knows.
     high: np.ndarray
     reach: np.ndarray  # (2, columns): the unit of a value beyond each end. The range, or more past a long tail.
     centre: np.ndarray  # The rest are for the columns of the model's matrix.
@@ -42,12 +49,15 @@ class Domain(Portable, tag="domain"):
     reference: np.ndarray  # Standardised training rows.
     limits: np.ndarray  # One for each signal.
     never_blank: np.ndarray  # For each column of codes, whether a blank puts a row out of range.
+    mixtures: tuple[Mixture, ...] = ()
 
     def strangeness(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """1 for a row in range, and more the further out it is. An unseen category or blank is infinitely far."""
         strangeness = np.ones(len(codes))
         if len(rows := np.flatnonzero(self._doubtful(codes, matrix))):
             strangeness[rows] = (self._signals(codes[rows], matrix[rows]) / self.limits).max(axis=1, initial=1)
+        for mixture in self.mixtures:
+            np.maximum(strangeness, mixture.departure(codes), out=strangeness)
         return strangeness
 
     def culprits(self, encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> list[str]:
@@ -57,9 +67,14 @@ class Domain(Portable, tag="domain"):
         broken = self._broken(z) / self._tie_limits
         found = []
         for row in range(len(codes)):
+            if totals := self._missed_totals(names, codes[[row]]):
+                found.append("; ".join(totals))
+                continue
             if beyond[row].max() > 1:
                 worst = [j for j in np.argsort(-beyond[row])[:5] if beyond[row, j] > 1]
                 kinds = np.where(encoder.categorical[worst], "an unseen category", "outside the training range")
+                too_rare = encoder.categorical[worst] & (codes[row, worst] != UNSEEN)
+                kinds = np.where(too_rare, "a category too rare to learn", kinds)
                 kinds = np.where(np.isnan(codes[row, worst]), "blank, as it never was in training", kinds)
                 found.append("; ".join(f"{name} is {kind}" for name, kind in zip(names[worst], kinds, strict=True)))
                 continue
@@ -72,6 +87,13 @@ class Domain(Portable, tag="domain"):
             worst = [j for j in np.argsort(-weights)[:3] if weights[j] > 0.25 * weights.max()]
             found.append(f"an unusual combination of {', '.join(names[worst])}")
         return found
+
+    def _missed_totals(self, names: np.ndarray, row: np.ndarray) -> list[str]:
+        return [
+            f"{', '.join(names[mixture.parts])} add up to {np.nansum(row[0, mixture.parts]):.6g}, not {mixture.total:g}"
+            for mixture in self.mixtures
+            if mixture.departure(row)[0] > 1
+        ]
 
     def _doubtful(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """A quick test that clears most ordinary rows. One that is near a landmark needs no nearer neighbour."""
@@ -113,7 +135,9 @@ class Domain(Portable, tag="domain"):
     @cached_property
     def _fences(self) -> tuple[np.ndarray, np.ndarray]:
         below, above = SURE * self.limits[0] * self.reach
-        return np.where(np.isinf(self.low), 0, self.low - below), self.high + above
+        return np.where(np.isinf(self.low), 0, self.low - below), np.where(
+            np.isinf(self.low), self.high, self.high + above
+        )
 
     @cached_property
     def _tie_limits(self) -> np.ndarray:
@@ -143,20 +167,62 @@ class Domain(Portable, tag="domain"):
         return beyond
 
 
-def learn_domain(encoder: Encoder, codes: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> Domain:
-    """Thresholds come from rows held out of each split, so that they suit new rows however many the columns."""
+def learn_domain(
+    encoder: Encoder, codes: np.ndarray, groups: np.ndarray | None = None, importance: np.ndarray | None = None
+) -> Domain:
+    """Thresholds come from groups held out in turn, so that they suit new rows however many the columns.
+
+    `importance` says how much the model relies on each input.
+    """
     matrix = encoder.expand(codes)
-    signals = [_describe(encoder, codes[a], matrix[a])._signals(codes[b], matrix[b]) for a, b in splits]
+    splits = _splits(len(codes), groups)
+    signals = []
+    excursions = []
+    for train, test in splits:
+        rest = _describe(encoder, codes[train], matrix[train])
+        signals.append(rest._signals(codes[test], matrix[test]))
+        excursions.append(replace(rest, reach=_spans(rest))._beyond(codes[test]))
     held = np.concatenate(signals)
+    held = held[np.isfinite(held[:, 0])] if np.isfinite(held[:, 0]).any() else np.nan_to_num(held, posinf=0)
     usual = np.maximum(np.quantile(held, ORDINARY, axis=0), [0.05, 1.0, 1.0, 0.5])
-    limits = usual * max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0) * (1 + 1e-5)
+    limits = usual * max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0)
+    limits *= 1 + FEW_GROUPS / (len(codes) if groups is None else len(np.unique(groups)))
     slack = max(1, codes.shape[1] / WIDE) ** 0.25
     limits[0] = min(limits[0], FARTHEST * slack)
     domain = _describe(encoder, codes, matrix, limits[1] / slack)
-    return replace(domain, limits=limits, never_blank=_never_blank(np.isnan(codes), splits))
+    reach = domain.reach.copy()
+    if importance is not None:
+        relied = _relied_on(np.where(encoder.categorical, 0, importance), np.concatenate(excursions) > FARTHEST)
+        reach[:, relied] = np.minimum(reach, _spans(domain) * FARTHEST / limits[0])[:, relied]
+    never_blank = _never_blank(np.isnan(codes), splits)
+    return replace(domain, limits=limits, reach=reach, never_blank=never_blank, mixtures=encoder.mixtures)
 
 
-def _never_blank(blank: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+def _splits(rows: int, groups: np.ndarray | None) -> list[Split]:
+    """Only as many grouped folds as it takes to test `TESTED_ROWS`."""
+    splits = []
+    tested = 0
+    for train, test in Folds("kfold", FOLDS).split(np.zeros(rows), False, groups, None):
+        if tested < TESTED_ROWS:
+            splits.append((train, test[:TESTED_ROWS]))
+            tested += len(test)
+    return splits
+
+
+def _spans(domain: Domain) -> np.ndarray:
+    """Each number's training range, laid out as `Domain.reach`."""
+    spans = domain.high - domain.low
+    return np.tile(np.where(np.isfinite(spans) & (spans > 0), spans, 1.0), (2, 1))
+
+
+def _relied_on(importance: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """The most important inputs. `far` marks the held-out cells that the strict ceiling would flag."""
+    order = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
+    alarms = np.logical_or.accumulate(far[:, order], axis=1).mean(axis=0)
+    return order[: max(RELIED_ON, int(np.sum(alarms <= RELIED_ALARMS)))]
+
+
+def _never_blank(blank: np.ndarray, splits: list[Split]) -> np.ndarray:
     """The complete columns; or none, where held-out rows often bring a column's first blank, as new rows will too."""
     first = np.concatenate([(blank[b] & ~blank[a].any(axis=0)).any(axis=1) for a, b in splits])
     return ~blank.any(axis=0) & (first.mean() <= STRAY_BLANKS)
@@ -165,7 +231,8 @@ def _never_blank(blank: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]])
 def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limit: float = 1.0) -> Domain:
     filled, numeric = np.where(np.isfinite(codes), codes, encoder.fill), ~encoder.categorical[encoder.players]
     least, lower, upper, most = np.quantile(filled, [0, TAIL, 1 - TAIL, 1], axis=0)
-    low, high = np.where(encoder.categorical, [[-np.inf], [np.inf]], [least, most])
+    low = np.where(encoder.categorical, -np.inf, least)
+    high = np.where(encoder.categorical, encoder.widths - 1, most)
     span = np.where(most > least, most - least, 1.0)
     reach = span * np.maximum(np.array([lower - least, most - upper]) / (LONG_TAIL * span), 1) ** 2
     spread = np.where(numeric & (np.ptp(matrix, axis=0) > 0), matrix.std(axis=0), 1.0)

@@ -7,7 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from millsight.data.dataset import Dataset
-from millsight.explain.bends import Bend, find_bend
+from millsight.explain.bends import Bend, curvature, find_bend
 from millsight.explain.game import Attribution
 from millsight.explain.shapley import affordable, cost, sample_rows
 from millsight.recipe.assessment import Assessment
@@ -19,6 +19,8 @@ PAIRED = 12  # The strongest inputs, whose interactions are computed.
 IMPORTANT = 8  # The strongest inputs, which are examined for a bend.
 PORTION = 50
 WORST = 5
+FOLLOWED_SHARE = 0.005  # Of an effect's variance: a model whose curve bends less than this is straight.
+VISIBLE_SHARE = 0.06  # A bend of this size is plain to see in a figure.
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Insight:
     output_scale: str
     label: object
     interactions: pd.DataFrame  # Mean absolute values among the strongest inputs; main effects on the diagonal.
-    bends: dict[str, Bend | None]  # For the important numeric inputs.
+    bends: dict[str, Bend | None]  # For the important numeric inputs, where the model and unseen rows agree.
+    missed_bends: dict[str, float]  # Where unseen rows bend and the model's curve does not.
+    unconfirmed_bends: dict[str, float]  # The reverse.
     worst: pd.DataFrame  # row, batch, actual, prediction, reasons: from the fold models that got them wrong.
 
     @property
@@ -75,17 +79,31 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
     names, strongest = cells.columns[list(among)], cells.columns[order]
     matrix = pd.DataFrame(np.abs(paired.with_main_effects(np.array(among))[..., output]).mean(axis=0), names, names)
     numeric = [strongest[k] for k, j in enumerate(order[:IMPORTANT]) if not encoder.categorical[j]]
+    values = pd.DataFrame(found.values[..., output], cells.index, cells.columns)[strongest]
+    bends: dict[str, Bend | None] = {}
+    missed_bends = {}
+    unconfirmed_bends = {}
+    for name in numeric:
+        bend = _bend(name, label, data, validation, assessment)
+        at, share = curvature(cells[name].to_numpy(), values[name].to_numpy())
+        bends[name] = bend if share >= FOLLOWED_SHARE else None
+        if bend is not None and share < FOLLOWED_SHARE:
+            missed_bends[name] = bend.at
+        elif bend is None and share >= VISIBLE_SHARE:
+            unconfirmed_bends[name] = at
     return Insight(
-        cells[strongest].copy(),
-        pd.DataFrame(found.values[..., output], cells.index, cells.columns)[strongest],
-        float(form(encoder.expand(predictor.background))[:, output].mean()),
-        found.method,
-        float(np.sqrt(np.mean(found.variance))),
-        predictor.output_scale,
-        data.classes[label] if data.classes else None,
-        matrix.loc[strongest[:PAIRED], strongest[:PAIRED]],
-        {name: _bend(name, label, data, validation, assessment) for name in numeric},
-        _worst(data, validation, assessment),
+        cells=cells[strongest].copy(),
+        values=values,
+        base=float(predictor.bounds.clip(form(encoder.expand(predictor.background))[:, output].mean())),
+        method=found.method,
+        standard_error=float(np.sqrt(np.mean(found.variance))),
+        output_scale=predictor.output_scale,
+        label=data.classes[label] if data.classes else None,
+        interactions=matrix.loc[strongest[:PAIRED], strongest[:PAIRED]],
+        bends=bends,
+        missed_bends=missed_bends,
+        unconfirmed_bends=unconfirmed_bends,
+        worst=_worst(data, validation, assessment),
     )
 
 

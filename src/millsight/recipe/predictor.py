@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from millsight.data.bounds import Bounds
 from millsight.data.encoder import Encoder
 from millsight.data.portable import Portable
 from millsight.explain.game import Attribution, Game
@@ -25,11 +26,14 @@ class Predictor(Portable, tag="predictor"):
     background: np.ndarray  # Codes of the training rows that stand in for an absent input.
     classes: int  # Zero for a quantity.
     seen: np.ndarray  # The classes that the training rows held.
+    bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         """Predicted quantities, or the evidence for each class."""
         scores = self.form(matrix)
-        return evidence(scores, self.output_scale, self.seen, self.classes) if self.classes else scores[:, 0]
+        if self.classes:
+            return evidence(scores, self.output_scale, self.seen, self.classes)
+        return self.bounds.clip(scores[:, 0])
 
     def exact_form(self) -> Form:
         """The form, with a user's estimator replaced by its arrays where they can be read."""
@@ -45,14 +49,15 @@ class Predictor(Portable, tag="predictor"):
         encoder = self.encoder
         background = encoder.expand(self.background)
         game = Game(encoder(table), background, encoder.players, len(encoder.columns), np.array(among, dtype=int))
-        return attribute(self.exact_form(), game, COALITIONS)
+        found = attribute(self.exact_form(), game, COALITIONS)
+        return found.within(self.bounds, self.form(background).mean(axis=0))
 
     def breakdown(self, row: pd.DataFrame) -> tuple[pd.Series, pd.Series, float]:
         """One row's Shapley values, its cells, and the score from which the values start."""
         row = row[list(self.encoder.columns)]
         scores = self.form(self.encoder(row))[0]
         values = self.attribute(row).values[0, :, scores.argmax()]
-        return pd.Series(values, row.columns), row.iloc[0], float(scores.max() - values.sum())
+        return pd.Series(values, row.columns), row.iloc[0], float(self.bounds.clip(scores).max() - values.sum())
 
     def reasons(self, table: pd.DataFrame) -> list[str]:
         """For each row, the inputs that moved its score most; of several classes, the likeliest one's score."""

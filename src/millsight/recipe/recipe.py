@@ -13,13 +13,15 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
+from millsight.data.bounds import Bounds, BoundsRule
 from millsight.data.encoder import Encoder, Preparation, as_frame
 from millsight.errors import UserError
+from millsight.evaluation.level import current_level
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
 from millsight.explain.shapley import affordable, sample_rows
 from millsight.models.forms import Form, Sum
-from millsight.models.scoring import form_of, held_out
+from millsight.models.scoring import fit_with_groups, form_of, held_out
 from millsight.recipe.cache import Cache
 from millsight.recipe.predictor import COALITIONS, Predictor
 from millsight.recipe.search import Search
@@ -75,14 +77,16 @@ class Objective:
         rows, losses = self.rows, []
         for split in self.splits:
             model = rows.fresh(self.model, split[0]).set_params(**params)
-            losses.append(tuning_loss(rows.y[split[1]], held_out(model, rows.X, rows.y, split, rows.classes)))
+            predicted = held_out(model, rows.X, rows.y, split, rows.classes, rows.groups)
+            losses.append(tuning_loss(rows.y[split[1]], predicted))
         return self.unit * float(np.mean(losses))
 
 
 class Recipe(BaseEstimator):
     """Takes a DataFrame with text and blanks. Classes are given as 0, 1, 2 and so on.
 
-    `trusted` lists the types that saving a user's own estimator may include.
+    `trusted` lists the types that saving a user's own estimator may include. `bounds_rule` finds what a quantity
+    can be, and by default knows only that it stays positive if it always was.
     """
 
     def __init__(
@@ -95,6 +99,7 @@ class Recipe(BaseEstimator):
         cache: Cache = Cache(),  # noqa: B008, RUF100
         trusted: tuple[str, ...] = (),
         n_jobs: int = 1,
+        bounds_rule: BoundsRule | None = None,
     ) -> None:
         self.model = model
         self.selector = selector
@@ -104,6 +109,7 @@ class Recipe(BaseEstimator):
         self.cache = cache
         self.trusted = trusted
         self.n_jobs = n_jobs
+        self.bounds_rule = bounds_rule
 
     def fit(
         self,
@@ -130,12 +136,24 @@ class Recipe(BaseEstimator):
         self.seconds_ = {"select": self.selection_.seconds, "tune": self._tune(rows, unit, progress)}
         start = time.perf_counter()
         model = rows.fresh(self.model).set_params(**self.params_)
-        self.model_ = model.fit(rows.X, rows.y, **({"groups": groups} if has_fit_parameter(model, "groups") else {}))
+        self.model_ = fit_with_groups(model, rows.X, rows.y, groups)
         self.seconds_["fit"] = time.perf_counter() - start
         form, scale = form_of(self.model_, self.trusted)
-        form = form if classes else Sum((form,), np.array([unit]), np.array([mean]))
+        self.level_ = 0.0  # How far the process has drifted from the mean of these rows, which new rows will share.
+        if not classes:
+            if times is not None and self.cv.kind != "kfold":
+                self.level_ = unit * current_level(rows.y - form(rows.X)[:, 0], times)
+            form = Sum((form,), np.array([unit]), np.array([mean + self.level_]))
         background = sample_rows(len(y), affordable(form, rows.X.shape[1], EXPLANATION_BUDGET, COALITIONS)[1])
-        self.predictor_ = Predictor(encoder, form, scale, encoder.codes(table.iloc[background]), classes, seen)
+        self.predictor_ = Predictor(
+            encoder=encoder,
+            form=form,
+            output_scale=scale,
+            background=encoder.codes(table.iloc[background]),
+            classes=classes,
+            seen=seen,
+            bounds=Bounds() if classes else (self.bounds_rule or BoundsRule()).learn(y),
+        )
         return self
 
     def _select(self, encoder: Encoder, rows: Rows) -> Selection:
@@ -175,6 +193,10 @@ class Recipe(BaseEstimator):
     @property
     def encoder_(self) -> Encoder:
         return self.predictor_.encoder
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.predictor_.bounds
 
     @property
     def form_(self) -> Form:

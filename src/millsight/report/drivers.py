@@ -46,7 +46,22 @@ def _bends(analysis: Analysis) -> list[str]:
     found = [
         f"With {name!r}, {what} {_course(bend, analysis.data.X[name])}." for name, bend in insight.bends.items() if bend
     ]
-    return found[:3] or (["No important input shows a clear bend or threshold."] if insight.bends else [])
+    sentences = found[:3]
+    if insight.unconfirmed_bends:
+        sentences.append(
+            f"The model's curve {'also ' if found else ''}bends for {_places(insight.unconfirmed_bends)}, but rows "
+            "that it never saw do not confirm that."
+        )
+    if insight.missed_bends:
+        sentences.append(
+            f"The measured results bend for {_places(insight.missed_bends)}, where the model's curve is straight. "
+            "A more flexible model may do better."
+        )
+    return sentences or (["No important input shows a clear bend or threshold."] if insight.bends else [])
+
+
+def _places(bends: dict[str, float]) -> str:
+    return series((f"{name!r} near {number(at, 4)}" for name, at in bends.items()), most=3)
 
 
 def _course(bend: Bend, column: pd.Series) -> str:

@@ -12,11 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from millsight.evaluation.comparison import Comparison
 from millsight.recipe.analysis import Analysis
+from millsight.report.banner import banner, baseline_name
 from millsight.report.canvas import DPI, HALF
 from millsight.report.comparison import folders
 from millsight.report.font import embedded_font
 from millsight.report.run import output_name
-from millsight.report.verdict import baseline_name, drivers, verdict
+from millsight.report.verdict import drivers, verdict
 from millsight.report.wording import METRICS, cell, number, percent
 
 ROWS = 40  # Of a long table. The artifacts hold the rest.
@@ -45,7 +46,7 @@ class About:
 def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
     """`images` are the PNGs of `run_figures`, by the same paths. Those that are missing are left out."""
     data, metrics, insight = analysis.data, analysis.metrics, analysis.insight
-    fitness, *sentences = verdict(analysis)
+    sentences = verdict(analysis)[1:]
     scores = [
         (title, metrics[f"cv_{name}"], metrics.get(f"cv_{name}_se"), metrics.get(f"baseline_{name}"))
         for name, title in METRICS.items()
@@ -60,8 +61,7 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
         about=about,
         data=data,
         insight=insight,
-        fit=bool(metrics["beats_baseline"]),
-        fitness=fitness.partition(": "),
+        banner=banner(analysis),
         verdict=sentences,
         tiles=_tiles(analysis),
         drivers=drivers(analysis),
@@ -113,7 +113,7 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str, str]]:
         first.append(("ROC AUC", f"{metrics['cv_roc_auc']:.2f}", f"baseline: {metrics['baseline_roc_auc']:.2f}"))
     elif "cv_coverage" in metrics:
         held = f"held {percent(metrics['cv_coverage'])} of unseen rows"
-        first.append(("Interval", f"±{number(metrics['cv_interval_width'] / 2)}", held))
+        first.append(("Interval's width", number(metrics["cv_interval_width"]), held))
     return [*first, ("Inputs used", f"{metrics['inputs_selected']:,.0f}", f"of {metrics['inputs_offered']:,.0f}")]
 
 

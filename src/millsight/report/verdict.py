@@ -4,34 +4,27 @@ import numpy as np
 
 from millsight.evaluation.significance import weakness
 from millsight.recipe.analysis import Analysis
+from millsight.report.banner import banner, defect_calls
 from millsight.report.drivers import drivers as drivers
 from millsight.report.wording import METRICS, cell, number, percent
 
-SMALL_GAIN = 0.1  # Of the baseline's RMSE or Brier score.
+NOTABLE_LEVEL = 0.05  # Of the RMSE.
 SHUFFLED_GAP = 0.05  # In R² or ROC AUC.
 
 
 def verdict(analysis: Analysis) -> list[str]:
-    """Whether the model is fit to use, then how wrong it is, then how that was measured."""
+    """The banner, then how wrong the model is, then how that was measured."""
     scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
     weak = [] if analysis.metrics["beats_baseline"] else weakness(analysis.data.groups[analysis.validation.rows])
-    return [_fitness(analysis), *weak, *scores, _split(analysis), *_shuffled(analysis), *_rows_covered(analysis)]
-
-
-def baseline_name(analysis: Analysis) -> str:
-    guess = "the usual class shares" if analysis.data.classes else "the average"
-    category = analysis.data.baseline
-    return guess if category is None else f"{guess} for each {category.name!r}"
-
-
-def _fitness(analysis: Analysis) -> str:
-    baseline, metrics = f"the baseline ({baseline_name(analysis)})", analysis.metrics
-    if not metrics["beats_baseline"]:
-        return f"Not fit to use: on rows that it never saw, the model does not beat {baseline} by more than chance."
-    primary, beats = analysis.assessment.primary, f"on rows that it never saw, the model beats {baseline}"
-    if (gain := 1 - metrics[f"cv_{primary}"] / metrics[f"baseline_{primary}"]) < SMALL_GAIN:
-        return f"Fit to use as a rough guide only: {beats}, but its {METRICS[primary]} is just {percent(gain)} lower."
-    return f"Fit to use: {beats} by more than chance."
+    return [
+        str(banner(analysis)),
+        *weak,
+        *scores,
+        _split(analysis),
+        *_other_splits(analysis),
+        *_level(analysis),
+        *_rows_covered(analysis),
+    ]
 
 
 def _score(metrics: dict[str, float], name: str) -> str:
@@ -65,17 +58,15 @@ def _quantities(analysis: Analysis) -> list[str]:
     held = f"held the true value in {percent(metrics['cv_coverage'])} of unseen rows"
     return [
         *sentences,
-        f"{promised} {held}, and reach {number(metrics['cv_interval_width'] / 2)} either way on average.",
+        f"{promised} {held}, and are {number(metrics['cv_interval_width'])} wide on average.",
     ]
 
 
 def _classes(analysis: Analysis) -> list[str]:
-    data, metrics, decided = analysis.data, analysis.metrics, analysis.assessment.decided
-    assert decided is not None
-    y = data.y[analysis.validation.rows]
+    data, metrics = analysis.data, analysis.metrics
     defect = data.defect
     assert defect is not None
-    real, called = y == defect, decided == defect
+    real, called = defect_calls(analysis)
     caught, false = int(np.sum(real & called)), int(np.sum(~real & called))
     when = "By the likeliest class"
     if len(data.classes) == 2:
@@ -85,6 +76,8 @@ def _classes(analysis: Analysis) -> list[str]:
         f"{when}, the model catches {_of(caught, real.sum(), 'defects')}, and raises a false alarm on "
         f"{_of(false, np.sum(~real), 'other rows')}.",
     ]
+    if not data.has_defect:
+        sentences = []
     if len(data.classes) > 2:
         sentences.append(
             f"It names the right one of {len(data.classes)} classes for {percent(metrics['cv_accuracy'])} of rows, "
@@ -92,7 +85,7 @@ def _classes(analysis: Analysis) -> list[str]:
         )
     elif called.any():
         sentences[-1] += f" Of its alarms, {percent(caught / called.sum())} are real."
-    if analysis.validation.kind == "forward" and len(analysis.validation.splits) > 1:
+    if analysis.validation.kind == "forward" and len(analysis.validation.splits) > 1 and data.has_defect:
         sentences += _lately(analysis.validation.fold, real, called)
     return [
         *sentences,
@@ -125,11 +118,13 @@ def _of(count: int, total: int, what: str) -> str:
 
 def _split(analysis: Analysis) -> str:
     data, validation = analysis.data, analysis.validation
-    folds, clock = len(validation.splits), repr(data.time_column) if data.time_column else "time"
+    folds, clock = len(validation.splits), repr(data.time_column) if data.time_column else "the table"
     if validation.kind == "forward":
         how = f"{folds} later spans of {clock}, each predicted from earlier rows only, as it would be in production"
     elif validation.kind == "holdout":
-        how = "one test set" + (f", the latest rows by {clock}," if data.times is not None else "")
+        how = "one test set" + (
+            f", the latest rows {'by' if data.time_column else 'of'} {clock}," if data.times is not None else ""
+        )
         how += " that selection and tuning never saw"
     else:
         how = f"{folds} folds, each predicted by a model that was built without it"
@@ -141,13 +136,34 @@ def _split(analysis: Analysis) -> str:
     return sentence
 
 
-def _shuffled(analysis: Analysis) -> list[str]:
-    metrics, name = analysis.metrics, "roc_auc" if analysis.data.classes else "r2"
-    claimed, found = metrics.get(f"shuffled_{name}", np.nan), metrics[f"cv_{name}"]
-    if not abs(claimed - found) >= SHUFFLED_GAP:
+def _other_splits(analysis: Analysis) -> list[str]:
+    """Where another way of splitting the rows gives a very different score, both, and which one to go by."""
+    sentences = [finding.message for finding in analysis.data.findings if finding.kind == "stretches"]
+    name = "roc_auc" if analysis.data.classes else "r2"
+    found = analysis.metrics[f"cv_{name}"]
+    shuffled = analysis.metrics.get(f"shuffled_{name}", np.nan)
+    if not abs(shuffled - found) >= SHUFFLED_GAP:
+        return sentences
+    is_forward = analysis.validation.kind == "forward"
+    expected = f"Expect {METRICS[name]} {found:z.2f} on {'future rows' if is_forward else 'new lots or settings'}."
+    other = f"With the rows shuffled, the same model scores {shuffled:z.2f}"
+    if shuffled < found:
+        return [f"{expected} {other}, so the score depends much on which rows are tested.", *sentences]
+    seen = "rows made just before and after" if is_forward else "the twins or lot of"
+    return [
+        f"{expected} {other}, which is too hopeful: it then learns from {seen} each row that it predicts.",
+        *sentences,
+    ]
+
+
+def _level(analysis: Analysis) -> list[str]:
+    level = analysis.validation.final.level_
+    if abs(level) <= NOTABLE_LEVEL * analysis.metrics.get("cv_rmse", 0):
         return []
-    why = ": they let a model see rows from the same lot or time" if claimed > found else ""
-    return [f"Shuffled folds would have claimed {METRICS[name]} {claimed:.2f} instead of {found:.2f}{why}."]
+    return [
+        f"Lately {analysis.data.target!r} has run {'higher' if level > 0 else 'lower'} than its inputs explain, so "
+        f"predictions are {'raised' if level > 0 else 'lowered'} by {number(abs(level))}. Retrain as new rows arrive."
+    ]
 
 
 def _rows_covered(analysis: Analysis) -> list[str]:

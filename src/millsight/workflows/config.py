@@ -31,6 +31,7 @@ KEYS = {  # The plain arguments, and the settings that they stand for.
     "group": "data.group",
     "time": "data.time",
     "defect": "data.defect",
+    "bounds": "data.bounds",
     "sheet": "data.read.sheet",
     "join": "data.join",
     "on": "data.join_on",
@@ -81,6 +82,9 @@ def as_overrides(flags: dict[str, Any], own_table: bool = False) -> list[str]:
             overrides.append(
                 f"{KEYS[flag]}=[{','.join(map(quote, [value] if isinstance(value, str | Path) else value))}]"
             )
+        elif flag == "bounds" and isinstance(value, tuple | list):
+            ends = ("" if end is None else str(end) for end in value)
+            overrides.append(f"{KEYS[flag]}={quote(':'.join(ends))}")
         elif flag not in LISTS and value is not None:
             overrides.append(f"{KEYS[flag]}={quote(value)}")
     return overrides

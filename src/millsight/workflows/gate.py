@@ -1,25 +1,64 @@
 """The tests that a version must pass to become the champion."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from millsight.data.reading import conform
+from millsight.data.identity import match_tables
 from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
-from millsight.evaluation.significance import weakness
-from millsight.recipe.bundle import Bundle, fingerprints
-from millsight.tracking.registry import (
-    model_folder,
-)
+from millsight.evaluation.significance import is_worse, weakness
+from millsight.recipe.bundle import Bundle
+from millsight.tracking.registry import model_folder
 from millsight.tracking.runs import read_table
 from millsight.tracking.saved import load_folder
 from millsight.tracking.store import Store
 
-LEAST_ROWS = 15  # Fewer shared rows than this say nothing about which model is better.
-SHARED = "held-out rows that they share"
+MIN_ROWS = 8  # Fewer shared rows than this say nothing about which model is better.
 ALONE = "so the baseline alone decides."
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Contestant:
+    """A run, with its model, its table as it was read, and its held-out predictions by row number."""
+
+    run: Any
+    bundle: Bundle
+    raw: pd.DataFrame
+    held_out: pd.DataFrame
+
+    @classmethod
+    def load(cls, store: Store, run: Any, model: str) -> "_Contestant":
+        return cls(
+            run=run,
+            bundle=load_folder(model_folder(model, store)),
+            raw=pd.read_parquet(store.fetch(run.info.artifact_uri, "data.parquet")),
+            held_out=_held_out(store, run),
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.bundle.training_rows.labels) if self.bundle.training_rows else []
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The assembled rows that have a target, by row number."""
+        table = self.bundle.assemble(self.raw, (self.bundle.target, *self.labels))
+        table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
+        return table[np.isfinite(self.bundle.truth(table))]
+
+    @property
+    def validation(self) -> str:
+        return self.run.data.params["validation"]
+
+    def losses(self, rival: "_Contestant") -> pd.Series:
+        """Its held-out losses. Against a rival in shuffled folds, a forward run offers its shuffled ones too."""
+        return self.held_out.shuffled_loss if self.meets_shuffled(rival) else self.held_out.loss
+
+    def meets_shuffled(self, rival: "_Contestant") -> bool:
+        return self.validation == "forward" and rival.validation == "kfold" and "shuffled_loss" in self.held_out
 
 
 def judge(store: Store, run: Any, champion: Any | None) -> list[tuple[bool, str]]:
@@ -41,62 +80,74 @@ def _against_baseline(store: Store, run: Any) -> tuple[bool, str]:
     return False, " ".join([f"It does not beat {scores}", *weakness(_held_out(store, run).group.to_numpy())])
 
 
-def _against_champion(store: Store, run: Any, champion: Any) -> tuple[bool, str]:
-    ours, reigning = _held_out(store, run).loss, store.client.get_run(champion.run_id)
-    same = {key for key, value in run.data.tags.items() if reigning.data.tags.get(key) == value}
-    if "millsight.outcome" not in same:
+def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
+    champions_run = store.client.get_run(version.run_id)
+    if run.data.tags["millsight.outcome"] != champions_run.data.tags["millsight.outcome"]:
         return True, f"The champion has other classes or batches, {ALONE}"
-    if "data_hash" in same:
-        theirs, where = _held_out(store, reigning).loss, SHARED
-    else:
-        bundle = load_folder(model_folder(f"models:/{champion.name}/{champion.version}", store))
-        raw = _table(store, run)
-        try:
-            table = _assembled(bundle, raw)
-        except UserError:
-            return True, f"The champion cannot read the new table's inputs, {ALONE}"
-        theirs, where = _champions_losses(store, reigning, bundle, table)
-    rows = ours.index.intersection(theirs.index)
-    if len(rows) < LEAST_ROWS:
-        return True, f"Only {len(rows)} {where} can be scored, too few to compare them, {ALONE}"
-    root = "cv_rmse" in run.data.metrics
-    new, old = (np.sqrt(losses[rows].mean()) if root else losses[rows].mean() for losses in (ours, theirs))
-    passed = bool(new <= old * (1 + 1e-9))
-    text = (
-        f"It scores {'no worse' if passed else 'worse'} than the champion, version {champion.version}, on the "
-        f"{len(rows)} {where} ({new:.4g} against {old:.4g})."
+    challenger = _Contestant.load(store, run, f"runs:/{run.info.run_id}")
+    champion = _Contestant.load(store, champions_run, f"models:/{version.name}/{version.version}")
+    ours = challenger.losses(champion)
+    twins = _twins(champion, challenger).reindex(ours.index, fill_value=0)
+    shared = twins.map(champion.losses(challenger)).dropna()
+    fresh = _losses_on_new_rows(champion.bundle, challenger.raw, twins.index[twins == 0])
+    theirs = pd.concat([shared, fresh])
+    if len(theirs) < MIN_ROWS:
+        return True, f"Only {len(theirs)} rows can be scored by both it and the champion, too few to compare, {ALONE}"
+    rows = challenger.held_out.loc[theirs.index]
+    folds = pd.DataFrame({"ours": rows.fold, "theirs": twins[theirs.index].map(champion.held_out.fold)})
+    same_split = (
+        fresh.empty and len(shared) == len(ours) == len(champion.held_out) and (folds.ours == folds.theirs).all()
     )
-    if "data_hash" in same and "millsight.arena" not in same:
-        text += " Their rows, groups or kind of validation differ, which favours the run with the easier split."
-    return passed, text
+    ours = ours[theirs.index]
+    new, old = (np.sqrt(losses.mean()) if "cv_rmse" in run.data.metrics else losses.mean() for losses in (ours, theirs))
+    if new <= old * (1 + 1e-9):
+        passed, standing = True, "no worse than"
+    elif same_split or is_worse(ours.to_numpy(), theirs.to_numpy(), rows.group.to_numpy()):
+        passed, standing = False, "worse than"
+    else:
+        passed, standing = True, "within chance of"
+    where = _rows_compared(len(shared), len(fresh))
+    text = f"It scores {standing} the champion, version {version.version}, on {where} ({new:.4g} against {old:.4g})."
+    return passed, text + (_split_note(challenger, champion) if len(shared) else "")
 
 
-def _champions_losses(store: Store, reigning: Any, bundle: Bundle, table: pd.DataFrame) -> tuple[pd.Series, str]:
-    """By the challenger's row numbers. Its own rows, sorted anew or with other columns added, are the same data."""
-    if np.array_equal(np.unique(marks := _marks(bundle, table)), bundle.trained_on):
-        own = _marks(bundle, _assembled(bundle, _table(store, reigning)))
-        losses = _held_out(store, reigning).loss
-        return marks.map(losses.groupby(own[losses.index]).mean()).dropna(), SHARED
-    table = table[bundle.unseen(table)]
-    scored = row_losses(*bundle.against_truth(table)) if len(table) else np.zeros(0)
-    return pd.Series(scored, table.index + 1, float), "rows that the champion never trained on"
+def _twins(champion: _Contestant, challenger: _Contestant) -> pd.Series:
+    """For each of the challenger's row numbers, the champion's number for the same row, or 0."""
+    old = champion.table
+    new = challenger.table
+    inputs = [*champion.bundle.encoder_.columns, *challenger.bundle.encoder_.columns]
+    positions = match_tables(old, new, challenger.bundle.target, inputs, [*champion.labels, *challenger.labels])
+    return pd.Series(np.where(positions >= 0, old.index[positions], 0), new.index)
 
 
-def _marks(bundle: Bundle, table: pd.DataFrame) -> pd.Series:
-    """The fingerprints of the rows that have a target, by row number."""
-    truth = bundle.truth(table)
-    return pd.Series(fingerprints(bundle.encoder_.codes(table), truth), table.index + 1)[np.isfinite(truth)]
+def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index) -> pd.Series:
+    """The champion's losses on rows that it never trained on. None, if the table lacks what it reads."""
+    try:
+        table = bundle.read(raw, with_target=True).iloc[numbers - 1]
+    except UserError:
+        return pd.Series(dtype=float)
+    known = np.isfinite(bundle.truth(table))
+    losses = row_losses(*bundle.against_truth(table[known])) if known.any() else np.zeros(0)
+    return pd.Series(losses, numbers[known], dtype=float)
+
+
+def _rows_compared(shared: int, fresh: int) -> str:
+    held_out = f"the {shared} held-out rows that they share"
+    new = f"the {fresh} rows that the champion never trained on"
+    if shared and fresh:
+        return f"{held_out} and {new}"
+    return held_out if shared else new
+
+
+def _split_note(challenger: _Contestant, champion: _Contestant) -> str:
+    if challenger.meets_shuffled(champion) or champion.meets_shuffled(challenger):
+        return " Only one of them was validated forward, so both are scored by their shuffled folds."
+    if challenger.validation != champion.validation:
+        return " Their kinds of validation differ, which favours the run with the easier split."
+    return ""
 
 
 def _held_out(store: Store, run: Any) -> pd.DataFrame:
     table = read_table(store, run, "predictions")
     assert table is not None
     return table.set_index("row")
-
-
-def _table(store: Store, run: Any) -> pd.DataFrame:
-    return pd.read_parquet(store.fetch(run.info.artifact_uri, "data.parquet"))
-
-
-def _assembled(bundle: Bundle, raw: pd.DataFrame) -> pd.DataFrame:
-    return bundle.assemble(conform(raw, bundle.formats | {bundle.target: bundle.target_format}), (bundle.target,))

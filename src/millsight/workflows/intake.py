@@ -11,6 +11,7 @@ import pandas as pd
 from hydra.utils import instantiate
 
 from millsight.data.assembly import Assembly
+from millsight.data.bounds import parse_bounds
 from millsight.data.components import assemble_for
 from millsight.data.dataset import Dataset, Finding, Roles
 from millsight.data.joins import join_tables, joined_file
@@ -48,7 +49,8 @@ def take_in(settings: dict[str, Any], option: str, table: pd.DataFrame | None = 
         )
     roles, assembly = _roles(settings), _assembly(settings)
     assembled, roles, notes = assemble_for(source.table, assembly, roles) if assembly else (source.table, roles, [])
-    data = examine(assembled, roles, (*[SIMULATED] * simulated, *source.findings, *notes))
+    percent_columns = [name for name, column_format in source.formats.items() if column_format.get("unit") == "%"]
+    data = examine(assembled, roles, (*[SIMULATED] * simulated, *source.findings, *notes), percent_columns)
     origin = f"simulated {option}" if simulated else "a DataFrame" if table is not None else Path(settings["file"]).name
     return Intake(source, assembly, data, origin, simulated)
 
@@ -111,7 +113,8 @@ def _joined(source: Source, other: Source, key: str, number: int, no_inputs: lis
 def _roles(settings: dict[str, Any]) -> Roles:
     lists = {role: names(settings[role]) for role in ("outcomes", "ignore", "inputs", "categories", "keep_classes")}
     singles = {role: settings[role] for role in ("target", "group", "time", "baseline", "product", "task", "defect")}
-    return Roles(**lists, **{role: str(value) for role, value in singles.items() if value is not None})  # type: ignore[arg-type]
+    said = {role: str(value) for role, value in singles.items() if value is not None}
+    return Roles(**lists, **said, bounds=parse_bounds(settings["bounds"]))  # type: ignore[arg-type]
 
 
 def _assembly(settings: dict[str, Any]) -> Assembly | None:

@@ -53,6 +53,7 @@ def build_recipe(job: Job, data: Dataset) -> Recipe:
         inner,
         Cache(CACHE.resolve()),
         trusted,
+        bounds_rule=data.bounds_rule,
     )
 
 
@@ -78,7 +79,9 @@ def _folds(job: Job, data: Dataset) -> Folds:
     if kind not in ("kfold", "forward", "holdout"):
         raise UserError(f"validation.kind is auto, kfold, forward or holdout, not {kind!r}.")
     if kind == "forward" and data.times is None:
-        raise UserError("validation=forward needs a column that orders the rows. Name it with --time.")
+        raise UserError(
+            "validation=forward needs a column that orders the rows. Name it with --time, or give --time rows."
+        )
     return Folds(kind, _whole(job.config["validation"]["outer_folds"], "validation.outer_folds", 2), job.config["seed"])
 
 

@@ -42,14 +42,21 @@ def read_inputs(
     sheet: str | None = None,
     overrides: Sequence[str] = (),
     join: Sequence[str] = (),
+    *,
+    labels: bool = True,
 ) -> Source:
-    """The columns that the model needs, and the target if it is there. `join` names files as training's --join did."""
+    """The columns that the model needs, and the target and the rows' `labels` if they are there.
+
+    `join` names files as training's --join did.
+    """
     settings = _settings(overrides)
     join = [*join, *np.atleast_1d(settings.pop("join", ())).tolist()]
     options = ReadOptions(sheet=settings.pop("sheet", sheet), **settings)
     formats = bundle.formats | (
         {bundle.target: bundle.target_format | {"optional": True}} if bundle.target_format else {}
     )
+    if labels:
+        formats |= bundle.label_formats
     elsewhere = {
         name: form["joined"]
         for name, form in bundle.formats.items()
@@ -58,7 +65,7 @@ def read_inputs(
     keys = {
         origin["key"]: origin["key_format"] for origin in elsewhere.values() if "joined" not in origin["key_format"]
     }
-    own = keys | {name: form for name, form in formats.items() if name not in elsewhere}
+    own = keys | {name: form for name, form in formats.items() if name not in elsewhere and name not in keys}
     try:
         source = (
             source_from_frame(table, options, formats=own)
@@ -88,9 +95,9 @@ def predict(
     bundle: Bundle, source: Source, output: str | None, explain: bool = False, level: float | None = None
 ) -> Predicted:
     try:
-        table = bundle.assemble(source.table, (bundle.target,))
+        table = bundle.assemble(source.table, (bundle.target, *bundle.label_formats))
     except UserError as error:  # A fault in the results costs only the check against them.
-        table = bundle.assemble(source.table.drop(columns=bundle.target, errors="ignore"))
+        table = bundle.assemble(source.table.drop(columns=[bundle.target, *bundle.label_formats], errors="ignore"))
         log.warning("The predictions were not checked against the results. %s", error)
     added = bundle.evaluate(table, explain, level)
     if output is not None:
@@ -103,9 +110,11 @@ def _check_up(bundle: Bundle, table: pd.DataFrame) -> Checkup | None:
     if new.empty:
         return None
     truth, predicted = bundle.against_truth(new)
-    half = bundle.intervals.half_widths(bundle.encoder_(new), predicted) if bundle.intervals else None
-    decided = bundle.calibration.decide(predicted) if bundle.calibration else None
-    return check_up(truth, predicted, half, decided, bundle.metrics)
+    if bundle.calibration:
+        return check_up(truth, predicted, None, bundle.calibration.decide(predicted), bundle.metrics)
+    intervals = bundle.evaluate(new)
+    covered = (intervals.lower.to_numpy() <= truth) & (truth <= intervals.upper.to_numpy())
+    return check_up(truth, predicted, covered, None, bundle.metrics)
 
 
 def _one_row_a_batch(bundle: Bundle, source: Source) -> Source:

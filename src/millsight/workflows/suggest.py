@@ -46,7 +46,7 @@ def suggest(
         check_destination(output, None if isinstance(table, pd.DataFrame) else table, *join)
     bundle = load(model)
     goal, movable = goal_of(bundle, min, max, level, wanted), controls_of(bundle, controls)
-    source = read_inputs(bundle, table, sheet, overrides, join)
+    source = read_inputs(bundle, table, sheet, overrides, join, labels=False)
     advice = correct(goal, movable, source.table[list(bundle.formats)])
     # A control from a joined file has no cells in this one, so it becomes a new column.
     own = {name: new for name, new in advice.settings.items() if name in source.positions}

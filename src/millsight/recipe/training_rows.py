@@ -1,0 +1,61 @@
+"""Fingerprints of the rows that a model was trained on, so that they are never taken for a test of it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millsight.data.identity import counts_rows, label_texts, match_rows
+from millsight.data.portable import Portable
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows(Portable, tag="training_rows"):
+    """Eight bytes a row, in the table's order, for its cells and for each of its labels."""
+
+    cells: np.ndarray
+    labels: dict[str, np.ndarray]  # For each column of lots, identifiers or dates.
+    formats: dict[str, dict[str, Any]]  # How those columns were read.
+
+    @classmethod
+    def of(cls, cells: np.ndarray, labels: pd.DataFrame, formats: dict[str, dict[str, Any]]) -> "TrainingRows":
+        marks = {}
+        for name, column in labels.items():
+            texts = label_texts(column)
+            if texts is not None and name in formats and "joined" not in formats[name] and not counts_rows(column):
+                marks[name] = _text_marks(texts)
+        kept = {name: {key: value for key, value in formats[name].items() if key != "levels"} for name in marks}
+        return cls(cells, marks, kept)
+
+    def includes(self, cells: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+        """Which rows were trained on, given their fingerprints and the table that may hold their labels."""
+        old_labels = np.zeros(len(self.cells), dtype=np.uint64)
+        new_labels = np.zeros(len(cells), dtype=np.uint64)
+        labelled = False
+        for name in table.columns.intersection(list(self.labels)):
+            texts = label_texts(table[name])
+            if texts is not None:
+                old_labels = old_labels * np.uint64(31) + self.labels[name]
+                new_labels = new_labels * np.uint64(31) + _text_marks(texts)
+                labelled = True
+        if labelled:
+            return match_rows(self.cells, cells, old_labels, new_labels) >= 0
+        return match_rows(self.cells, cells) >= 0
+
+
+def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Eight bytes a row, from its inputs and target in single precision, which survives being saved as text."""
+    cells = np.nan_to_num(np.column_stack([codes, y]), nan=-1e38).astype("<f4") + np.float32(0)
+    return _marks(row.tobytes() for row in cells)
+
+
+def _text_marks(texts: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(texts)
+    return _marks(text.encode() for text in distinct)[codes]
+
+
+def _marks(contents: Iterable[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(hashlib.blake2b(content, digest_size=8).digest() for content in contents), "<u8")
