@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 from pandas.testing import assert_frame_equal
 
-from millsight.data.reading import ReadOptions, conform, read_source, read_table, source_from_frame
+from millsight.data.reading import ReadOptions, conform, read_csv_bytes, read_source, read_table, source_from_frame
 from millsight.data.source import LIMITS
 from millsight.errors import UserError
 
@@ -286,6 +286,25 @@ def formats():
 def test_prediction_reads_as_training_did(text, formats):
     table = read_source(saved(text), formats=formats).table
     assert table.iloc[0, :4].to_dict() == {"Speed": 1250, "Twist": 1.375, "Line": "007", "Fibre": "Wool"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Speed,Twist,Line,Fibre\n1250,1.375,7,wool,\n1300,1.5,12,None,\n",
+        "Größe;Speed;Twist;Line;Fibre\n1;1.250;1,375;007;Wool\n2;1.300;1,5;012;None\n",
+    ],
+)
+def test_text_in_memory_is_read_as_a_file_is(text, formats):
+    table = read_csv_bytes(text.encode(), formats=formats).table
+    assert table.to_numpy().tolist() == [[1250, 1.375, "007", "Wool"], [1300, 1.5, "012", "None"]]
+    assert_frame_equal(table, read_source(saved(text), formats=formats).table)
+    assert_frame_equal(conform(table, formats), table)
+
+
+def test_text_in_memory_is_refused_by_name():
+    with pytest.raises(UserError, match="The request is empty"):
+        read_csv_bytes(b"")
 
 
 def test_prediction_names_a_missing_column(formats):

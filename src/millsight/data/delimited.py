@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice, zip_longest
-from pathlib import Path
 
 import chardet
 import numpy as np
@@ -23,13 +22,17 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 SAMPLE_ROWS = 60
 
 
-def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str, list[Finding]]:
-    """The cells, indexed by row number and missing where a row ends early, and the separator."""
-    with path.open("rb") as file:
-        check_size(path, rows=sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) - 1)
-    text, findings = _decode(path, options.encoding)
+def read_delimited(data: bytes, name: str, options: ReadOptions) -> tuple[pd.DataFrame, str, list[Finding]]:
+    """The cells, indexed by row number and missing where a row ends early, and the separator.
+
+    `name` is what messages call the file.
+    """
+    if not data:
+        raise UserError(f"{name} is empty. It needs a row of column names and rows of data.")
+    check_size(name, bytes=len(data), rows=data.count(b"\n") - 1)
+    text, findings = _decode(data, name, options.encoding)
     if re.match(r"\s*<(!doctype|html|table|\?xml)|\s*(\[\s*)?\{\s*\"|%PDF", text, re.IGNORECASE):
-        raise UserError(f"{path.name} holds HTML, XML, JSON or PDF. Save its table as xlsx or CSV.")
+        raise UserError(f"{name} holds HTML, XML, JSON or PDF. Save its table as xlsx or CSV.")
     csv.field_size_limit(2**31 - 1)  # Under a wrong separator, a whole row is one cell.
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         text = text[declared.end() :]
@@ -37,28 +40,26 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, str,
     try:
         separator = options.separator or (declared[1] if declared else _separator(sample))
         width = _usual_width(_split(sample, separator))
-        check_size(path, columns=width, cells=width * text.count("\n"))
+        check_size(name, columns=width, cells=width * text.count("\n"))
         if separator == " " or any(f'{separator} "' in line for line in sample):
             grid = _padded(_split(io.StringIO(text, newline=None), separator, width))
         else:
             grid = _parse(text, separator, width)
     except (csv.Error, pa.ArrowInvalid) as error:
-        raise UserError(f"{path.name} cannot be split into cells ({error}). Look for an unclosed quote.") from error
+        raise UserError(f"{name} cannot be split into cells ({error}). Look for an unclosed quote.") from error
     grid.index = pd.RangeIndex(1, len(grid) + 1)
     if '"' in text and text.count("\n") > len(grid):
         _check_quotes(grid, separator, width)
     return grid, separator, findings
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[str, list[Finding]]:
-    data, fix = path.read_bytes(), "name its encoding: data.read.encoding=cp1252, gbk, cp1250 or another."
+def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Finding]]:
+    fix = "name its encoding: data.read.encoding=cp1252, gbk, cp1250 or another."
     used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
     try:
         text = data.decode(str(used)).lstrip("\ufeff")
     except (LookupError, UnicodeError) as error:
-        raise UserError(
-            f"{path.name} is not xlsx, xls, ods, Parquet or text in {used}. If it is text, {fix}"
-        ) from error
+        raise UserError(f"{name} is not xlsx, xls, ods, Parquet or text in {used}. If it is text, {fix}") from error
     certain = encoding or used.lower().startswith(("ascii", "utf"))
     return text, [] if certain else [Finding("encoding", f"Read as {used}.", f"If letters look wrong, {fix}")]
 

@@ -21,7 +21,7 @@ from millsight.data.summaries import labelled_totals, unlabelled_total, without_
 from millsight.data.workbooks import read_parquet, read_sheet
 from millsight.errors import UserError
 
-__all__ = ["ReadOptions", "Source", "conform", "read_source", "read_table", "source_from_frame"]
+__all__ = ["ReadOptions", "Source", "conform", "read_csv_bytes", "read_source", "read_table", "source_from_frame"]
 
 AUTOMATIC = ReadOptions()
 Formats = Mapping[str, Format]
@@ -55,9 +55,7 @@ def read_source(
     try:
         with path.open("rb") as file:
             signature = file.read(4)
-        check_size(path, bytes=path.stat().st_size)
-        if not signature:
-            raise UserError(f"{path.name} is empty. It needs a row of column names and rows of data.")
+        check_size(path.name, bytes=path.stat().st_size)
         if signature == b"PAR1":
             frame = read_parquet(path)
             source = source_from_frame(frame, options, ignore=ignore, categories=categories, formats=formats)
@@ -66,11 +64,55 @@ def read_source(
             grid, sheet = read_sheet(path, sheet or options.sheet)
             findings = [Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME.")]
         else:
-            grid, separator, findings = read_delimited(path, options)
+            grid, separator, findings = read_delimited(path.read_bytes(), path.name, options)
     except FileNotFoundError:
         raise UserError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+    source = _from_grid(grid, options, separator=separator, ignore=ignore, categories=categories, formats=formats)
+    return replace(source, path=path, findings=(*findings, *source.findings))
+
+
+def read_csv_bytes(
+    data: bytes, options: ReadOptions = AUTOMATIC, *, formats: Formats | None = None, name: str = "The request"
+) -> Source:
+    """Read delimited text that is held in memory, exactly as a file with these bytes would be read.
+
+    Parameters
+    ----------
+    data : bytes
+        CSV, TSV or space-separated text, in any encoding that a file may have.
+    options : ReadOptions
+        Overrides for the reader's decisions.
+    formats : mapping of str to Format, optional
+        A model's `formats`. Only these columns are read, as they were in training.
+    name : str, default="The request"
+        What messages call the text.
+
+    Returns
+    -------
+    Source
+        Its `table` can be given to `Bundle.predict`.
+
+    Examples
+    --------
+    >>> read_csv_bytes(b"speed;twist\\n120;1,5\\n").table.to_dict("list")
+    {'speed': [120.0], 'twist': [1.5]}
+    """
+    grid, separator, findings = read_delimited(data, name, options)
+    source = _from_grid(grid, options, separator=separator, ignore=(), categories=(), formats=formats)
+    return replace(source, findings=(*findings, *source.findings))
+
+
+def _from_grid(
+    grid: pd.DataFrame,
+    options: ReadOptions,
+    *,
+    separator: str | None,
+    ignore: Collection[str],
+    categories: Collection[str],
+    formats: Formats | None,
+) -> Source:
     cells, headings, notes = find_table(grid, options, formats or (), aligned=separator == " ")
     options = _with_text(options, categories, cells.columns)
     cells, totals = without_totals(cells, labelled_totals(cells), options)
@@ -78,8 +120,7 @@ def read_source(
     if len(last := unlabelled_total(source)) and options.totals != "keep":
         cells, more = without_totals(cells, last, options)
         source, totals = _clean(cells, options, ignore, formats, separator), totals + more
-    findings += [*notes, *totals, *source.findings]
-    return replace(source, path=path, headings=tuple(headings), findings=tuple(findings))
+    return replace(source, headings=tuple(headings), findings=(*notes, *totals, *source.findings))
 
 
 def source_from_frame(

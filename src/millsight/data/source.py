@@ -80,12 +80,12 @@ class Source:
     path: Path | None = None
 
 
-def check_size(path: Path, **sizes: int) -> None:
+def check_size(file_name: str, **sizes: int) -> None:
     """Refuse a file beyond any of the `LIMITS`."""
     for name, size in sizes.items():
         if size > LIMITS[name]:
             raise UserError(
-                f"{path.name} is over the limit of {LIMITS[name]:,} {name}. Save the part that you need as a new file."
+                f"{file_name} is over the limit of {LIMITS[name]:,} {name}. Save the part that you need as a new file."
             )
 
 

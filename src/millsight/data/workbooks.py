@@ -22,7 +22,7 @@ def read_sheet(path: Path, wanted: str | int | None) -> tuple[pd.DataFrame, str]
             name = _only_sheet(book, path) if wanted is None else _named_sheet(book.sheet_names, str(wanted), path)
             merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")  # Calamine cannot read them from ods.
             sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
-            check_size(path, rows=sheet.height - 1, columns=sheet.width)
+            check_size(path.name, rows=sheet.height - 1, columns=sheet.width)
             rows, merged = sheet.to_python(skip_empty_area=False), (merges and sheet.merged_cell_ranges) or []
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
@@ -39,7 +39,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
     try:
         about = parquet.read_metadata(path)
-        check_size(path, rows=about.num_rows, columns=about.num_columns, cells=about.num_rows * about.num_columns)
+        check_size(path.name, rows=about.num_rows, columns=about.num_columns, cells=about.num_rows * about.num_columns)
         frame = pd.read_parquet(path)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path.name} cannot be opened as Parquet ({error}). Export it again.") from error
@@ -51,12 +51,12 @@ def _check_archive(path: Path) -> None:
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
-        check_size(path, bytes=sum(member.file_size for member in archive.infolist()))
+        check_size(path.name, bytes=sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             with archive.open(name) as member:
                 if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096)):
                     width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    check_size(path, cells=width * int(corner[2]))
+                    check_size(path.name, cells=width * int(corner[2]))
 
 
 def _named_sheet(names: list[str], wanted: str, path: Path) -> str:
