@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,24 @@ def test_the_input_is_never_overwritten():
 def test_impossible_destinations(name, message):
     with pytest.raises(UserError, match=message):
         check_destination(name)
+
+
+def test_a_read_only_file_is_not_replaced():
+    Path("out.csv").write_text("signed off")
+    Path("out.csv").chmod(0o444)
+    with pytest.raises(UserError, match="read-only"):
+        write_table("out.csv", ADDED)
+    assert Path("out.csv").read_text() == "signed off"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+@pytest.mark.parametrize(("name", "mode"), [("out.csv", 0o600), ("out.xlsx", 0o664), ("out.parquet", 0o640)])
+def test_a_replaced_file_keeps_its_mode(name, mode):
+    Path(name).touch()
+    Path(name).chmod(mode)
+    write_table(name, ADDED)
+    assert Path(name).stat().st_mode & 0o777 == mode
+    assert len(read_table(name)) == len(ADDED)
 
 
 def test_a_failed_write_leaves_the_old_file(monkeypatch):

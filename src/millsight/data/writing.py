@@ -3,6 +3,8 @@
 import datetime
 import os
 import re
+import shutil
+import stat
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,6 +35,14 @@ def check_destination(path: str | os.PathLike[str], *inputs: str | os.PathLike[s
     others = [split_sheet(other)[0] for other in inputs if other is not None]
     if path.exists() and any(other.exists() and path.samefile(other) for other in others):
         raise UserError(f"{path} is the input file, which is never overwritten. Choose another name for the output.")
+    if path.exists() and _is_read_only(path):
+        raise UserError(f"{path} is read-only, so it was not replaced. Choose another name for the output.")
+
+
+def _is_read_only(path: Path) -> bool:
+    """By the file's own mode too, since an administrator has access to everything."""
+    writable = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+    return not (path.stat().st_mode & writable and os.access(path, os.W_OK))
 
 
 def write_table(
@@ -60,6 +70,9 @@ def write_table(
     columns += [column.reset_index(drop=True) for _, column in added.items()]
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        if path.exists():  # Before any cell is written, so that a private file's successor is never open to others.
+            draft.touch(mode=stat.S_IRUSR | stat.S_IWUSR)
+            shutil.copymode(path, draft)
         if suffix == ".xlsx":
             _write_workbook(draft, names, columns)
         elif suffix == ".parquet":
