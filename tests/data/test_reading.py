@@ -92,6 +92,31 @@ def test_encodings(name, encoding):
 
 
 @pytest.mark.parametrize(
+    ("names", "levels", "encoding"),
+    [
+        ("압력,습도,판정", "합격 불합격", "cp949"),
+        ("回転数,厚さ,判定", "良品 不良", "cp932"),
+        ("溫度,轉速,判定", "合格 不良", "cp950"),
+        ("捻度,回潮率,等级", "甲 乙", "gbk"),
+        ("Скорость,Масса,Результат", "годен брак", "cp1251"),
+        ("Πίεση,Βάρος,Αντοχή", "καλό κακό", "cp1253"),
+        ("Sıcaklık,Ağırlık,Sonuç", "iyi hatalı", "cp1254"),
+        ("Größe,x,y", "a b", "cp1252"),
+        ("Pressão,Produção,Lote", "sim não", "cp1252"),
+        ("Velocità,Umidità,Lotto", "a b", "cp1252"),
+        ("Density g/cm³,Cost £,Size µm", "a b", "cp1252"),
+        ("1st 强度,x,y", "a b", "utf-16-le"),
+    ],
+)
+def test_a_few_words_among_many_numbers_show_the_code_page(names, levels, encoding):
+    rng = np.random.default_rng(0)
+    rows = [f"{rng.uniform(800, 999):.1f},{rng.uniform(1, 3):.2f},{rng.choice(levels.split())}" for _ in range(60)]
+    table = read_table(saved("\r\n".join([names, *rows]), encoding))
+    assert table.columns.tolist() == names.split(",")
+    assert set(table.iloc[:, -1]) == set(levels.split())
+
+
+@pytest.mark.parametrize(
     ("cells", "values"),
     [
         (["1.234,5", "12", "1\xa0000"], [1234.5, 12, 1000]),
@@ -116,6 +141,11 @@ def test_numbers(cells, values):
 def test_a_short_year_is_found_at_either_end(style):
     days = pd.date_range("2024-11-13", periods=70)
     assert column(*days.strftime(style)) == days.tolist()
+
+
+def test_a_date_and_a_minute_in_twelve_digits():
+    assert column("200807191355", name="date") == [pd.Timestamp("2008-07-19 13:55")]
+    assert column("200807191355", name="counter") == [200807191355]
 
 
 def test_a_database_writes_no_date_as_zeros():
@@ -162,6 +192,9 @@ def test_a_shared_code_is_a_reported_blank():
         (["5MG", "10M"], ["5MG", "10M"]),
         (["1.2.3", "1.2.4"], ["1.2.3", "1.2.4"]),
         (["2024-0011", "2024-0012"], ["2024-0011", "2024-0012"]),
+        (["2024-01-31-01", "2024-01-31-02"], ["2024-01-31-01", "2024-01-31-02"]),
+        (["20240131-0011", "20240131-0012"], ["20240131-0011", "20240131-0012"]),
+        (["10.1.20.11", "10.1.20.12"], ["10.1.20.11", "10.1.20.12"]),
     ],
 )
 def test_categories(cells, values):
@@ -175,6 +208,15 @@ def test_categories(cells, values):
         *("19 July 2008 13h55", "Jul 19, 2008 13:55", "2008-07-19_13-55-00", "20080719 135500", "2008年7月19日 13:55"),
         *("39648.579861111111", "1216475700", "20080719135500", "19JUL2008:13:55:00", "13:55 19/07/2008"),
         *("Sat Jul 19 13:55:00 2008", "2008/7/19 下午 1:55:00", "Sa, 19.07.2008 13:55", "19 de julio de 2008 13:55"),
+        *("2008-07-19:13:55:00", "19/Jul/2008:15:55:00 +0200", "2008-07-19-13.55.00.000000", "2008:07:19 13:55:00"),
+        *("2008-07-19-13-55-00", "2008_07_19_13_55", "19.07.2008/13:55", "DT#2008-07-19-13:55:00", "20080719-135500"),
+        *(
+            "2008-07-19 13:55:00:000",
+            "2008. 7. 19. 오후 1:55",
+            "2008년 7월 19일 13시 55분",
+            "2008年7月19日13时55分00秒",
+        ),
+        *("July 19, 2008 at 1:55 PM", "07/19/2008:13:55", "2008.07.19.13.55", "2008-07-19@13:55"),
     ],
 )
 def test_dates(cell):

@@ -26,14 +26,22 @@ DATE = (
     r"(?P<b>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?:[-/., 月]+(?P<c>\d{4}|\d{1,2})[日.]?"
     rf"(?:(?:[t_]|,? +(?:- )?){CLOCK}{ZONE})?)?月?$"
 )
+DAY = r"\d{1,4}[-/.](?:\d\d?|[a-z]{3})[-/.]\d{1,4}"
 RESPELT = {  # Other orders and spacings, as `DATE` knows them.
     r"^(\d{4})(\d\d)(\d\d)([t _]\d\d:?\d\d)": r"\1-\2-\3\4",  # 20240131 0830
     r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|$)": r"\1-\2-\3 ",  # 31JAN2024:08:30
     r"^(\d\d?:\d\d(?::\d\d)?),? (\d+[-/.]\d+[-/.]\d+)$": r"\2 \1",  # 08:30 31/01/2024
     r"^([a-z]{3} [a-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})$": r"\1 \2 \4 \3",  # Wed Jan 31 08:30:00 2024
-    r"上午 ?(.*)": r"\1 am",
-    r"下午 ?(.*)": r"\1 pm",
-    r" de ": " ",
+    r"(?:上午|午前|오전) ?(.*)": r"\1 am",
+    r"(?:下午|午後|오후) ?(.*)": r"\1 pm",
+    r"^(\d+)년 ?(\d+)월 ?(\d+)일": r"\1-\2-\3",
+    r" ?(\d\d?)[时時시] ?(\d\d)[分분](?: ?(\d\d)[秒초])?": r" \1:\2\3",  # 8时30分
+    r"^(\d{4})[:_](\d\d)[:_](\d\d)": r"\1-\2-\3",  # 2024:01:31, 2024_01_31
+    r"^(\d{4})(\d\d)(\d\d)[-:.]([0-2]\d(?::[0-5]\d|[0-5]\d[0-5]\d))": r"\1-\2-\3 \4",  # 20240131-083000
+    # Any punctuation before the time. A lot such as 2024-01-31-02 has too few fields for one.
+    rf"^(?:dt#)?({DAY})(?::| ?[-/.,;@|] ?)(\d\d?[:.h]\d\d|\d\d-\d\d-\d\d|[0-2]\d[0-5]\d[0-5]\d$)": r"\1 \2",
+    r"(\d\d:\d\d:\d\d):(\d{3})": r"\1.\2",  # Milliseconds after a colon.
+    r" (?:de|at|um|à) ": " ",
 }
 RATIO_WORDS = {"ratio", "blend", "dilution", "浴比"}
 TIME_WORDS = {"time", "day", "at", "on", "start", "end", "logged"}
@@ -98,6 +106,8 @@ def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) ->
     if not low >= 20_000:
         return None
     named = set(words(name))
+    if low >= 19500101e4 and high <= 21001232e4 and names_a_date(name):  # 202401310830, which lacks only seconds.
+        return dates_from_numbers(name, values * 100)
     if low >= 19500101e6 and high <= 21001232e6 and (expected or names_a_date(name) or named & TIME_WORDS):
         digits = pd.Series(values).map("{:.0f}".format)
         moments = pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce").to_numpy("datetime64[us]")
@@ -115,9 +125,11 @@ def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) ->
 
 def _respelt(text: pd.Series) -> pd.Series:
     text = text.str.lower()
+    unknown = ~text.str.match(DATE)
+    respelt = text[unknown]
     for pattern, replacement in RESPELT.items():
-        text = text.str.replace(pattern, replacement, regex=True)
-    return text.str.strip()
+        respelt = respelt.str.replace(pattern, replacement, regex=True)
+    return text.mask(unknown, respelt).str.strip()
 
 
 def _short_year_leads(parts: pd.DataFrame) -> bool:

@@ -18,7 +18,11 @@ from millsight.data.layout import is_value
 from millsight.data.source import ReadOptions, check_size
 from millsight.errors import UserError
 
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+# Without cp1250, which would be chosen for many Western files, since its letters ł and Ł are their ³ and £.
+CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs"]
+# A table is mostly numbers, which would drown the few words that show its language.
+WITHOUT_NUMBERS = bytes.maketrans(b"0123456789.", b"\t" * 11)
 SAMPLE_ROWS = 60
 
 
@@ -55,13 +59,19 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> tuple[pd.Dat
 
 def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Finding]]:
     fix = "name its encoding: data.read.encoding=cp1252, gbk, cp1250 or another."
-    used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
+    used = encoding or _likeliest_encoding(data)
     try:
         text = data.decode(str(used)).lstrip("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise UserError(f"{name} is not xlsx, xls, ods, Parquet or text in {used}. If it is text, {fix}") from error
     certain = encoding or used.lower().startswith(("ascii", "utf"))
     return text, [] if certain else [Finding("encoding", f"Read as {used}.", f"If letters look wrong, {fix}")]
+
+
+def _likeliest_encoding(data: bytes) -> str:
+    words = data.translate(WITHOUT_NUMBERS)
+    found = chardet.detect(words, include_encodings=UNICODE + CODE_PAGES, max_bytes=len(words), compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 def _split(lines: Iterable[str], separator: str, width: int = 0) -> list[list[str]]:
