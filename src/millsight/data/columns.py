@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data.cells import BLANKS, Cells, spelling, text_of
+from millsight.data.blanking import Blanked, numbers_among, without
+from millsight.data.cells import BLANKS, Cells, spelling
 from millsight.data.dataset import Finding
 from millsight.data.dates import dates_from_numbers, read_clock, read_dates
+from millsight.data.dropouts import find_dropouts
+from millsight.data.flags import is_flag, meaning_of, mixes_booleans
 from millsight.data.names import listing
 from millsight.data.numerals import Numerals, typical
 from millsight.data.sentinels import find_sentinels
@@ -45,15 +48,20 @@ class ColumnReader:
         self,
         raw: dict[str, pd.Series],
         options: ReadOptions,
+        *,
         separator: str | None = None,
         trained: dict[str, Format] | None = None,
         lenient: Collection[str] = (),
+        results: Collection[str] = (),
     ) -> None:
-        self.options, self.separator, self.trained = options, separator, trained or {}
+        self.options = options
+        self.separator = separator
+        self.trained = trained or {}
         self.lenient = lenient
+        self.results = results
+        self.missing_numbers = numbers_among(options.missing)
         self.notes: dict[str, list[str]] = defaultdict(list)
-        self.sentinels: dict[str, int] = {}
-        self.codes: set[float] = set()
+        self.blanked = Blanked()
         self.columns = {name: Numerals(Cells(name, cells, self._blanks(name))) for name, cells in raw.items()}
         self.marks = {options.decimal} if options.decimal else self._marks()
 
@@ -68,8 +76,14 @@ class ColumnReader:
                     raise
                 values[name], formats[name] = self._salvage(column)
             formats[name] |= {key: list(v) for key in ("missing", "not_missing") if (v := getattr(self.options, key))}
-        numbers = {name: values[name] for name in values if formats[name]["kind"] == "number"}
-        values |= self._without_sentinels(numbers, formats)
+        numbers = {
+            name: without(values[name], self.missing_numbers) for name in values if formats[name]["kind"] == "number"
+        }
+        sentinels = self._sentinels(numbers, values, formats)
+        for name in numbers:
+            values[name] = self.blanked.blank(name, numbers[name], sentinels[name])
+            if not self.trained:
+                formats[name] |= _learned(values[name], [*sentinels[name], *self.missing_numbers])
         return values, formats
 
     def findings(self) -> list[Finding]:
@@ -77,14 +91,7 @@ class ColumnReader:
             Finding(NOTES[key][0], f"{NOTES[key][1]}: {listing(names)}.", NOTES[key][2], tuple(names))
             for key, names in self.notes.items()
         ]
-        if self.sentinels:
-            codes = ", ".join(map(text_of, sorted(self.codes)))
-            message = (
-                f"{codes} was read as a blank in {sum(self.sentinels.values()):,} cells: {listing(self.sentinels)}."
-            )
-            action = "To keep such numbers: data.read.sentinels=[]."
-            findings.append(Finding("sentinels", message, action, tuple(self.sentinels)))
-        return findings
+        return findings + self.blanked.findings()
 
     def _blanks(self, name: str) -> frozenset[str]:
         more, fewer = (
@@ -112,6 +119,8 @@ class ColumnReader:
         if cells.raw.dtype.kind == "M":
             return _naive(cells.raw), {"kind": "date"}
         if column.plain is None:
+            if mixes_booleans(cells.factors[1]):
+                return self._text(cells)
             if not names_a_lot(name) and (dates := self._dates(cells, None)):
                 return dates
             if (hours := read_clock(cells)) is not None:
@@ -121,6 +130,7 @@ class ColumnReader:
             if (labels and not cells.values.str.contains(r"\d[.,]\d").any()) or not column.numeric:
                 return self._text(cells)
         values, form = self._number(column)
+        values = without(values, self.missing_numbers)
         if _is_code(cells, values):
             self.notes["code"].append(name)
             return self._text(cells)
@@ -136,14 +146,18 @@ class ColumnReader:
     def _as_trained(self, column: Numerals) -> tuple[Any, Format]:
         cells, form = column.cells, self.trained[column.cells.name]
         if form["kind"] == "text":
-            return self._text(cells, form.get("levels", ()))[0], dict(form)
+            return self._text(cells, form.get("levels", ()), flag=form.get("flag", False))[0], dict(form)
         if form["kind"] == "number":
+            if form.get("flag") and column.plain is None and (answers := _as_ones_and_zeros(cells)) is not None:
+                return answers, dict(form)
             hours = read_clock(cells) if form.get("clock") else None
             return column.read(self.marks, self.separator, form)[0] if hours is None else hours, dict(form)
         if cells.raw.dtype.kind == "M":
             return _naive(cells.raw), dict(form)
-        if column.plain is not None and (moments := dates_from_numbers("", column.plain, True)) is not None:
-            return moments, dict(form)
+        if column.plain is not None:
+            counts = without(column.plain, [*self.missing_numbers, *numbers_among(form.get("missing", ()))])
+            if (moments := dates_from_numbers("", counts, expected=True)) is not None:
+                return moments, dict(form)
         if dates := self._dates(cells, form.get("day_first")):
             return dates[0], dict(form)
         if column.filled.any():
@@ -178,14 +192,21 @@ class ColumnReader:
             self.notes["percent" if form["unit"] == "%" else "unit"].append(name)
         return values, {"kind": "number"} | form
 
-    def _text(self, cells: Cells, known: Collection[str] = ()) -> tuple[Any, Format]:
-        """Each category under the spelling that training knew, or else its commonest."""
+    def _text(self, cells: Cells, known: Collection[str] = (), *, flag: bool = False) -> tuple[Any, Format]:
+        """Each category under the spelling that training knew, or else its commonest.
+
+        The known levels of a `flag` stand for every way to write yes and no.
+        """
         codes, distinct = cells.factors
         if (dittos := distinct.isin(DITTOS).to_numpy())[codes[1:]].any() and not dittos[codes[0]]:
             self.notes["ditto"].append(cells.name)
             codes = pd.Series(codes).mask(dittos[codes]).ffill().to_numpy(dtype=int)
             distinct = distinct.mask(dittos, "")
         texts = distinct.tolist()
+        if flag:
+            texts = _as_answers(texts, known)
+        elif not self.trained and mixes_booleans(texts):
+            texts = _as_answers(texts, sorted(texts, key=len))  # The longest is a word.
         chosen = {spelling(level): level for level in known}
         # A spreadsheet that opens the file turns the name 007 into 7, and a program may write 7.0.
         numbered = {_as_number(level): level for level in known}
@@ -197,24 +218,48 @@ class ColumnReader:
         if not self.trained and len(chosen) < len(set(texts) - {""}):
             self.notes["spelling"].append(cells.name)
         levels = list(chosen.values()) if len(chosen) <= MAX_SAVED_LEVELS else []
-        return pd.array(result, dtype="str").take(codes), {"kind": "text", "levels": levels}
+        form: Format = {"kind": "text", "levels": levels}
+        if is_flag(levels):
+            form["flag"] = True
+        return pd.array(result, dtype="str").take(codes), form
 
-    def _without_sentinels(self, numbers: dict[str, np.ndarray], formats: dict[str, Format]) -> dict[str, np.ndarray]:
-        numbers = {name: np.where(np.isinf(values), np.nan, values) for name, values in numbers.items()}
+    def _sentinels(
+        self, numbers: dict[str, np.ndarray], values: dict[str, Any], formats: dict[str, Format]
+    ) -> dict[str, list[float]]:
+        """The numbers that are blanks in each column: as the user says, as in training, or as the table shows."""
         if self.options.sentinels is not None:
-            sentinels = {name: list(self.options.sentinels) for name in numbers}
-        elif self.trained:
-            sentinels = {name: formats[name].get("sentinels", []) for name in numbers}
-        else:
-            sentinels = find_sentinels(numbers)
-        for name, values in numbers.items():
-            if (coded := np.isin(values, sentinels[name])).any():
-                self.sentinels[name] = int(coded.sum())
-                self.codes |= set(values[coded].tolist())
-                values[coded] = np.nan
-            if not self.trained:
-                formats[name] |= {"sentinels": sentinels[name], "typical": typical(values)}
-        return numbers
+            said = self.options.sentinels
+            return {name: [*said, *numbers_among(formats[name].get("missing", ()))] for name in numbers}
+        if self.trained:
+            return {name: formats[name].get("sentinels", []) for name in numbers}
+        sentinels = find_sentinels(numbers)
+        measured = {name: without(numbers[name], sentinels[name]) for name in numbers}
+        labels = [pd.factorize(values[name])[0] for name in values if formats[name]["kind"] == "text"]
+        zeros = find_dropouts(measured, labels=labels, results=self.results)
+        self.blanked.kept_zeros = zeros.kept
+        for name in zeros.dropouts:
+            sentinels[name].append(0.0)
+        return sentinels
+
+
+def _learned(values: np.ndarray, sentinels: list[float]) -> Format:
+    """What prediction needs to know of a column of numbers."""
+    form: Format = {"sentinels": sorted(set(sentinels)), "typical": typical(values)}
+    if form["typical"] == 1 and np.isin(values[np.isfinite(values)], (0, 1)).all():
+        form["flag"] = True
+    return form
+
+
+def _as_answers(texts: list[str], levels: Collection[str]) -> list[str]:
+    """The texts, with each yes or no as the last of the levels that means the same."""
+    by_meaning = {meaning_of(level): level for level in levels if meaning_of(level) is not None}
+    return [by_meaning.get(meaning_of(text), text) for text in texts]
+
+
+def _as_ones_and_zeros(cells: Cells) -> np.ndarray | None:
+    """The cells' numbers, or None unless each is a yes, a no or a blank."""
+    meanings = [meaning_of(text) if text else np.nan for text in cells.values]
+    return None if None in meanings else cells.spread(np.array(meanings, dtype=float))
 
 
 def _naive(moments: pd.Series) -> np.ndarray:

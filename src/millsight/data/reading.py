@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -27,15 +27,28 @@ AUTOMATIC = ReadOptions()
 Formats = Mapping[str, Format]
 
 
-def read_table(path: str | os.PathLike[str], *, ignore: Collection[str] = (), **options: Any) -> pd.DataFrame:
+@dataclass(frozen=True, kw_only=True)
+class _Wanted:
+    """What the caller says about the columns, as `read_source` describes it."""
+
+    ignore: Collection[str] = ()
+    categories: Collection[str] = ()
+    results: Collection[str] = ()
+    formats: Formats | None = None
+
+
+def read_table(
+    path: str | os.PathLike[str], *, ignore: Collection[str] = (), results: Collection[str] = (), **options: Any
+) -> pd.DataFrame:
     """A CSV, TSV, text, xlsx, xls, ods or Parquet file as float, text and datetime columns.
 
-    The options are the fields of `ReadOptions`. Damage in the columns named in `ignore` is no reason to refuse.
+    The options are the fields of `ReadOptions`. Damage in the columns named in `ignore` is no reason to refuse. In
+    those named in `results`, such as the target, a rare zero is what happened and not a sensor's dropout.
     """
     known = [field.name for field in fields(ReadOptions)]
     if unknown := [name for name in options if name not in known]:
         raise UserError(f"There is no reading option {unknown[0]!r}. The options are {', '.join(known)}.")
-    return read_source(path, ReadOptions(**options), ignore=ignore).table
+    return read_source(path, ReadOptions(**options), ignore=ignore, results=results).table
 
 
 def read_source(
@@ -44,22 +57,37 @@ def read_source(
     *,
     ignore: Collection[str] = (),
     categories: Collection[str] = (),
+    results: Collection[str] = (),
     formats: Formats | None = None,
 ) -> Source:
-    """Read a file. With an earlier file's `formats`, read only those columns, as they were read then.
+    """Read a file.
 
-    Names in `ignore` and `categories` that the file lacks are passed over, since they may belong to another table.
+    Names that the file lacks are passed over, since they may belong to another table.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or `FILE#SHEET`.
+    options : ReadOptions
+        Overrides for the reader's decisions.
+    ignore : collection of str
+        Columns whose damage is no reason to refuse.
+    categories : collection of str
+        Columns to read as text.
+    results : collection of str
+        Columns in which a rare zero may be what happened and not a dropout, such as the target.
+    formats : mapping of str to Format, optional
+        An earlier file's `formats`. Only those columns are read, as they were then.
     """
     path, sheet = split_sheet(path)
+    wanted = _Wanted(ignore=ignore, categories=categories, results=results, formats=formats)
     separator = None
     try:
         with path.open("rb") as file:
             signature = file.read(4)
         check_size(path.name, bytes=path.stat().st_size)
         if signature == b"PAR1":
-            frame = read_parquet(path)
-            source = source_from_frame(frame, options, ignore=ignore, categories=categories, formats=formats)
-            return replace(source, path=path)
+            return replace(_from_frame(read_parquet(path), options, wanted), path=path)
         if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             grid, sheet = read_sheet(path, sheet or options.sheet)
             findings = [Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME.")]
@@ -69,7 +97,7 @@ def read_source(
         raise UserError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    source = _from_grid(grid, options, separator=separator, ignore=ignore, categories=categories, formats=formats)
+    source = _from_grid(grid, options, wanted, separator=separator)
     return replace(source, path=path, findings=(*findings, *source.findings))
 
 
@@ -100,27 +128,8 @@ def read_csv_bytes(
     {'speed': [120.0], 'twist': [1.5]}
     """
     grid, separator, findings = read_delimited(data, name, options)
-    source = _from_grid(grid, options, separator=separator, ignore=(), categories=(), formats=formats)
+    source = _from_grid(grid, options, _Wanted(formats=formats), separator=separator)
     return replace(source, findings=(*findings, *source.findings))
-
-
-def _from_grid(
-    grid: pd.DataFrame,
-    options: ReadOptions,
-    *,
-    separator: str | None,
-    ignore: Collection[str],
-    categories: Collection[str],
-    formats: Formats | None,
-) -> Source:
-    cells, headings, notes = find_table(grid, options, formats or (), aligned=separator == " ")
-    options = _with_text(options, categories, cells.columns)
-    cells, totals = without_totals(cells, labelled_totals(cells), options)
-    source = _clean(cells, options, ignore, formats, separator)
-    if len(last := unlabelled_total(source)) and options.totals != "keep":
-        cells, more = without_totals(cells, last, options)
-        source, totals = _clean(cells, options, ignore, formats, separator), totals + more
-    return replace(source, headings=tuple(headings), findings=(*notes, *totals, *source.findings))
 
 
 def source_from_frame(
@@ -129,14 +138,11 @@ def source_from_frame(
     *,
     ignore: Collection[str] = (),
     categories: Collection[str] = (),
+    results: Collection[str] = (),
     formats: Formats | None = None,
 ) -> Source:
-    """Clean a DataFrame as a file's cells would be. Its rows are numbered from 1."""
-    cells = as_frame(frame)
-    if cells.empty and formats is None:
-        raise UserError("The table is empty. It needs named columns and rows of data.")
-    options = _with_text(options, categories, cells.columns)
-    return _clean(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), options, ignore, formats, None)
+    """Clean a DataFrame as `read_source` cleans a file's cells. Its rows are numbered from 1."""
+    return _from_frame(frame, options, _Wanted(ignore=ignore, categories=categories, results=results, formats=formats))
 
 
 def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
@@ -167,28 +173,53 @@ def conform(frame: pd.DataFrame, formats: Formats) -> pd.DataFrame:
             others[name] = pd.array(column.tolist(), dtype="str")
         else:
             raw[name] = column.set_axis(pd.RangeIndex(1, len(frame) + 1))
-    others |= ColumnReader(raw, AUTOMATIC, None, dict(formats), _optional(formats)).read()[0]
+    others |= ColumnReader(raw, AUTOMATIC, trained=dict(formats), lenient=_optional(formats)).read()[0]
     return pd.concat([table, pd.DataFrame(others)], axis=1)[list(positions)]
 
 
-def _with_text(options: ReadOptions, categories: Collection[str], names: Collection[str]) -> ReadOptions:
-    return replace(options, text=(*options.text, *(fit for name in categories for fit in fitting(name, names))))
+def _from_frame(frame: pd.DataFrame, options: ReadOptions, wanted: _Wanted) -> Source:
+    cells = as_frame(frame)
+    if cells.empty and wanted.formats is None:
+        raise UserError("The table is empty. It needs named columns and rows of data.")
+    return _clean(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), options, wanted, separator=None)
 
 
-def _clean(
-    cells: pd.DataFrame, options: ReadOptions, ignore: Collection[str], formats: Formats | None, separator: str | None
-) -> Source:
+def _from_grid(grid: pd.DataFrame, options: ReadOptions, wanted: _Wanted, *, separator: str | None) -> Source:
+    cells, headings, notes = find_table(grid, options, wanted.formats or (), aligned=separator == " ")
+    cells, totals = without_totals(cells, labelled_totals(cells), options)
+    source = _clean(cells, options, wanted, separator=separator)
+    if len(last := unlabelled_total(source)) and options.totals != "keep":
+        cells, more = without_totals(cells, last, options)
+        totals += more
+        source = _clean(cells, options, wanted, separator=separator)
+    return replace(source, headings=tuple(headings), findings=(*notes, *totals, *source.findings))
+
+
+def _among(typed: Collection[str], names: Collection[str]) -> list[str]:
+    """The columns that these typed names could mean."""
+    return [fit for name in ([typed] if isinstance(typed, str) else typed) for fit in fitting(name, names)]
+
+
+def _clean(cells: pd.DataFrame, options: ReadOptions, wanted: _Wanted, *, separator: str | None) -> Source:
     names = cells.columns.tolist()
-    if formats is None:
-        lenient = {fit for name in ([ignore] if isinstance(ignore, str) else ignore) for fit in fitting(name, names)}
+    options = replace(options, text=(*options.text, *_among(wanted.categories, names)))
+    if wanted.formats is None:
+        lenient = set(_among(wanted.ignore, names))
         text, numbers = (tuple(match_column(name, names) for name in some) for some in (options.text, options.numbers))
         options = replace(options, text=text, numbers=numbers)
         _check_distinct(names, set(names) - lenient)
         positions = {name: j for j, name in enumerate(names)}
     else:
-        lenient, positions = _optional(formats), _locate(names, formats)
-    raw = {name: cells.iloc[:, j] for name, j in positions.items()}
-    reader = ColumnReader(raw, options, separator, dict(formats or {}), lenient)
+        lenient = _optional(wanted.formats)
+        positions = _locate(names, wanted.formats)
+    reader = ColumnReader(
+        {name: cells.iloc[:, j] for name, j in positions.items()},
+        options,
+        separator=separator,
+        trained=dict(wanted.formats or {}),
+        lenient=lenient,
+        results=_among(wanted.results, names),
+    )
     values, found = reader.read()
     return Source(
         table=pd.DataFrame(values, index=pd.RangeIndex(len(cells))),

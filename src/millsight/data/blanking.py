@@ -1,0 +1,60 @@
+"""Blank the numbers that stand for no reading, and say which they were."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from millsight.data.cells import text_of
+from millsight.data.dataset import Finding
+from millsight.data.names import listing
+
+KEEP_THEM = "To keep such numbers: data.read.sentinels=[]."
+
+
+def numbers_among(markers: Iterable[str]) -> list[float]:
+    """The ways to write a blank that are numbers.
+
+    >>> numbers_among(["n.d.", "-1", "0,5", "nan"])
+    [-1.0, 0.5]
+    """
+    numbers = []
+    for marker in markers:
+        try:
+            numbers.append(float(marker.replace(",", ".")))
+        except ValueError:
+            continue
+    return [number for number in numbers if np.isfinite(number)]
+
+
+def without(values: np.ndarray, codes: Collection[float]) -> np.ndarray:
+    """The values, with NaN for these codes and for infinities."""
+    return np.where(np.isinf(values) | np.isin(values, list(codes)), np.nan, values)
+
+
+@dataclass
+class Blanked:
+    """A tally of the cells whose numbers were read as blanks."""
+
+    cells: dict[float, dict[str, int]] = field(default_factory=dict)  # For each code, how many in each column.
+    kept_zeros: list[str] = field(default_factory=list)  # Columns whose stray zeros may be true.
+
+    def blank(self, name: str, values: np.ndarray, codes: Collection[float]) -> np.ndarray:
+        """The values without these codes, which are counted."""
+        coded = np.isin(values, list(codes))
+        if not coded.any():
+            return values
+        for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
+            self.cells.setdefault(float(code), {})[name] = int(count)
+        return np.where(coded, np.nan, values)
+
+    def findings(self) -> list[Finding]:
+        findings = []
+        for code, counts in sorted(self.cells.items()):
+            message = f"{text_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
+            findings.append(Finding("sentinels", message, KEEP_THEM, tuple(counts)))
+        if self.kept_zeros:
+            message = f"A few zeros, far from every other value, were kept as true: {listing(self.kept_zeros)}."
+            action = "If they mean that nothing was measured, empty those cells."
+            findings.append(Finding("zeros", message, action, tuple(self.kept_zeros)))
+        return findings
