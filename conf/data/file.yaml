@@ -32,6 +32,7 @@ read:             # null lets the reader decide.
   numbers: []
   skip_rows: []
   totals: null
+  hidden: null
 
 assembly:
   key: null

@@ -238,7 +238,7 @@ def test_dates(cell):
         ("a,a,b\n1,2,3\n", "Columns 1, 2 have the same name", {"ignore": ["a"]}),
         ("n,b\nx,2\ny,4\nSubtotal,6\nz,1\n", "Row 4 looks like a total", {"totals": "drop"}),
         ("a,b\n" + "1,2\n" * 8 + "8,16\n", "Row 10 looks like a total", {"totals": "keep"}),
-        ("a,b\n1,2\n\na,b\n5,6\n", "again in row 4", {"skip_rows": [4]}),
+        ("a,b,c\n1,2,3\n\na,b,d\n5,6,7\n", "Row 4 starts another table", {"skip_rows": [4]}),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 has more cells", {"skip_rows": [3]}),
         ("a b c\n1 2 3\n4 5\n6 7 8\n", "Row 3 has fewer cells", {"skip_rows": [3]}),
         ('a,b,c\n1,"x,3\n3,4,5\n', "Row 2 opens a quote", None),

@@ -62,7 +62,7 @@ class ColumnReader:
         self.missing_numbers = numbers_among(options.missing)
         self.notes: dict[str, list[str]] = defaultdict(list)
         self.blanked = Blanked()
-        self.columns = {name: Numerals(Cells(name, cells, self._blanks(name))) for name, cells in raw.items()}
+        self.columns = {name: Numerals(self._cells(name, cells)) for name, cells in raw.items()}
         self.marks = {options.decimal} if options.decimal else self._marks()
 
     def read(self) -> tuple[dict[str, Any], dict[str, Format]]:
@@ -70,11 +70,14 @@ class ColumnReader:
         values, formats = {}, {}
         for name, column in self.columns.items():
             try:
+                column.cells.check_calculated()
                 values[name], formats[name] = self._as_trained(column) if self.trained else self._decide(column)
             except UserError:
                 if name not in self.lenient:
                     raise
                 values[name], formats[name] = self._salvage(column)
+            if not self.trained:
+                formats[name]["as_shown"] = True
             formats[name] |= {key: list(v) for key in ("missing", "not_missing") if (v := getattr(self.options, key))}
         numbers = {
             name: without(values[name], self.missing_numbers) for name in values if formats[name]["kind"] == "number"
@@ -92,6 +95,11 @@ class ColumnReader:
             for key, names in self.notes.items()
         ]
         return findings + self.blanked.findings()
+
+    def _cells(self, name: str, raw: pd.Series) -> Cells:
+        """A model whose format lacks `as_shown` learned from the numbers that a sheet stores, so is given those."""
+        cells = Cells(name, raw, self._blanks(name))
+        return cells.unformatted() if self.trained and not self.trained[name].get("as_shown") else cells
 
     def _blanks(self, name: str) -> frozenset[str]:
         more, fewer = (

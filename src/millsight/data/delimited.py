@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from millsight.data.cells import is_value
 from millsight.data.dataset import Finding
-from millsight.data.layout import is_value
 from millsight.data.source import ReadOptions, check_size
 from millsight.errors import UserError
 

@@ -136,7 +136,7 @@ class _Reference:
             return False
         if any(_has_own_level(codes, marked) for codes in self.labels):
             return True
-        spells = 1 + np.count_nonzero(np.diff(rows) > 1)  # Neighbouring rows are alike anyway.
+        spells = 1 + int(np.count_nonzero(np.diff(rows) > 1))  # Neighbouring rows are alike anyway.
         return any(self._is_unusual(values[rows], usual, spells, share=marked.mean()) for values, usual in self.columns)
 
     def _is_unusual(self, values: np.ndarray, usual: np.ndarray, spells: int, *, share: float) -> bool:

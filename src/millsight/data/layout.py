@@ -1,39 +1,38 @@
 """Find the table in a grid of cells: its names, and the rows and columns that are not part of it."""
 
-import datetime
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from millsight.data.cells import BLANKS, NO_VALUE, as_text, is_number, text_of
+from millsight.data.blocks import join_blocks
+from millsight.data.cells import BLANKS, NO_VALUE, as_text, is_value, text_of
 from millsight.data.dataset import Finding
 from millsight.data.names import listing, loose
 from millsight.data.source import ReadOptions
 from millsight.errors import UserError
 
 TOP_ROWS = 80
-VALUE = re.compile(
-    r"[-+−(<>€$£¥ ]*[.,]?\d([\d.,:/'’+-]|\s(?=\d{3}|\d\d?[:.]\d\d))*"  # Digits, as in a number or a date.
-    r"([eET][+-]?\d[\d:.+Z-]*)?(\s?[%€)]|\s[^\W\d_]{1,3}|\s?°.?)?"  # An exponent or a time, and a unit.
-)
+DATE_OR_TIME = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d:\d\d")
 
 
-def is_value(cell: Any) -> bool:
-    """Whether a cell looks like a number or a date."""
-    if isinstance(cell, str):
-        return bool(VALUE.fullmatch(unicodedata.normalize("NFKC", cell).strip()))
-    return (is_number(cell) and cell == cell) or isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """The rows of data under their names, indexed by row number."""
+
+    cells: pd.DataFrame
+    headings: list[str]  # The names as they were typed.
+    grid_columns: list[int]  # Where each column was in the grid.
+    findings: list[Finding]
 
 
 def find_table(
     grid: pd.DataFrame, options: ReadOptions, expected: Collection[str] = (), aligned: bool = False
-) -> tuple[pd.DataFrame, list[str], list[Finding]]:
-    """The rows of data under their names, and the names as they were typed.
+) -> Table:
+    """Find the names and the rows of data.
 
     `expected` are names to look for. `aligned` cells, between spaces, have no way to be empty.
     """
@@ -42,9 +41,14 @@ def find_table(
     grid = _without(grid, _rows_matching(grid, r"[\s=_*\x1a]*|\s*:?-{3}[-+:]*\s*|```\w*"))
     if grid.empty:
         raise UserError("The file is empty. It needs a row of column names and rows of data.")
-    top = grid.head(max(TOP_ROWS, (options.header or 0) + 20))
-    names, header, start = _header(top, options, expected)
-    findings = []
+    top_rows = max(TOP_ROWS, (options.header or 0) + 20)
+    names, header, start = _header(grid.head(top_rows), options, expected)
+    findings: list[Finding] = []
+    if header is not None:
+        grid, findings = join_blocks(grid, header=header, start=start)
+    top = grid.head(top_rows)
+    if findings:  # The later blocks' names may have hidden which columns hold numbers.
+        names, header, start = _header(top, options, expected)
     if header is None:
         message = "The file has no row of names, so its columns are column_1, column_2 and so on."
         findings.append(Finding("header", message, "If it has one, give its row, as in data.read.header=1."))
@@ -58,13 +62,16 @@ def find_table(
     if body.empty:
         raise UserError("The file has column names but no rows of data.")
     used = [j for j, name in enumerate(names) if name or (as_text(body[j]).str.strip() != "").any()]
-    if header is not None:
-        _check_stacking(body, top.iloc[header])
     findings += _check_widths(body[used], top.iloc[header or 0][used] if header is not None else None, aligned)
     typed = [""] * len(names) if header is None else [text_of(cell) for cell in top.iloc[header].tolist()]
     headings = [typed[j] if header is not None and typed[j].split() == names[j].split() else names[j] for j in used]
     final = [names[j] or f"column_{j + 1}" for j in used]
-    return body[used].set_axis(final, axis=1), final if header is None else headings, findings
+    return Table(
+        cells=body[used].set_axis(final, axis=1),
+        headings=final if header is None else headings,
+        grid_columns=used,
+        findings=findings,
+    )
 
 
 def _without(grid: pd.DataFrame, lines: pd.Index) -> pd.DataFrame:
@@ -106,14 +113,19 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
     elif wanted and all(re.fullmatch(r"column_\d+", name) for name in expected) and not numeric.any():
         row = None
     else:
-        row = _likeliest_header(text, labels, numbers, filled, numeric)
+        # A logger's first row may be wider than its table, with a serial number where the table has no column.
+        foreign = (values & ~filled[lower].any(axis=0)).any(axis=1)
+        row = _likeliest_header(
+            text, np.where(foreign & (labels > numbers), labels - 1, labels), numbers, filled, numeric
+        )
     if row is None:
         return [""] * top.shape[1], None, 0 if options.header is not None else int(np.argmax(wide | (numbers > 0)))
 
     names, below = text[row].tolist(), row + 1
     units = options.units
     if units is None and below < len(top) - 1:
-        recurring = any(text[below, j] in text[below + 1 :, j] for j in np.flatnonzero(worded[below]))
+        later_data = text[below + 1 :][values[below + 1 :].any(axis=1)]
+        recurring = any(text[below, j] in later_data[:, j] for j in np.flatnonzero(worded[below]))
         # One word above one column of numbers, beside other words, may be a stray in the first row of data.
         clear = labels[below] > 1 or labels[below] == worded[below].sum() or set("([") & set("".join(text[below]))
         marked = labels[below] > 0 or (numeric.any() and set(text[below]) <= {"", "-"})
@@ -125,9 +137,26 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
         names = _joined(text[row - 1], text[row])
     start = below + bool(units)
     # A historian or a logger puts descriptions, units and the like in several rows.
-    while units and start < len(top) - 1 and not values[start].any() and labels[start] > numeric.sum() / 2:
+    while units and start < len(top) - 1 and not values[start].any() and labels[start]:
         start += 1
+    if options.units is not False:
+        start = max(start, below + _captioned_rows(text[below:], worded[below:]))
     return [" ".join(name.splitlines()) for name in names], row, start
+
+
+def _captioned_rows(text: np.ndarray, worded: np.ndarray) -> int:
+    """How many rows lead with a caption, such as Unit or Channel, in a first column that goes on with dates.
+
+    One such row alone may be a row of data with a damaged date.
+    """
+    first = int((text != "").any(axis=0).argmax())
+    captions = worded[:, first]
+    dated = np.array([bool(DATE_OR_TIME.search(cell)) for cell in text[:, first]], dtype=bool) & ~captions
+    if not dated.any():
+        return 0
+    count = int(dated.argmax())
+    is_heading = count > 1 and captions[:count].all() and len(set(text[:count, first])) == count
+    return count if is_heading and dated[count:].mean() > 0.5 else 0
 
 
 def _likeliest_header(
@@ -188,17 +217,6 @@ def _notes(body: pd.DataFrame) -> pd.Index:
     ending = alone.index[alone.index > rest.max()] if len(rest) and len(alone) else alone.index[:0]
     apart = len(ending) and (ending[0] > rest.max() + 1 or alone[ending].str.contains(r"\w \w.* ").all())
     return alone.index[alone.str.match(r"#(\D|$)") | (alone.index.isin(ending) & bool(apart))]
-
-
-def _check_stacking(body: pd.DataFrame, header: pd.Series) -> None:
-    names = {j: name for j, cell in header.items() if (name := text_of(cell).strip().lower()) and not is_value(cell)}
-    matches = [as_text(body[j]).str.strip().str.lower() == name for j, name in list(names.items())[:4]]
-    if matches and (repeated := np.sum(matches, axis=0) > len(matches) / 2).any():
-        lines = body.index[repeated].tolist()
-        raise UserError(
-            f"The column names come again in row {listing(lines)}, so several tables are stacked here. Keep one table "
-            f"a file, or, if they belong together, add data.read.skip_rows=[{','.join(map(str, lines[:20]))}]."
-        )
 
 
 def _check_widths(body: pd.DataFrame, header: pd.Series | None, aligned: bool) -> list[Finding]:

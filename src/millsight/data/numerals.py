@@ -59,6 +59,8 @@ class Numerals:
     def plain(self) -> np.ndarray | None:
         """The short cut: the values, if all are stored as numbers or have only digits, a sign and one decimal mark."""
         raw = self.cells.raw
+        if self.cells.has_percent_format:
+            return None
         if not isinstance(raw.dtype, pd.StringDtype):
             others = raw[np.isnan(self.cells.stored)].dropna()
             return self.cells.stored if all(isinstance(cell, str) and not cell for cell in others) else None
@@ -159,8 +161,8 @@ class Numerals:
                 "To leave out rows, list them in data.read.skip_rows=[...].",
             )
         self._check_lost_marks(values, mark)
-        values, unit = self._without_unit(values, trained)
-        return values, {"decimal": mark} | ({"unit": unit} if unit else {})
+        values, about_unit = self._without_unit(values, trained)
+        return values, {"decimal": mark} | about_unit
 
     def _undecided_mark(self, marks: set[str], separator: str | None, trained: Format | None) -> str:
         if len(marks) == 1:
@@ -190,10 +192,10 @@ class Numerals:
             fix = "Export the file again from its source, or leave the column out with --ignore."
             raise self.cells.refusal(grouped, "has numbers that lost their decimal mark", fix)
 
-    def _without_unit(self, values: np.ndarray, trained: Format | None) -> tuple[np.ndarray, str]:
-        """Check that there is one unit. 12% is 0.12, as in a spreadsheet, unless other values or the name say 12."""
+    def _without_unit(self, values: np.ndarray, trained: Format | None) -> tuple[np.ndarray, Format]:
+        """Check that there is one unit, and give it as part of a format."""
         if (self.parts["unit"] == "").all():
-            return values, ""
+            return values, {}
         units = self.cells.spread(self.parts["unit"])
         marked = units != ""
         unit = (trained or {}).get("unit") or pd.Series(units[marked]).mode()[0]
@@ -201,8 +203,16 @@ class Numerals:
         if (odd := marked if rare else marked & (units != unit)).any():
             fix = "Give every cell in one unit, or use --ignore to leave the column out, or --category for names."
             raise self.cells.refusal(odd, "holds numbers, but some cells have another unit or text", fix)
-        if unit == "%":
-            size = trained.get("typical") if trained else typical(values[~marked])
-            if not (nearer(values[marked], values[marked] / 100, size) if size else "%" in self.cells.name):
-                values = np.where(marked, np.round(values / 100, 14), values)
-        return values, unit
+        if unit != "%":
+            return values, {"unit": unit}
+        whole = self._keeps_percent_whole(values, marked, trained)
+        if not whole:
+            values = np.where(marked, np.round(values / 100, 14), values)
+        return values, {"unit": unit, "whole_percent": whole}
+
+    def _keeps_percent_whole(self, values: np.ndarray, marked: np.ndarray, trained: Format | None) -> bool:
+        """12% is 0.12, as in a spreadsheet, unless training, the other values or the name say 12."""
+        if trained and "whole_percent" in trained:
+            return trained["whole_percent"]
+        size = trained.get("typical") if trained else typical(values[~marked])
+        return nearer(values[marked], values[marked] / 100, size) if size else "%" in self.cells.name

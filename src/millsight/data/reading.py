@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from millsight.data.cells import CALCULATE_IT, UNCALCULATED
 from millsight.data.columns import ColumnReader
-from millsight.data.dataset import Finding
 from millsight.data.delimited import read_delimited
 from millsight.data.encoder import as_frame
+from millsight.data.hidden import settle_hidden
 from millsight.data.layout import find_table
+from millsight.data.markup import Markup
 from millsight.data.names import fitting, listing, match_column, nearest
 from millsight.data.source import Format, ReadOptions, Source, check_size, split_sheet
 from millsight.data.summaries import labelled_totals, unlabelled_total, without_totals
@@ -79,9 +81,10 @@ def read_source(
     formats : mapping of str to Format, optional
         An earlier file's `formats`. Only those columns are read, as they were then.
     """
-    path, sheet = split_sheet(path)
+    path, sheet_name = split_sheet(path)
     wanted = _Wanted(ignore=ignore, categories=categories, results=results, formats=formats)
     separator = None
+    markup = None
     try:
         with path.open("rb") as file:
             signature = file.read(4)
@@ -89,15 +92,17 @@ def read_source(
         if signature == b"PAR1":
             return replace(_from_frame(read_parquet(path), options, wanted), path=path)
         if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            grid, sheet = read_sheet(path, sheet or options.sheet)
-            findings = [Finding("sheet", f"Read the sheet {sheet!r}.", "To read another: --sheet NAME.")]
+            sheet = read_sheet(path, sheet_name or options.sheet)
+            grid = sheet.grid
+            markup = sheet.markup
+            findings = sheet.findings
         else:
             grid, separator, findings = read_delimited(path.read_bytes(), path.name, options)
     except FileNotFoundError:
         raise UserError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    source = _from_grid(grid, options, wanted, separator=separator)
+    source = _from_grid(grid, options, wanted, separator=separator, markup=markup)
     return replace(source, path=path, findings=(*findings, *source.findings))
 
 
@@ -184,15 +189,21 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions, wanted: _Wanted) -> S
     return _clean(cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), options, wanted, separator=None)
 
 
-def _from_grid(grid: pd.DataFrame, options: ReadOptions, wanted: _Wanted, *, separator: str | None) -> Source:
-    cells, headings, notes = find_table(grid, options, wanted.formats or (), aligned=separator == " ")
-    cells, totals = without_totals(cells, labelled_totals(cells), options)
+def _from_grid(
+    grid: pd.DataFrame, options: ReadOptions, wanted: _Wanted, *, separator: str | None, markup: Markup | None = None
+) -> Source:
+    table = find_table(grid, options, wanted.formats or (), aligned=separator == " ")
+    if markup is not None:
+        table = settle_hidden(table, markup, options)
+    if UNCALCULATED in table.cells.columns:
+        raise UserError(f"Some columns are named by formulas that were never calculated. {CALCULATE_IT}")
+    cells, totals = without_totals(table.cells, labelled_totals(table.cells), options)
     source = _clean(cells, options, wanted, separator=separator)
     if len(last := unlabelled_total(source)) and options.totals != "keep":
         cells, more = without_totals(cells, last, options)
         totals += more
         source = _clean(cells, options, wanted, separator=separator)
-    return replace(source, headings=tuple(headings), findings=(*notes, *totals, *source.findings))
+    return replace(source, headings=tuple(table.headings), findings=(*table.findings, *totals, *source.findings))
 
 
 def _among(typed: Collection[str], names: Collection[str]) -> list[str]:

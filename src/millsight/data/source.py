@@ -34,6 +34,7 @@ class ReadOptions:
     numbers: tuple[str, ...] = ()  # Columns to read as numbers.
     skip_rows: tuple[int, ...] = ()  # Rows of the file to leave out, from 1.
     totals: str | None = None  # "drop" or "keep" the rows that look like totals.
+    hidden: str | None = None  # "drop" or "keep" a sheet's hidden rows and columns.
 
     def __post_init__(self) -> None:
         for name in ("missing", "not_missing", "sentinels", "text", "numbers", "skip_rows"):
@@ -51,6 +52,7 @@ class ReadOptions:
             ("separator", len(str(self.separator).encode()) == 1, "comma, semicolon, tab, space or one character"),
             ("decimal", self.decimal in (".", ","), "point or comma"),
             ("totals", self.totals in ("drop", "keep"), "drop or keep"),
+            ("hidden", self.hidden in ("drop", "keep"), "drop or keep"),
             ("header", isinstance(self.header, int) and self.header >= 0, "a row number, or false"),
             ("units", isinstance(self.units, bool), "true or false"),
             ("day_first", isinstance(self.day_first, bool), "true or false"),
@@ -60,7 +62,7 @@ class ReadOptions:
 
     def for_joined(self) -> "ReadOptions":
         """Those that are about how cells are written, and not about one file's layout or columns."""
-        shared = ("decimal", "day_first", "missing", "not_missing", "sentinels", "totals")
+        shared = ("decimal", "day_first", "missing", "not_missing", "sentinels", "totals", "hidden")
         return ReadOptions(**{name: getattr(self, name) for name in shared})
 
 

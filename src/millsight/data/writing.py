@@ -7,13 +7,14 @@ import shutil
 import stat
 import uuid
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from millsight.data.cells import is_number, text_of
+from millsight.data.cells import Formatted, is_number, text_of
 from millsight.data.names import match_column
 from millsight.data.source import Source, split_sheet
 from millsight.errors import UserError
@@ -97,8 +98,8 @@ def _own_columns(
     for name, new in replace.items():
         name = match_column(name, source.positions)
         j, new = source.positions[name], new.reset_index(drop=True)
-        if _shows_hundredths(columns[j], source.table[name]):
-            new = new.map(lambda value: f"{value * 100:.12g}%".replace(".", decimal), na_action="ignore")
+        if (example := _first_percentage(columns[j], source.table[name])) is not None:
+            new = _as_percentages(new, *example, decimal=decimal)
         elif source.formats[name].get("clock"):
             new = new.map(
                 lambda hours: text_of(datetime.timedelta(hours=hours)).removesuffix(":00"), na_action="ignore"
@@ -107,12 +108,27 @@ def _own_columns(
     return list(source.headings), columns
 
 
-def _shows_hundredths(cells: pd.Series, values: pd.Series) -> bool:
-    """Whether the column says 12% for the value 0.12."""
+def _first_percentage(cells: pd.Series, values: pd.Series) -> tuple[Any, float] | None:
+    """If the column's first cell that is not zero shows a percentage: that cell, and the value that 100% has."""
     if values.dtype != float or not (known := values.abs() > 0).any():
-        return False
-    shown = re.fullmatch(r"\s*(-?[\d.]+)\s*%\s*", text_of(cells[known].iloc[0]).replace(",", "."))
-    return shown is not None and bool(np.isclose(float(shown[1]) / 100, values[known].iloc[0]))
+        return None
+    cell = cells[known].iloc[0]
+    shown = re.fullmatch(r"\s*(-?\d*\.?\d+)\s*%\s*", text_of(cell).replace(",", "."))
+    if shown is None:
+        return None
+    is_whole = np.isclose(float(shown[1]), values[known].iloc[0])
+    return cell, 100.0 if is_whole else 1.0
+
+
+def _as_percentages(new: pd.Series, example: Any, full_scale: float, *, decimal: str) -> pd.Series:
+    """New values as cells like the example."""
+
+    def as_cell(value: float) -> Formatted | str:
+        if isinstance(example, Formatted):
+            return Formatted(value / full_scale, example.number_format)
+        return f"{value / full_scale * 100:.12g}%".replace(".", decimal)
+
+    return pd.Series([as_cell(value) if pd.notna(value) else None for value in new], dtype=object)
 
 
 def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
@@ -125,6 +141,8 @@ def _uniform(column: pd.Series) -> pd.Series:
     """A Parquet column has one type."""
     if column.dtype != object:
         return column
+    if any(isinstance(cell, Formatted) for cell in column):
+        return column.mask(column == "").map(text_of, na_action="ignore")
     column = column.mask(column == "").infer_objects()
     return column.map(text_of, na_action="ignore") if column.dtype == object else column
 
@@ -162,8 +180,14 @@ def _write_workbook(path: Path, names: list[str], columns: list[pd.Series]) -> N
         }
         styles = {kind: book.add_format({"num_format": shape}) for kind, shape in shapes.items()}
 
+        @cache
+        def number_style(number_format: str) -> Any:
+            return book.add_format({"num_format": number_format})
+
         def write(i: int, j: int, cell: Any) -> None:
-            if is_number(cell) and np.isfinite(float(cell)):
+            if isinstance(cell, Formatted):
+                sheet.write_number(i, j, float(cell), number_style(cell.number_format))
+            elif is_number(cell) and np.isfinite(float(cell)):
                 sheet.write_number(i, j, cell)
             elif isinstance(cell, bool):
                 sheet.write_boolean(i, j, cell)

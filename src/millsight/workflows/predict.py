@@ -21,7 +21,8 @@ from millsight.tracking.saved import load_folder
 
 log = logging.getLogger(__name__)
 
-TOLD = ("header", "notes", "totals", "short_rows", "encoding", "sentinels")  # Decisions that may lose a row or a cell.
+# Decisions that may lose a row or a cell, or use one that the user does not see.
+TOLD = ("header", "notes", "blocks", "totals", "short_rows", "encoding", "sentinels", "hidden", "strays")
 
 
 @dataclass(frozen=True)
