@@ -62,6 +62,12 @@ def test_two_rows_of_names_that_are_partly_the_same(blocks):
     assert len(table) == 3 * blocks
 
 
+@pytest.mark.parametrize("names", ["Second shipment,mic,length,strength,", ",mic,length,strength,", f"{NAMES},wet"])
+def test_a_block_may_have_its_own_corner_or_a_note(names):
+    rows = [f"{row}," for row in bales(6)]
+    assert_frame_equal(read(f"{NAMES},", *rows[:3], names, *rows[3:]).table, read(NAMES, *bales(6)).table)
+
+
 def test_doubled_names_and_an_empty_last_block():
     assert len(read(NAMES, NAMES, *bales(5), NAMES).table) == 5
 

@@ -29,7 +29,10 @@ def numbers_among(markers: Iterable[str]) -> list[float]:
 
 def without(values: np.ndarray, codes: Collection[float]) -> np.ndarray:
     """The values, with NaN for these codes and for infinities."""
-    return np.where(np.isinf(values) | np.isin(values, list(codes)), np.nan, values)
+    blank = np.isinf(values)
+    for code in codes:
+        blank |= values == code
+    return np.where(blank, np.nan, values) if blank.any() else values
 
 
 @dataclass

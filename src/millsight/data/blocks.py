@@ -176,9 +176,18 @@ def _sources(repeat: _Row, header: _Row) -> np.ndarray | None:
     """For each of the first block's columns, where this block has it, or -1. None if all are in their places."""
     first = [loose(text) for text in header.texts]
     own = [loose(text) for text in repeat.texts]
+    corner = int(header.filled.argmax())
+    for j, name in enumerate(own):
+        # A block may leave a name out, have its own title in the corner, or have a note beside its names.
+        if name not in first and (j == corner or not first[j]):
+            own[j] = ""
+        if not own[j] and first[j] not in own:
+            own[j] = first[j]
     if own == first:
         return None
-    if unknown := [text for text, name in zip(repeat.texts, own, strict=True) if name and first.count(name) != 1]:
+    if unknown := [
+        repeat.texts[j] for j, name in enumerate(own) if name != first[j] and name and first.count(name) != 1
+    ]:
         raise UserError(
             f"Row {repeat.line} starts another table, whose names differ from those in row {header.line}: "
             f"{listing(unknown)}. Give the blocks the same names, or keep one table a file."

@@ -27,6 +27,7 @@ DATE = (
     rf"(?:(?:[t_]|,? +(?:- )?){CLOCK}{ZONE})?)?月?$"
 )
 DAY = r"\d{1,4}[-/.](?:\d\d?|[a-z]{3})[-/.]\d{1,4}"
+USUAL_FORM = r"\d+[-/.]\d+[-/.]\d+(?:[ t][\d:]{4,8})?"  # Needs no respelling, which is slow.
 RESPELT = {  # Other orders and spacings, as `DATE` knows them.
     r"^(\d{4})(\d\d)(\d\d)([t _]\d\d:?\d\d)": r"\1-\2-\3\4",  # 20240131 0830
     r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::|$)": r"\1-\2-\3 ",  # 31JAN2024:08:30
@@ -125,11 +126,11 @@ def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) ->
 
 def _respelt(text: pd.Series) -> pd.Series:
     text = text.str.lower()
-    unknown = ~text.str.match(DATE)
-    respelt = text[unknown]
+    unusual = ~text.str.fullmatch(USUAL_FORM)
+    respelt = text[unusual]
     for pattern, replacement in RESPELT.items():
         respelt = respelt.str.replace(pattern, replacement, regex=True)
-    return text.mask(unknown, respelt).str.strip()
+    return text.mask(unusual, respelt).str.strip()
 
 
 def _short_year_leads(parts: pd.DataFrame) -> bool:

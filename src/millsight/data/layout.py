@@ -170,7 +170,7 @@ def _likeliest_header(
     first = int(np.argmax(full)) if full.any() else len(text)
     rank = labels + widths / (widths.max() + 1)
     row = int(np.argmax(rank))
-    if row > first and labels[row] < max(2, numeric.sum()):
+    if row > first and labels[row] < max(2, numeric.sum(), labels[: first + 1].max() + 1):
         row = int(np.argmax(rank[: first + 1]))
     if labels[row] > numbers[row] and widths[row] >= min(2, widths.max() - 1):
         return row
