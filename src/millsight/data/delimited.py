@@ -21,8 +21,9 @@ from millsight.errors import UserError
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # Without cp1250, which would be chosen for many Western files, since its letters ł and Ł are their ³ and £.
 CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs"]
-# A table is mostly numbers, which would drown the few words that show its language.
-WITHOUT_NUMBERS = bytes.maketrans(b"0123456789.", b"\t" * 11)
+# Numbers, commas and line ends fill a table, and would drown the few words that show its language. Each is replaced
+# by one byte, so that UTF-16 stays in step.
+ONLY_WORDS = bytes.maketrans(b"0123456789.\r\n,", b"\t" * 13 + b";")
 SAMPLE_ROWS = 60
 
 
@@ -69,7 +70,7 @@ def _decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Fin
 
 
 def _likeliest_encoding(data: bytes) -> str:
-    words = data.translate(WITHOUT_NUMBERS)
+    words = data.translate(ONLY_WORDS)
     found = chardet.detect(words, include_encodings=UNICODE + CODE_PAGES, max_bytes=len(words), compat_names=False)
     return found["encoding"] or "utf-8"
 
