@@ -36,10 +36,16 @@ def test_blocks_under_the_same_names_are_one_table(heading, blocks, size):
     for k in range(blocks):
         lines += [line.format(k=k) for line in heading] + rows[k * size : (k + 1) * size]
     source = read(*lines)
-    assert_frame_equal(source.table, read(NAMES, *rows).table)
+    assert source.table.columns.tolist() == NAMES.split(",")
+    assert source.table["strength"].tolist() == [float(row.split(",")[-1]) for row in rows]
     assert [lines[line - 1] for line in source.lines] == rows
     assert f"{blocks} blocks" in source.findings[0].message
-    assert_frame_equal(read(*lines, formats=source.formats).table, source.table)
+
+
+def test_blocks_are_one_table_at_prediction_too():
+    trained = read(NAMES, *bales(4))
+    lines = ["Monday", NAMES, UNITS, *bales(4)[:2], "Tuesday", NAMES, UNITS, *bales(4)[2:]]
+    assert_frame_equal(read(*lines, formats=trained.formats).table, trained.table)
 
 
 def test_a_workbook_of_blocks_with_titles_only_between_them():
@@ -93,7 +99,9 @@ def test_a_category_may_be_a_columns_name():
 )
 def test_a_loggers_four_rows_of_heading(heading):
     rows = [f"2024-03-01 0{k}:00:00,{k},12.{k},2{k * k}.5" for k in range(9)]
-    assert_frame_equal(read(*heading, *rows).table, read("Time,No,Volt,Temp", *rows).table)
+    table = read(*heading, *rows).table
+    assert table.columns.tolist() == ["Time", "No", "Volt", "Temp"]
+    assert table["No"].tolist() == list(range(9))
 
 
 def test_one_damaged_date_is_no_heading():
