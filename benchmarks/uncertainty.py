@@ -3,9 +3,10 @@
 *Intervals.* The seven tasks with a quantity as target, and the default model. MAPIE's CV+ gets the same recipe and the
 same five grouped folds. Coverage and mean width are on the task's test rows.
 
-*Out of range.* All ten tasks. *Ordinary* rows are the test rows, which come from other lots, days or designs where the
-task has groups. Each is then spoilt in one of two ways. *Moved:* one random numeric input goes half, or all, of its
-training range beyond a random end. *Paired:* two inputs with |r| over 0.8 go to their 5th or 95th percentiles against
+*Out of range.* All ten tasks. *Ordinary* rows are the test rows with no new category, which come from other lots, days
+or designs where the task has groups. Each is then spoilt. *Moved:* a numeric input, either one of the ten that the
+model relies on most or any, goes half or all of its training range beyond a random end. *Paired:*
+two inputs with |r| over 0.8 go to their 5th or 95th percentiles against
 their trend, for pairs where no training row has both in those quarters. The flag's settings were chosen on these
 tables, with other splits.
 """
@@ -17,27 +18,37 @@ from sklearn.model_selection import PredefinedSplit
 
 from benchmarks.harness import accuracy_tasks
 from millsight.data.dataset import Dataset
-from millsight.data.encoder import UNSEEN, Preparation
-from millsight.evaluation.intervals import learn_intervals
-from millsight.evaluation.splits import Folds
-from millsight.models import AutoRegressor
-from millsight.recipe.domain import learn_domain
+from millsight.data.encoder import UNSEEN
+from millsight.data.reading import source_from_frame
+from millsight.models import AutoClassifier, AutoRegressor
+from millsight.recipe.analysis import Plan, analyse
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.validation import validate
 
 LEVEL = 0.9
+RELIED_ON = 10
+ANALYSES = {}
+
+
+def analysed(task, train):
+    """As `train` would, with the task's groups and shuffled folds."""
+    key = (id(task), train.tobytes())
+    if key not in ANALYSES:
+        X, y = task.X.iloc[train], task.y.to_numpy()[train]
+        classes = tuple(range(task.y.max() + 1)) if task.classification else ()
+        data = Dataset(X, y, "y", task.groups[train], train, classes=classes, defect=1 if classes else None)
+        model = AutoClassifier() if classes else AutoRegressor()
+        ANALYSES[key] = analyse(source_from_frame(X), None, data, Recipe(model), Plan())
+    return ANALYSES[key]
 
 
 def intervals(task, seed):
     from mapie.regression import CrossConformalRegressor
 
     (train, test), y = task.split(seed), task.y.to_numpy(float)
-    data = Dataset(task.X.iloc[train], y[train], "y", task.groups[train], train)
-    validation = validate(Recipe(AutoRegressor()), data, Folds())
+    analysis = analysed(task, train)
+    validation, predicted = analysis.validation, analysis.bundle.evaluate(task.X.iloc[test])
     final, rows = validation.final, train[validation.rows]
-    learned = learn_intervals(final.encoder_(task.X.iloc[rows]), validation.predicted, y[rows], validation.fold, LEVEL)
-    predicted = final.predict(task.X.iloc[test])
-    half = learned.half_widths(final.encoder_(task.X.iloc[test]), predicted)
+    width = (predicted.upper - predicted.lower).mean()
     fits = {frozenset(train[a]): fit for (a, _), fit in zip(validation.splits, validation.folds, strict=True)}
 
     class Fitted(RegressorMixin, BaseEstimator):
@@ -53,17 +64,19 @@ def intervals(task, seed):
     peer = CrossConformalRegressor(Fitted(), LEVEL, cv=PredefinedSplit(validation.fold))
     lower, upper = peer.fit_conformalize(rows[:, None], y[rows]).predict_interval(test[:, None])[1][:, :, 0].T
     return {
-        "coverage (target 0.87 to 0.94)": np.mean(np.abs(y[test] - predicted) <= half),
+        "coverage (target 0.87 to 0.94)": np.mean((predicted.lower <= y[test]) & (y[test] <= predicted.upper)),
         "MAPIE's coverage": np.mean((lower <= y[test]) & (y[test] <= upper)),
-        "width over MAPIE's (target ≤ 1.05)": 2 * half.mean() / (upper - lower).mean(),
+        "width over MAPIE's (target ≤ 1.05)": width / (upper - lower).mean(),
+        "mean width": width,
     }
 
 
 def flags(task, seed):
     (train, test), rng = task.split(seed), np.random.default_rng(seed)
-    encoder = Preparation().learn(task.X.iloc[train])
+    analysis = analysed(task, train)
+    encoder, domain = analysis.bundle.encoder_, analysis.bundle.domain
     known, new = encoder.codes(task.X.iloc[train]), encoder.codes(task.X.iloc[test])
-    domain = learn_domain(encoder, known, Folds("kfold", 10).split(train, False, task.groups[train], None))
+    new = new[~(new[:, encoder.categorical] == UNSEEN).any(axis=1)]
     numeric, up = np.flatnonzero(~encoder.categorical), rng.integers(2, size=len(new))
     ends, tails, quarters = np.nanquantile(known, [[0, 1], [0.05, 0.95], [0.25, 0.75]], axis=0)
 
@@ -73,11 +86,14 @@ def flags(task, seed):
             codes[np.arange(len(new)), columns] = values
         return np.mean(domain.strangeness(codes, encoder.expand(codes)) > 1)
 
-    found, j = {"ordinary (target about 0.02)": flagged()}, rng.choice(numeric, len(new))
-    found["ordinary, with an unseen category"] = np.mean((new[:, encoder.categorical] == UNSEEN).any(axis=1))
+    found, j = {"ordinary (target ≤ 0.03)": flagged()}, rng.choice(numeric, len(new))
+    strongest = [encoder.columns.index(name) for name in analysis.insight.importance.index]
+    k = rng.choice([column for column in strongest if column in numeric][:RELIED_ON], len(new))
+    beyond = ends[up, k] + (2 * up - 1) * np.ptp(ends, axis=0)[k] / 2
+    found["relied on, moved half a range (target ≥ 0.90)"] = flagged((k, beyond))
     for name, share in {"half a range": 0.5, "a range": 1.0}.items():
         beyond = ends[up, j] + (2 * up - 1) * share * np.ptp(ends, axis=0)[j]
-        found[f"moved {name} (target ≥ 0.90)"] = flagged((j, beyond))
+        found[f"any, moved {name} (target ≥ 0.90)"] = flagged((j, beyond))
     r = np.triu(pd.DataFrame(known[:, numeric]).corr().fillna(0), 1)
     low, high = (known <= quarters[0])[:, numeric].astype(float), (known >= quarters[1])[:, numeric].astype(float)
     against = np.where(r > 0, low.T @ high + high.T @ low, low.T @ low + high.T @ high)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from millsight.data import carpet
+from millsight.data import carpet, colour
 from millsight.data.assembly import Assembly
 from millsight.data.portable import pack, unpack
 from millsight.errors import UserError
@@ -168,3 +168,11 @@ def test_the_carpet_assembles_to_the_papers_size_and_holds_its_causes():
 def test_repeated_row_labels_and_plain_object_columns_change_nothing(rows):
     untidy = rows.astype({"farm": object, "grade": object}).set_axis([0] * len(rows))
     assert SMALL(untidy, ["grade"]).astype({"farm (main)": "str", "grade": "str"}).equals(SMALL(rows, ["grade"]))
+
+
+def test_reds_on_both_sides_of_zero_degrees_average_to_red():
+    parts = pd.DataFrame({"mix": "A", "X": 30.0, "Y": 20.0, "Z": [20.5, 22.5]})
+    first, second = colour.hue(parts.X, parts.Y, parts.Z)
+    summary = Assembly(key="mix", formulas={"h": "hue(X, Y, Z)"})(parts).iloc[0]
+    assert first < 10 and second > 350
+    assert summary["h (mean)"] == pytest.approx((first + second - 360) / 2 % 360)

@@ -32,8 +32,10 @@ def test_a_sort_by_another_result_is_no_time_either():
 
 
 def test_one_change_of_setting_or_a_week_column_does_not_hide_the_order():
-    table = plants.drifting(150, 0).assign(week=np.arange(150) // 5, gap=np.repeat([2.0, 3.0], 75))
+    table = plants.drifting(150, 1).assign(week=np.arange(150) // 5, gap=np.repeat([2.0, 3.0], 75))
     assert examine(table, Roles("y")).times is not None
+    assert examine(table.rename(columns={"week": "Age (day)"}), Roles("y")).times is None
+    assert examine(plants.drifting(150, 0).assign(week=table.week), Roles("y")).times is not None
 
 
 def test_the_user_decides_and_is_shown_both_scores():

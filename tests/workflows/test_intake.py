@@ -5,7 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from millsight.workflows.config import as_overrides, compose
+from millsight.workflows.intake import take_in
 from tests.advise import mills
+from tests.tables import mill
 
 
 @pytest.fixture
@@ -64,3 +67,11 @@ def test_two_targets_are_refused(cli):
     Path("mill.csv").write_text("a,b\n1,2\n")
     code, _, messages = cli("check", "mill.csv", "--target", "a", "--target", "b")
     assert code == 2 and "given twice" in messages
+
+
+def test_a_failed_batch_keeps_its_zero_where_a_sensors_is_a_blank():
+    table = mill(100).rename(columns={"y": "z"})
+    table.loc[[3, 40], "z"] = 0
+    table.loc[[7, 60], "speed"] = 0
+    data = take_in(compose(as_overrides({"target": "z"}, own_table=True)).config["data"], "file", table).data
+    assert (data.y == 0).sum() == 2 and data.X.speed.isna().sum() == 2

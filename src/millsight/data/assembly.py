@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ class Assembly(Portable, tag="assembly"):
     batch_formulas: dict[str, str] = field(default_factory=dict)
     extremes: bool = True
     derived: bool = True
+    circular_hues: bool = True  # Whether hues are summarised the short way round. In format 1 they were not.
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Assembly":
+        return replace(cls(**state), circular_hues=state.get("circular_hues", False))
 
     def __post_init__(self) -> None:
         for name in ("amounts", "per_batch", "blocks"):
@@ -208,13 +214,28 @@ class Assembly(Portable, tag="assembly"):
         mass = np.bincount(cell, weights, batches * blocks).reshape(batches, blocks)
         total = mass.sum(axis=1, keepdims=True)
         totals = np.hstack([total, mass / total] if self.blocks else [total])
-        statistics = _mean_min_max(numbers.to_numpy(float), cell, weights, mass.size)[: len(self._statistics)]
+        values = numbers.to_numpy(float, copy=True)
+        hues = numbers.columns.isin([formula.name for formula in self._row_formulas if formula.is_angle])
+        hues &= self.circular_hues
+        values[:, hues] = _unwrapped(values[:, hues], cell)
+        statistics = _mean_min_max(values, cell, weights, mass.size)[: len(self._statistics)]
+        statistics[..., hues] %= 360
         names = [summary for name in numbers for summary in self._summaries(name)]
         values = statistics.reshape(len(statistics), batches, blocks, numbers.shape[1]).transpose(1, 3, 2, 0)
         return [
             pd.DataFrame(totals, columns=self._totals),
             pd.DataFrame(values.reshape(batches, len(names)), columns=names, copy=False),
         ]
+
+
+def _unwrapped(degrees: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """The angles, each moved by a whole turn where that brings it nearer to its cell's mean direction."""
+    if not degrees.size:
+        return degrees
+    radians = pd.DataFrame(np.radians(degrees))
+    sines, cosines = (part(radians).groupby(cell).transform("sum").to_numpy() for part in (np.sin, np.cos))
+    direction = np.degrees(np.arctan2(sines, cosines)) % 360
+    return degrees + 360 * np.round((direction - degrees) / 360)
 
 
 def _mean_min_max(values: np.ndarray, cell: np.ndarray, weights: np.ndarray, cells: int) -> np.ndarray:

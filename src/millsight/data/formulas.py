@@ -75,6 +75,11 @@ class Formula:
             result = value(self._term)
         return np.where(np.isfinite(result), result, np.nan)
 
+    @property
+    def is_angle(self) -> bool:
+        """Whether the result is in degrees round a circle, where 359 lies next to 1."""
+        return isinstance(self._term, tuple) and self._term[0] is colour.hue
+
     def _read(self, node: ast.expr) -> Term:
         match node:
             case ast.Name() | ast.Constant(value=str()):

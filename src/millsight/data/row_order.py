@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.dataset import Finding
-from millsight.data.sorting import in_alphabetical_blocks, is_grid, sorted_blocks, sorted_by_target
+from millsight.data.sorting import in_alphabetical_blocks, is_grid, sorted_blocks, sorted_by_target, without_periods
 from millsight.data.trial_model import fit_trial_model, standardised_columns
 
 MIN_ROWS = 30
@@ -47,6 +47,7 @@ def weigh_order(X: pd.DataFrame, y: np.ndarray, groups: np.ndarray, others: pd.D
     """
     if len(y) < MIN_ROWS or sorted_by_target(y):
         return None
+    X = without_periods(X)  # A model could read the drift off them, and leave errors that show none.
     rows = _judged_rows(len(y))
     matrix = standardised_columns(X.iloc[rows])
     lots = pd.factorize(groups[rows])[0]
@@ -65,7 +66,7 @@ def weigh_order(X: pd.DataFrame, y: np.ndarray, groups: np.ndarray, others: pd.D
 
     is_time = looks_like_time(np.zeros(len(rows), dtype=int))
     if is_time:  # Looking for a sort takes longer, so it comes second.
-        blocks = sorted_blocks(pd.concat([X, others], axis=1))
+        blocks = sorted_blocks(pd.concat([X, without_periods(others)], axis=1))
         is_time = blocks is not None and not is_grid(X.head(MAX_SORT_CHECK_ROWS)) and looks_like_time(blocks[rows])
     return OrderEvidence(is_time=bool(is_time), mixed_r2=1 - mixed_mse, stretch_r2=1 - stretch_mse)
 
@@ -76,7 +77,7 @@ def times_by_position(X: pd.DataFrame, counters: pd.DataFrame) -> np.ndarray:
     for _, counter in counters.select_dtypes("number").items():
         if counter.dropna().is_monotonic_decreasing and counter.nunique() > PARTS:  # The newest row is on top.
             return position[::-1].copy()
-    blocks = in_alphabetical_blocks(X)
+    blocks = in_alphabetical_blocks(without_periods(X))
     if blocks is None:
         return position
     return pd.Series(position).groupby(blocks).rank(pct=True).to_numpy()

@@ -24,12 +24,18 @@ def sorted_by_target(y: np.ndarray) -> bool:
     return bool(turns <= (1 - ONE_WAY_SHARE) * len(steps) and turns < MAX_PIECES)
 
 
+def without_periods(table: pd.DataFrame) -> pd.DataFrame:
+    """The table less columns such as a week's number, which rise in any log and so are no sign of a sort."""
+    named = [name for name in table if names_a_period(name)]
+    return table.drop(columns=[name for name in named if table[name].nunique() >= MIN_SORTED_VALUES])
+
+
 def sorted_blocks(table: pd.DataFrame) -> np.ndarray | None:
     """A code for each block of rows that a sort on coarse columns would leave, or None if the sort is a fine one.
 
     Inside a block, such as one product's rows, the order may still be that of time.
     """
-    columns = [column for name, column in table.items() if not names_a_period(str(name))]
+    columns = [column for _, column in table.items()]
     ranks = [_ranks(column) for column in columns]
     starts = np.zeros(len(table) - 1, dtype=bool)
     for column, rank in zip(columns, ranks, strict=True):
@@ -65,9 +71,9 @@ def is_grid(X: pd.DataFrame) -> bool:
 
 def in_alphabetical_blocks(table: pd.DataFrame) -> np.ndarray | None:
     """Each row's block, if a column of names is in alphabetical order, as after sorting a log by product."""
-    for name, column in table.select_dtypes(exclude="number").items():
+    for _, column in table.select_dtypes(exclude="number").items():
         rank = _ranks(column)
-        if not names_a_period(str(name)) and _keeps_levels_together(rank) and (_steps(rank) >= 0).all():
+        if _keeps_levels_together(rank) and (_steps(rank) >= 0).all():
             return np.r_[0, (_steps(rank) != 0).cumsum()]
     return None
 

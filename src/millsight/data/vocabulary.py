@@ -15,10 +15,7 @@ ROW_SIGNS = {"#", "sn", "n°"}
 PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
 EQUIPMENT_WORDS = set("machine line press loom operator shift team supplier material colour color".split())  # noqa: SIM905
 SERIAL_WORDS = {"serial", "udi", "uid", "uuid", "sn", "seq", "sequence", "record", "ticket", "barcode", "idx"}
-PERIOD_WORDS = set(  # Columns that rise with time in a log, and so are no sign of a sort.
-    "year quarter month week day hour hours period campaign cycle cycles counter count age cumulative runtime "  # noqa: SIM905
-    "elapsed jahr monat woche kw tag".split()
-)
+PERIOD_WORDS = {"year", "quarter", "month", "week", "day", "hour", "period", "campaign", "counter", "monat", "woche"}
 MEASURE_WORDS = set(
     "speed rpm temp temperature pressure load force torque weight mass length width height thickness diameter depth "  # noqa: SIM905
     "size area volume flow rate feed power energy voltage current frequency density viscosity hardness strength dose "
@@ -68,7 +65,7 @@ def names_a_serial(name: str) -> bool:
 
 
 def names_a_period(name: str) -> bool:
-    return bool(PERIOD_WORDS & set(words(name)))
+    return last_word(name) in PERIOD_WORDS and not names_a_measurement(name)
 
 
 def names_a_measurement(name: str) -> bool:

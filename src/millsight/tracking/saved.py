@@ -19,7 +19,7 @@ from millsight.data.portable import pack, unpack
 from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:

@@ -60,6 +60,12 @@ def read(settings: dict[str, Any], table: pd.DataFrame | None = None) -> Source:
     ignore = [name for name in ignore if name != str(settings["target"])]
     options = build(ReadOptions, settings["read"], "data.read")
     said: dict[str, Any] = {"ignore": ignore, "categories": names(settings["categories"])}
+    said["results"] = [  # A zero in these is what happened, and never a sensor's dropout.
+        *names(settings["target"]),
+        *names(settings["outcomes"]),
+        *names(settings["assembly"].get("weight")),
+        *names(settings["assembly"].get("amounts")),
+    ]
     if table is not None:
         source = source_from_frame(table, options, **said)
     elif settings["file"] is not None:
