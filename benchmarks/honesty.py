@@ -34,13 +34,16 @@ def drift(count):
     for seed in range(count):
         rows = (90, 150, 240)[seed % 3]
         table = plants.drifting(rows + rows // 3, seed)
-        data, validation = validated(table[:rows], AutoRegressor())
-        promised = np.sqrt(np.mean((data.y[validation.rows] - validation.predicted) ** 2))
-        delivered = np.sqrt(np.mean((table.y[rows:] - validation.final.predict(table[rows:])) ** 2))
-        ratios.append((promised / delivered, data.times is not None))
-    ratio, found = np.array(ratios).T
+        analysis = plants.trained(table[:rows], AutoRegressor())
+        new = table[rows:]
+        predicted = analysis.bundle.predict(new)
+        delivered = np.sqrt(np.mean((new.y - predicted.prediction) ** 2))
+        covered = new.y.between(predicted.lower, predicted.upper).mean()
+        ratios.append((analysis.metrics["cv_rmse"] / delivered, analysis.data.times is not None, covered))
+    ratio, found, coverage = np.array(ratios).T
     return [
         ("Drifting tables: promised RMSE over delivered, at the median", f"{np.median(ratio):.2f}", "0.8 to 1.25"),
+        ("Drifting tables: the next rows that 90% intervals cover", f"{coverage.mean():.1%}", "87% to 94%"),
         ("Drifting tables taken as ordered", f"{found.mean():.0%}", ""),
     ]
 

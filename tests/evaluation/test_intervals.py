@@ -16,9 +16,7 @@ def process(rows, seed, growth=0.0):
 def learned(X, y, level=0.9):
     folds = np.arange(len(y)) % 5
     predicted = cross_val_predict(LinearRegression(), X, y, cv=PredefinedSplit(folds))
-    rows = HeldOut(
-        codes=X, matrix=X, predicted=predicted, errors=y - predicted, folds=folds, clusters=np.arange(len(y))
-    )
+    rows = HeldOut(codes=X, matrix=X, predicted=predicted, errors=y - predicted, folds=folds, groups=np.arange(len(y)))
     return learn_intervals(rows, level), LinearRegression().fit(X, y), PredefinedSplit(folds)
 
 

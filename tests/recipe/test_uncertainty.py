@@ -6,6 +6,7 @@ from millsight.data.bounds import Bounds, BoundsRule, parse_bounds
 from millsight.errors import UserError
 from millsight.explain import shap_values
 from millsight.models import LinearRegressor
+from millsight.workflows.predict import predict, read_inputs
 from tests import plants
 from tests.advise import mills
 
@@ -130,3 +131,17 @@ def test_a_drifted_process_is_predicted_at_its_latest_level_and_the_baseline_is_
     assert delivered < 2.2 and analysis.metrics["cv_rmse"] == pytest.approx(delivered, rel=0.25)
     useless = table.assign(y=table.y - 20 * table.twist - 3 * table.draft)
     assert not plants.trained(useless, LinearRegressor()).metrics["beats_baseline"]
+
+
+def test_a_drift_that_ran_one_way_does_not_tilt_the_intervals():
+    table = process(200, 0)
+    table["y"] += 10 * np.linspace(0, 1, 200) ** 2
+    predicted = plants.trained(table, LinearRegressor()).bundle.predict(process(50, 1))
+    np.testing.assert_allclose(predicted.upper - predicted.prediction, predicted.prediction - predicted.lower)
+
+
+def test_blanks_do_not_make_a_model_stale():
+    bundle = plants.trained(process(200, 0), LinearRegressor()).bundle
+    blank = process(80, 1).assign(twist=np.nan)
+    assert predict(bundle, read_inputs(bundle, blank), None).checkup.stale is False
+    assert predict(bundle, read_inputs(bundle, blank.assign(y=blank.y + 12)), None).checkup.stale

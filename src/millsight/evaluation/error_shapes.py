@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 
 from millsight.evaluation.intervals import EASIEST, Intervals, LevelScales, hinge_features
 from millsight.evaluation.significance import t_statistic
@@ -14,6 +15,8 @@ RIDGE = 10.0  # In rows.
 EASY_SHARE = 0.2  # No row counts as easier than this share of the training rows, so widths never extrapolate down.
 SKEW_T = (2.4, 3.4)  # The t statistics from which the errors count as partly, and as wholly, skewed.
 TAIL_POWER = 6  # Weighs the largest errors most in that test.
+MAX_DRIFTED_SHARE = 0.2  # Of the squared error, that the spans' offsets may make up before they hide any shape.
+DRIFT_MARGIN = 0.5  # A few spans show only a few of the offsets to come, so that share gets this much more room.
 CAPPED_FROM = 0.95
 
 
@@ -26,7 +29,7 @@ class HeldOut:
     predicted: np.ndarray
     errors: np.ndarray  # The truth less the prediction.
     folds: np.ndarray
-    clusters: np.ndarray  # Rows of one cluster may share their luck: a lot, or a span of time.
+    groups: np.ndarray
 
     def take(self, rows: np.ndarray) -> "HeldOut":
         return HeldOut(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
@@ -38,8 +41,20 @@ class _Shape:
     category: int | None = None  # The column of codes whose values each get a scale.
 
 
-def learn_intervals(rows: HeldOut, level: float, categories: tuple[int, ...] = ()) -> Intervals:
-    """The shape that fits best on folds that it was not fitted to. `categories` are columns of codes with levels."""
+def learn_intervals(
+    rows: HeldOut, level: float, categories: tuple[int, ...] = (), *, in_time: bool = False
+) -> Intervals:
+    """The shape that fits best on folds that it was not fitted to. `categories` are columns of codes with levels.
+
+    `in_time` says that the folds are spans of time. Each may then be off as a whole, which is luck and no shape.
+    """
+    offsets = np.zeros(len(rows.errors))
+    if in_time:
+        offsets = pd.Series(rows.errors).groupby(rows.folds).transform("mean").to_numpy()
+    drifted = np.mean(offsets**2) / (np.mean(rows.errors**2) or 1.0)
+    if drifted > MAX_DRIFTED_SHARE:
+        scores = rows.errors * (1 + DRIFT_MARGIN * drifted)
+        return Intervals(level, scores=np.sort(np.abs(scores)))
     shape = _Shape()
     difficulty = np.ones(len(rows.errors))
     if len(rows.errors) >= MIN_ROWS and len(np.unique(rows.folds)) > 1 and rows.errors.any():
@@ -56,7 +71,7 @@ def learn_intervals(rows: HeldOut, level: float, categories: tuple[int, ...] = (
         _fit(rows, shape, level),
         scores=np.sort(np.abs(scores)),
         signed_scores=np.sort(scores),
-        skew=_skew(scores, rows.clusters),
+        skew=_skew(scores - offsets / difficulty, rows.groups),
     )
 
 
@@ -136,8 +151,8 @@ def _fit_levels(codes: np.ndarray, column: int, sizes: np.ndarray) -> tuple[Leve
     return found, float(excess / np.sqrt(2 * max(len(values) - 1, 1)))
 
 
-def _skew(scores: np.ndarray, clusters: np.ndarray) -> float:
+def _skew(scores: np.ndarray, groups: np.ndarray) -> float:
     """How far to trust the signs of the errors, by whether the largest ones lean one way beyond chance."""
     rank = np.abs(scores).argsort().argsort() / len(scores)
-    t, _ = t_statistic(np.sign(scores) * rank**TAIL_POWER, clusters)
+    t, _ = t_statistic(np.sign(scores) * rank**TAIL_POWER, groups)
     return float(np.interp(abs(t), SKEW_T, [0, 1]))

@@ -17,6 +17,7 @@ from millsight.recipe.validation import Validation
 
 PAIRED = 12  # The strongest inputs, whose interactions are computed.
 IMPORTANT = 8  # The strongest inputs, which are examined for a bend.
+DRAWN = 6  # The strongest inputs, whose curves a report draws.
 PORTION = 50
 WORST = 5
 FOLLOWED_SHARE = 0.005  # Of an effect's variance: a model whose curve bends less than this is straight.
@@ -89,7 +90,7 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
         bends[name] = bend if share >= FOLLOWED_SHARE else None
         if bend is not None and share < FOLLOWED_SHARE:
             missed_bends[name] = bend.at
-        elif bend is None and share >= VISIBLE_SHARE:
+        elif bend is None and share >= VISIBLE_SHARE and name in strongest[:DRAWN]:
             unconfirmed_bends[name] = at
     return Insight(
         cells=cells[strongest].copy(),

@@ -37,7 +37,7 @@ class ErrorRecord:
             predicted=validation.predicted,
             errors=data.y[validation.rows] - validation.predicted,
             folds=parts,
-            clusters=parts if validation.kind == "forward" else data.groups[validation.rows],
+            groups=data.groups[validation.rows],
         )
         return cls(data, validation, rows, np.concatenate(unknown))
 
@@ -67,4 +67,5 @@ class ErrorRecord:
         encoder = self.validation.final.encoder_
         product = None if self.data.products is None else self.data.products.name
         categories = tuple(j for j, name in enumerate(encoder.columns) if encoder.categorical[j] or name == product)
-        return learn_intervals(replace(rows, errors=errors), level, categories), factors
+        in_time = self.validation.kind == "forward"
+        return learn_intervals(replace(rows, errors=errors), level, categories, in_time=in_time), factors

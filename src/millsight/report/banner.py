@@ -48,6 +48,8 @@ def banner(analysis: Analysis) -> Banner:
 
 def baseline_name(analysis: Analysis) -> str:
     guess = "the usual class shares" if analysis.data.classes else "the average"
+    if analysis.validation.kind != "kfold" and analysis.data.times is not None and not analysis.data.classes:
+        guess = "the recent average"
     category = analysis.data.baseline
     return guess if category is None else f"{guess} for each {category.name!r}"
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from millsight.explain.bends import Bend
+from millsight.recipe.insight import DRAWN
 from millsight.report import canvas
 from millsight.report.canvas import BLUE, DEPTH, DPI, GREY, INK, MUTED, ORANGE, PALETTE, RAMP, WIDE, Axes, Figure
 from millsight.report.wording import cell, labels, number, shorten, width
 
 LINES = 15
-PANELS = 6
+PANELS = DRAWN
 STEPS = 10
 LEVELS = 6
 

@@ -113,9 +113,14 @@ def _check_up(bundle: Bundle, table: pd.DataFrame) -> Checkup | None:
     truth, predicted = bundle.against_truth(new)
     if bundle.calibration:
         return check_up(truth, predicted, None, bundle.calibration.decide(predicted), bundle.metrics)
-    intervals = bundle.evaluate(new)
-    covered = (intervals.lower.to_numpy() <= truth) & (truth <= intervals.upper.to_numpy())
-    return check_up(truth, predicted, covered, None, bundle.metrics)
+    codes = bundle.encoder_.codes(new)
+    forecast = bundle.forecast(codes, bundle.encoder_.expand(codes))
+    lower, upper = forecast.interval()
+    promised = dict(bundle.metrics)
+    if forecast.added_variance is not None:  # Blanks and new categories make errors larger, and no model stale.
+        room = np.sqrt(1 + forecast.added_variance.mean() / max(promised["cv_rmse"] ** 2, 1e-300))
+        promised |= {name: room * promised[name] for name in ("cv_rmse", "cv_mae")}
+    return check_up(truth, predicted, (lower <= truth) & (truth <= upper), None, promised)
 
 
 def _one_row_a_batch(bundle: Bundle, source: Source) -> Source:
