@@ -87,3 +87,17 @@ def test_a_common_defect_is_known_by_its_name(labels):
     table = factorial().sample(84, replace=True, random_state=0).assign(y=np.resize(labels, 84))
     data = examine(table, Roles("y"))
     assert data.has_defect and data.classes[data.defect] == labels[0]
+
+
+def test_lost_runs_stop_nothing_and_a_verdict_stops_even_a_small_table():
+    assert not stops(factorial().drop(index=[0, 6, 1, 4]))
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.normal(size=20), "y": rng.normal(size=20)})
+    assert stops(table.assign(check=np.where(table.y > -0.4, "OK", "NG")))
+
+
+def test_pieces_that_were_each_measured_twice_are_lots():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"Piece": np.arange(40) // 2, "a": rng.normal(size=40), "y": rng.normal(size=40)})
+    data = examine(table, Roles("y"))
+    assert list(data.X) == ["a"] and data.group_column == "Piece"

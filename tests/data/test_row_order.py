@@ -61,3 +61,17 @@ def test_settings_that_recur_all_year_are_tested_in_every_span():
     data = examine(table.assign(day=pd.date_range("2024-01-01", periods=300), y=rng.normal(size=300)), Roles("y"))
     splits = Folds("forward").split(data.y, False, data.groups, data.times)
     assert [len(train) for train, _ in splits] == pytest.approx([50, 100, 150, 200, 250], abs=3)
+
+
+@pytest.mark.parametrize("name", ["operating hours", "catalyst age h", "throughput"])
+def test_a_rising_meter_is_no_sort(name):
+    steps = np.random.default_rng(0).uniform(4, 12, 150) if name == "throughput" else np.full(150, 7.5)
+    data = examine(plants.drifting(150, 1).assign(**{name: steps.cumsum().round(1)}), Roles("y"))
+    assert data.times is not None and name in data.X
+
+
+def test_a_table_sorted_by_a_cause_in_whole_numbers_keeps_it():
+    weights = np.sort(np.random.default_rng(0).choice(np.arange(30_000, 200_000), 60, replace=False))
+    table = plants.uneven(60, 0).assign(Mw=weights)
+    data = examine(table.assign(y=table.y + weights / 5000), Roles("y"))
+    assert "Mw" in data.X and data.times is None

@@ -41,3 +41,12 @@ def test_one_far_value_does_not_hide_a_bend():
     rng = np.random.default_rng(0)
     x = np.r_[rng.uniform(0, 200, 199), 18_000]
     assert find_bend(x, -np.minimum(x, 60) / 20, rng.normal(0, 0.5, 200), FOLDS).at == pytest.approx(60, abs=15)
+
+
+def test_a_jump_is_found_where_it_is_and_a_smooth_rise_is_no_jump():
+    rng = np.random.default_rng(0)
+    x, noise = rng.uniform(190, 210, 200), rng.normal(size=200)
+    step = find_bend(x, 6.0 * (x > 202), noise, FOLDS)
+    assert (step.at, step.jump) == pytest.approx((202, 6), abs=0.5)
+    smooth = find_bend(x, 6 * np.tanh((x - 200) / 4), noise, FOLDS)
+    assert smooth is None or not smooth.jump

@@ -96,4 +96,4 @@ def test_a_sensor_that_the_model_relies_on_is_watched_however_it_spikes():
         return np.mean(domain.strangeness(encoder.codes(rows), encoder(rows)) > 1)
 
     assert flagged(new) < 0.04
-    assert all(flagged(new[:5].assign(**{name: 1.5 * table[name].max()})) == 1 for name in table.columns[:20])
+    assert all(flagged(new[:5].assign(**{name: 1.5 * table[name].max()})) == 1 for name in table.columns[:15])

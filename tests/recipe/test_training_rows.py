@@ -25,7 +25,8 @@ def test_without_labels_old_rows_are_known_by_the_rows_around_them():
     bundle = plants.trained(old, LinearClassifier()).bundle
     assert [new_rows(bundle, new[:count]) for count in (12, 200, 300)] == [12, 200, 300]
     assert new_rows(bundle, old) == new_rows(bundle, old[40:90]) == new_rows(bundle, old.sort_values("oil")) == 0
-    assert new_rows(bundle, pd.concat([old, new])) == 300
+    assert new_rows(bundle, pd.concat([old, new])) == new_rows(bundle, pd.concat([old, new])[::-1]) == 300
+    assert new_rows(bundle, old[old.oil == "wax"]) == 0
     assert new_rows(bundle, pd.concat([new[:30], old.drop(index=[50, 120])])) == pytest.approx(30, abs=2)
 
 
@@ -46,3 +47,10 @@ def test_distinctive_rows_are_known_even_when_renumbered():
     old = mill().assign(No=np.arange(1, 81))
     bundle = plants.trained(old, LinearRegressor()).bundle
     assert new_rows(bundle, pd.concat([mill(11, seed=1), old[::-3]]).assign(No=np.arange(1, 39))) == 11
+
+
+def test_rows_are_known_after_their_lots_are_renamed_or_their_results_rounded():
+    old = mill().assign(lot=[f"L{k:03}" for k in range(80)])
+    bundle = plants.trained(old, LinearRegressor()).bundle
+    assert new_rows(bundle, old.assign(lot="LOT-" + old.lot)) == new_rows(bundle, old.round({"y": 1})) == 0
+    assert new_rows(bundle, old.assign(y=old.y + 0.5)) == 80

@@ -8,7 +8,9 @@ import pytest
 from sklearn.metrics import confusion_matrix, mean_absolute_error
 
 from millsight.data.dataset import Finding
+from millsight.models import LinearClassifier
 from millsight.report.verdict import verdict
+from tests import plants
 
 
 def text(analysis, metrics=None, **data):
@@ -108,3 +110,10 @@ def test_catches_that_stop_in_time_are_not_left_to_stand(pass_fail):
     assert f"in the latest 2 spans, and missed every defect there ({missed})" in text(
         replace(forward, assessment=early)
     )
+
+
+def test_without_a_held_out_defect_nothing_is_claimed():
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=90), "y": ["fail", "pass"] * 6 + ["pass"] * 78})
+    analysis = plants.trained(table, LinearClassifier(), time="rows")
+    assert text(analysis).startswith("Not tested") and "AUC" not in text(analysis)
+    assert not analysis.metrics["beats_baseline"]

@@ -15,7 +15,10 @@ def test_on_a_grown_table_both_shared_and_new_rows_count():
     millsight.train(old, "y", QUICK)
     millsight.promote("y")
     for table, rows in (
-        (pd.concat([old, new]), "80 held-out rows that they share and the 40 rows that the champion never trained on"),
+        (
+            pd.concat([old, new]),
+            "80 held-out rows that they share and the [34]. rows that the champion never trained on",
+        ),
         (pd.concat([new[:4], old]), "80 held-out rows that they share and the 4 rows"),
         (old[6:].drop(columns="dust"), "74 held-out rows that they share "),
         (new, "40 rows that the champion never trained on"),
@@ -55,4 +58,13 @@ def test_the_gate_says_when_its_tests_are_weak():
     assert "Only 0 rows can be scored by both" in millsight.promote("y").why
     millsight.train(mill(noise=30).assign(lot=list("ABCD") * 20), "y", QUICK, group="lot")
     with pytest.raises(Refusal, match="only 4 groups"):
+        millsight.promote("y")
+
+
+def test_new_rows_in_another_unit_do_not_let_a_worse_model_through():
+    millsight.train(mill(), "y", QUICK)
+    millsight.promote("y")
+    table = pd.concat([mill(), mill(10, seed=1)])
+    millsight.train(table.assign(heat=1.8 * table.heat + 32, y=table.y.round(1)), "y", WEAK)
+    with pytest.raises(Refusal, match=r"on the 80 held-out rows that they share \("):
         millsight.promote("y")

@@ -1,5 +1,6 @@
 """The least and the most that a quantity can be."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,12 @@ from millsight.errors import UserError
 PERCENT_WORDS = {"percent", "percentage", "pct", "prozent", "pourcentage", "porcentaje"}
 SHARE_WORDS = {"efficiency", "yield", "purity", "recovery", "conversion", "selectivity", "oee", "fraction", "share"}
 SHARE_WORDS |= {"ausbeute", "wirkungsgrad", "rendement", "rendimiento", "收率", "良率", "合格率", "效率"}
+SHARE_WORDS |= {"fpy", "rft"}
+RATED_WORDS = {"pass", "fail", "failure", "defect", "scrap", "reject", "rework", "success", "acceptance"}
+# Such as a yield strength, or a percentage of something that it may exceed.
+UNCAPPED_WORDS = {"strength", "stress", "point", "load", "force", "assay", "potency", "elongation", "claim", "nominal"}
+UNIT = r"\b(kg|g|mg|t|lb|tonnes?|tons?|l|ml|mpa|psi|ksi|kn|lm|mol|pcs)\b"
+SCALE_WORDS = {"grade", "score", "rating", "class", "level", "rank", "severity"}
 MIN_ROWS_AT_CEILING = 3
 MAX_GRADES = 10
 MIN_ROWS_A_GRADE = 5
@@ -53,7 +60,8 @@ class BoundsRule:
             high = self._whole(y)
         if is_graded(y) and y.min() <= 1:
             low = float(y.min())
-            if np.mean(y == y.max()) >= MIN_TOP_GRADE_SHARE:  # A count thins out at the top, and may go higher.
+            is_named = bool(SCALE_WORDS & set(words(self.name)))
+            if is_named or (low == 1 and np.mean(y == y.max()) >= MIN_TOP_GRADE_SHARE):  # A count may go higher.
                 high = float(y.max())
         low = low if self.stated.low is None else self.stated.low
         high = high if self.stated.high is None else self.stated.high
@@ -63,10 +71,14 @@ class BoundsRule:
         """100 for a percentage and 1 for a fraction, going by the name, or by results that pile up there."""
         parts = words(self.name)
         says_percent = "%" in self.name or "％" in self.name or bool(PERCENT_WORDS & set(parts))
-        is_share = self.has_percent_sign or bool(SHARE_WORDS & set(parts[-1:]))
+        is_rate = "rate" in parts and bool(RATED_WORDS & set(parts))
+        is_named_share = (is_rate or bool(SHARE_WORDS & set(parts))) and not re.search(UNIT, " ".join(parts))
+        is_share = self.has_percent_sign or is_named_share
         for whole in (1.0, 100.0):
             if np.sum(y == whole) >= MIN_ROWS_AT_CEILING and y.max() == whole and not is_graded(y):
                 return whole
+        if UNCAPPED_WORDS & set(parts):
+            return None
         if y.max() <= 1 and is_share and not says_percent:
             return 1.0
         return 100.0 if y.max() <= 100 and (says_percent or is_share) else None

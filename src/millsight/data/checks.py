@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.dataset import Dataset, Finding
-from millsight.data.designed import is_set_factor
+from millsight.data.designed import could_be_set, is_set_factor
 from millsight.data.leaks import formula_terms, gives_away, graded_from, only_with_defects
 from millsight.data.mixtures import find_mixtures
 from millsight.data.names import listing
@@ -68,6 +68,9 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
     if len(data.classes) > 2:
         r = pd.Series(correlations(values, np.array(_class_numbers(data))[data.y]), index=r.index)
     copies = _not_planned([name for name in r.index[r.abs() >= COPY] if name not in trusted], data)
+    if not data.classes:  # A copy with a few values is a grade, and the check for those tells it from a factor.
+        graded = [name for name in copies if data.X[name].nunique() < len(np.unique(data.y)) / 2]
+        copies = [name for name in copies if not (name in graded and could_be_set(name, data.X))]
     findings = []
     if copies:
         shown = ", ".join(f"{name!r} (r = {r[name]:.3f})" for name in copies[:20])

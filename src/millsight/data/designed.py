@@ -10,12 +10,15 @@ from millsight.data.structure import could_be_names, row_hashes
 from millsight.data.vocabulary import LABEL_WORDS
 
 # As Minitab, JMP and Design-Expert write them, without spaces or case.
-PLAN_COLUMNS = r"(std|standard|run|random|test|trial)order|(pt|point|space|build)type|cent(er|re)(pt|point)s?"
+PLAN_COLUMNS = (
+    r"(std|standard|run|random|test|trial)(order|seq|sequence)|(pt|point|space|build)type|cent(er|re)(pt|point)s?"
+)
 # These may also name a real input, so they count only where their values number the rows or the settings.
-COUNTERS = r"std|runs?|trials?|exp(t|eriment)?|rep(licate|lication|etition|eat)?|blocks?|wholeplots?|versuch"
+COUNTERS = r"std|runs?|trials?|exp(t|eriment)?|rep(licate|lication|etition|eat)?|blocks?|blk|wholeplots?|versuch"
 SETTING_NAMES = r"treatments?|trt|pattern|combination|condition|setting|design|case"
 MIN_SETTINGS = 4
 MAX_SET_LEVELS = 12
+MAX_GRADES = 10
 MAX_IMBALANCE = 1.5  # The commonest level's rows over the rarest's, which allows for lost runs.
 MAX_CROSSED_CORRELATION = 0.1
 MAX_FACTORS = 40
@@ -56,6 +59,12 @@ def is_set_factor(name: str, X: pd.DataFrame) -> bool:
     if not others:
         return X.shape[1] == 1 and balanced and column.dtype == float
     return sum(_crossed(column, other, balanced=balanced) for other in others) > len(others) / 2
+
+
+def could_be_set(name: str, X: pd.DataFrame) -> bool:
+    """Whether a column has a few levels beside others that do, as in an experiment that lost some runs."""
+    few = X.nunique().between(2, min(MAX_GRADES, len(X) / 3))
+    return bool(few[name] and few.sum() > 1)
 
 
 def _key(name: str) -> str:

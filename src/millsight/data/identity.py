@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.cells import spelling, text_of
+from millsight.data.mixtures import resolution
 from millsight.data.vocabulary import names_a_lot
 
 MAX_COINCIDENCE = 0.02  # The chance that a new row equals some old one, up to which equal cells prove a row old.
 MAX_CHANCE_OF_RUN = 1e-4  # That any run of rows in the new table matches the old one so far by luck.
 MIN_SIZE_RATIO = 0.75  # Between two tables that may be the same rows in another order.
 MIN_SHARED_VALUES = 0.05
+MIN_ALIGNED_SHARE = 0.9
+MIN_FILTERED_ROWS = 15
+FILTERED_MARGIN = 4  # Unrelated rows would need a table this many times as long to be found in order.
 RESAMPLES = 400
 MAX_STARTS = 200
 
@@ -36,11 +40,17 @@ def match_tables(old: pd.DataFrame, new: pd.DataFrame, target: str, inputs: list
     An input whose values have all changed, as with a new unit, is passed over.
     """
     common = old.columns.intersection(new.columns)
-    cells = [_joint_codes(old[target], new[target])]
+    cells = [np.zeros(len(old) + len(new), dtype=int)]
     for name in common.intersection(inputs):
         codes = _joint_codes(old[name], new[name])
-        if np.isin(codes[len(old) :], codes[: len(old)]).mean() >= MIN_SHARED_VALUES:
+        is_shared = np.isin(codes[len(old) :], codes[: len(old)]) & new[name].notna()
+        if is_shared.mean() >= MIN_SHARED_VALUES:
             cells.append(codes)
+    results = new[target]
+    if old[target].dtype == float and results.dtype == float:
+        old_inputs, new_inputs = np.split(_row_codes(cells), [len(old)])
+        results = pd.Series(align_results(old_inputs, old[target].to_numpy(), new_inputs, results.to_numpy()))
+    cells.append(_joint_codes(old[target], results))
     marks = []
     for name in common.intersection(labels):
         old_texts = label_texts(old[name])
@@ -59,15 +69,18 @@ def match_rows(
     """For each new row, the position of the old row that it is, or −1.
 
     `old` and `new` hold a mark of each row's inputs and result, and the labels a mark of its lot, date or identifier.
-    In a table of few settings, a new batch often equals an old one in every cell. Without labels it then counts as
-    old only if the rows around it are old too, or if the whole table is.
+    In a table of few settings, a new batch often equals an old one in every cell. The labels then decide. Without
+    them it counts as old only if the rows around it are old too, or if the whole table is.
 
     >>> match_rows(np.array([5, 6, 7]), np.array([7, 8, 5])).tolist()
     [2, -1, 0]
     """
     codes = pd.factorize(np.concatenate([old, new]))[0]
-    if old_labels is not None and new_labels is not None:
-        labels = pd.factorize(np.concatenate([old_labels, new_labels]))[0]
+    is_labelled = (
+        old_labels is not None and new_labels is not None and _coincidence(codes[: len(old)]) > MAX_COINCIDENCE
+    )
+    if is_labelled:
+        labels = pd.factorize(np.r_[old_labels, new_labels])[0]
         codes = pd.factorize(codes * (labels.max() + 1) + labels)[0]
     old_codes, new_codes = np.split(codes, [len(old)])
     twins = _pair_up(old_codes, new_codes)
@@ -76,9 +89,29 @@ def match_rows(
         first = np.full(len(counts), -1)  # A row that is sent twice is old both times.
         first[old_codes[::-1]] = np.arange(len(old))[::-1]
         return np.where(twins >= 0, twins, first[new_codes])
-    if new_labels is not None or _is_same_table(counts, new_codes):
+    if is_labelled or _is_same_table(counts, new_codes):
         return twins
-    return _matching_runs(old_codes, new_codes, counts)
+    if (filtered := _as_filtered(old_codes, new_codes, counts)) is not None:
+        return filtered
+    forwards = _matching_runs(old_codes, new_codes, counts)
+    backwards = _matching_runs(old_codes, new_codes[::-1], counts)[::-1]
+    return np.where(forwards >= 0, forwards, backwards)
+
+
+def align_results(old_inputs: np.ndarray, old: np.ndarray, new_inputs: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The new results, with each that is an old row's result rounded otherwise put back as it was."""
+    old_step = resolution(old)
+    new_step = resolution(new)
+    step = max(old_step, new_step)
+    if old_step == new_step or step > old.std():
+        return new
+    known = pd.DataFrame({"inputs": old_inputs, "result": old, "old": old}).sort_values("result")
+    asked = pd.DataFrame({"inputs": new_inputs, "result": new}).sort_values("result")
+    nearest = pd.merge_asof(asked, known, on="result", by="inputs", direction="nearest", tolerance=0.501 * step)
+    found = nearest.old.set_axis(asked.index).sort_index().to_numpy()
+    if np.isfinite(found).sum() < MIN_ALIGNED_SHARE * min(len(old), np.isin(new_inputs, old_inputs).sum()):
+        return new
+    return np.where(np.isfinite(found), found, new)
 
 
 def _joint_codes(old: pd.Series, new: pd.Series) -> np.ndarray:
@@ -120,6 +153,17 @@ def _is_same_table(counts: np.ndarray, new: np.ndarray) -> bool:
     known = counts[counts > 0]
     fresh = np.random.default_rng(0).multinomial(len(new), known / size, RESAMPLES)
     return bool(shared >= 0.95 * min(size, len(new)) and shared > np.minimum(known, fresh).sum(axis=1).max())
+
+
+def _as_filtered(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+    """The new rows' places, if they are the old table with rows left out, and too many to be so by luck."""
+    if not MIN_FILTERED_ROWS <= len(new) <= len(old) or not counts[new].all():
+        return None
+    if np.sum(1 / counts[new]) < FILTERED_MARGIN:
+        return None
+    remaining = iter(enumerate(old.tolist()))
+    places = [next((place for place, code in remaining if code == wanted), -1) for wanted in new.tolist()]
+    return np.array(places) if places[-1] >= 0 else None
 
 
 def _matching_runs(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,7 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from millsight.data.cells import spelling, text_of
+from millsight.data.target import BAD_WORDS, GOOD_WORDS
+
 CHANCE = 1e-6
+VERDICT_CHANCE = 0.01  # For a column whose values are words such as pass and fail.
 MOST_GRADES = 10
 NEAREST = 3  # How many values on each side of a limit show whether it cuts through the crowd.
 
@@ -43,7 +47,11 @@ def graded_from(column: pd.Series, y: np.ndarray) -> bool:
     parts = sorted((np.sort(y[codes == code]) for code in range(codes.max() + 1)), key=lambda part: part[0])
     pairs = list(pairwise(parts))
     orders = math.lgamma(sum(map(len, parts)) + 1) - sum(math.lgamma(len(part) + 1) for part in parts)
-    if any(low[-1] >= high[0] for low, high in pairs) or orders < -np.log(CHANCE):
+    if any(low[-1] >= high[0] for low, high in pairs):
+        return False
+    if {spelling(text_of(level)) for level in column.dropna().unique()} <= BAD_WORDS | GOOD_WORDS:
+        return orders > -math.log(VERDICT_CHANCE)
+    if orders < -np.log(CHANCE):
         return False
     seams = [np.ptp(np.r_[low[-NEAREST:], high[:NEAREST]]) / max(low.std(), high.std(), 1e-300) for low, high in pairs]
     return bool(np.median(seams) < min(0.75, 5.5 / np.sqrt(len(y))))

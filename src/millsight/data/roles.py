@@ -47,7 +47,7 @@ def examine(
     def named(name: str | None) -> pd.Series | None:
         return table.get(name)
 
-    kinds = _sort_columns(table, roles)
+    kinds = _sort_columns(table, roles, _as_numbers(target))
     X = table[kinds["input"]]
     if not (inputs := X.columns.tolist()) or not any(column.nunique(dropna=False) > 1 for _, column in X.items()):
         unused = [name for kind in LEFT_OUT for name in kinds[kind]]
@@ -155,7 +155,7 @@ def _as_names(column: pd.Series) -> pd.Series:
     return pd.Series(names.take(codes, allow_fill=True), index=column.index, name=column.name)
 
 
-def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
+def _sort_columns(table: pd.DataFrame, roles: Roles, y: np.ndarray) -> dict[str, list[str]]:
     kinds: dict[str, list[str]] = {kind: [] for kind in ("input", *LEFT_OUT)}
     for name, column in table.items():
         if name == roles.target or name in roles.outcomes or name in roles.ignore:
@@ -164,7 +164,10 @@ def _sort_columns(table: pd.DataFrame, roles: Roles) -> dict[str, list[str]]:
             raise UserError(f"{name!r} holds dates, which cannot be an input. Add a column of numbers, such as an age.")
         if name in (roles.group, roles.time) and name not in roles.inputs:
             continue
-        kinds["input" if name in roles.inputs + roles.categories else structure.kind_of(column)].append(name)
+        kind = "input" if name in roles.inputs + roles.categories else structure.kind_of(column)
+        if kind == "identifier" and structure.is_sorted_input(column, y):
+            kind = "input"
+        kinds[kind].append(name)
     stated = roles.inputs + roles.categories
     kinds["bookkeeping"] = [name for name in bookkeeping_columns(table[kinds["input"]]) if name not in stated]
     kinds["input"] = [name for name in kinds["input"] if name not in kinds["bookkeeping"]]

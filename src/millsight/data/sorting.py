@@ -10,6 +10,7 @@ STRICT_SHARE = 0.97  # The same for a factor, which allows a few rows added afte
 MAX_PIECES = 30  # More sorted pieces than this are days or lots, each sorted within.
 MAX_CHANGES_A_LEVEL = 4
 MIN_SORTED_VALUES = 8  # A setting with fewer values may just have been raised now and then.
+MAX_METER_UNEVENNESS = 0.55  # The spread of its steps over their mean, which is 1 for a sorted sample.
 GRID_SHARE = 0.45  # Of the steps between rows, those that change one factor alone. Standard order has a half.
 
 
@@ -26,8 +27,22 @@ def sorted_by_target(y: np.ndarray) -> bool:
 
 def without_periods(table: pd.DataFrame) -> pd.DataFrame:
     """The table less columns such as a week's number, which rise in any log and so are no sign of a sort."""
-    named = [name for name in table if names_a_period(name)]
-    return table.drop(columns=[name for name in named if table[name].nunique() >= MIN_SORTED_VALUES])
+    periods = [name for name, column in table.items() if names_a_period(name) or _runs_like_a_meter(column)]
+    return table.drop(columns=[name for name in periods if table[name].nunique() >= MIN_SORTED_VALUES])
+
+
+def _runs_like_a_meter(column: pd.Series) -> bool:
+    """Whether each row adds about the same amount, as batches do to a running total.
+
+    A sorted sample has very uneven gaps, and a planned sweep keeps to its line or curve.
+    """
+    if column.dtype != float or not column.is_monotonic_increasing or not column.is_unique:
+        return False
+    steps = np.diff(column)
+    luck = steps - steps.mean()
+    wanders = np.abs(luck.cumsum()).max() > steps.mean()
+    is_smooth = luck[1:] @ luck[:-1] > (luck @ luck) / 2
+    return bool(steps.std() < MAX_METER_UNEVENNESS * steps.mean() and wanders and not is_smooth)
 
 
 def sorted_blocks(table: pd.DataFrame) -> np.ndarray | None:

@@ -7,11 +7,14 @@ from millsight.data.dataset import Finding
 from millsight.data.names import listing, words
 from millsight.data.vocabulary import (
     NUMBER_WORDS,
+    PIECE_WORDS,
+    last_word,
     names_a_batch,
     names_a_deadline,
     names_a_kind,
     names_a_lot,
     names_a_measurement,
+    names_a_period,
     names_a_row,
     names_a_serial,
     names_only_a_date,
@@ -19,6 +22,9 @@ from millsight.data.vocabulary import (
 from millsight.errors import UserError
 
 FOLDS = 5
+SERIAL_START_GAPS = 3
+SERIAL_OFFSET_SPANS = 5
+SORTED_INPUT_R2 = 0.3
 RECURRING_SHARE = 0.2
 
 
@@ -43,8 +49,30 @@ def is_identifier(column: pd.Series) -> bool:
     ordered = max((steps > 0).mean(), (steps < 0).mean()) > 0.95
     numbered = names_a_row(name) or bool(NUMBER_WORDS & set(words(name)))
     dense = np.ptp(known.to_numpy()) <= 2 * len(column)
-    is_serial = ordered and (names_a_row(name) or not names_a_measurement(name))
+    is_serial = ordered and (names_a_row(name) or not (names_a_measurement(name) or names_a_period(name)))
     return bool(is_serial or (dense and (ordered or numbered)))
+
+
+def is_sorted_input(column: pd.Series, y: np.ndarray) -> bool:
+    """Whether a column that rises like a serial number is rather a cause of the result, by which the table is sorted.
+
+    A serial number is named like one, starts near zero, or spans a small part of its size.
+    """
+    name = str(column.name)
+    if column.dtype != float or names_a_lot(name) or names_a_row(name) or names_a_serial(name):
+        return False
+    span = column.max() - column.min()
+    if NUMBER_WORDS & set(words(name)) or span <= 2 * len(column):
+        return False
+    if not SERIAL_START_GAPS * span / len(column) < column.min() < SERIAL_OFFSET_SPANS * span:
+        return False
+    bins = pd.qcut(column, max(3, min(10, len(column) // 8)), labels=False, duplicates="drop")
+    return bool(pd.Series(y).groupby(bins).transform("mean").var() > SORTED_INPUT_R2 * y.var())
+
+
+def numbers_pieces(column: pd.Series) -> bool:
+    """Whether the column names many pieces, each of which was measured a few times."""
+    return last_word(str(column.name)) in PIECE_WORDS and column.nunique() >= max(10, len(column) / 10)
 
 
 def is_kind(column: pd.Series) -> bool:
@@ -62,7 +90,11 @@ def kind_of(column: pd.Series) -> str:
         return "unread_date"
     if is_identifier(column):
         return "identifier"
-    return "lot" if names_a_lot(name) and could_be_names(column) and not is_kind(column) else "input"
+    return (
+        "lot"
+        if (names_a_lot(name) or numbers_pieces(column)) and could_be_names(column) and not is_kind(column)
+        else "input"
+    )
 
 
 def lot_codes(column: pd.Series) -> np.ndarray:

@@ -16,10 +16,14 @@ PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
 EQUIPMENT_WORDS = set("machine line press loom operator shift team supplier material colour color".split())  # noqa: SIM905
 SERIAL_WORDS = {"serial", "udi", "uid", "uuid", "sn", "seq", "sequence", "record", "ticket", "barcode", "idx"}
 PERIOD_WORDS = {"year", "quarter", "month", "week", "day", "hour", "period", "campaign", "counter", "monat", "woche"}
+METER_WORDS = {"cumulative", "cum", "elapsed", "runtime", "uptime", "odometer", "since", "lifetime", "betriebsstunden"}
+METERED = r"(operating|run|running|service|machine|engine|on stream) (hours?|h|time|days?)|(catalyst|tool|bath|die) age"
+METERED += r"|(shot|stroke|cycle|part) count|(time|hours|days) (on stream|in service)"
+PIECE_WORDS = {"piece", "part", "unit", "specimen", "sample", "item", "coupon"}
 MEASURE_WORDS = set(
     "speed rpm temp temperature pressure load force torque weight mass length width height thickness diameter depth "  # noqa: SIM905
     "size area volume flow rate feed power energy voltage current frequency density viscosity hardness strength dose "
-    "time duration age cycles distance tension level amount cost price".split()
+    "time duration age cycles distance tension level amount cost price strokes shots hours".split()
 )
 DATE = r"date|datetime|timestamp|fecha|.*datum|.*日期"
 DEADLINE_WORDS = {"due", "expiry", "expiration", "expires", "exp", "until", "before"}
@@ -65,6 +69,10 @@ def names_a_serial(name: str) -> bool:
 
 
 def names_a_period(name: str) -> bool:
+    """A week's number or an hour meter: something that rises as production goes on."""
+    parts = words(name)
+    if METER_WORDS & set(parts) or re.search(rf"\b({METERED})\b", " ".join(parts)):
+        return True
     return last_word(name) in PERIOD_WORDS and not names_a_measurement(name)
 
 

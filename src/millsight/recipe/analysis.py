@@ -138,7 +138,6 @@ def _bundle(
     inputs = list(encoder.columns)
     needed = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
     codes = encoder.codes(data.X)
-    marks = fingerprints(codes, data.y)
     return Bundle(
         target=data.target,
         formats={name: source.formats[name] for name in needed},
@@ -152,7 +151,7 @@ def _bundle(
         rules=rules,
         ranges=ranges_of(source.table[needed]),
         metrics=assessment.metrics,
-        trained_on=np.unique(marks),
-        training_rows=TrainingRows.of(marks, pd.DataFrame(data.labels), source.formats),
+        trained_on=np.unique(fingerprints(codes, data.y)),
+        training_rows=TrainingRows.of(codes, data.y, pd.DataFrame(data.labels), source.formats),
         ignorance=assessment.ignorance,
     )

@@ -51,6 +51,8 @@ def assess(
     part = validation.fold if len(validation.splits) > 1 else np.unique(groups, return_inverse=True)[1] % 5
     result = _classes(data, validation, part, costs) if data.classes else _quantities(data, validation, part, level)
     passed, p = beats_baseline(y, result.predicted, result.baseline, _clusters(data, validation, result))
+    if data.classes and len(np.unique(y)) < 2:  # A model that calls every row good would win.
+        passed = False
     training_rows = float(np.mean([len(train) for train, _ in validation.splits]))
     result.metrics.update(beats_baseline=float(passed), baseline_p=p, fold_overlap=overlap(len(rows), training_rows))
     for position, (name, column) in enumerate(

@@ -141,11 +141,11 @@ class Bundle(Portable, tag="bundle"):
         """Which assembled rows have a target and were not trained on."""
         truth = self.truth(table)
         unseen = np.isfinite(truth)
-        marks = fingerprints(self.encoder_.codes(table), truth)[unseen]
+        codes = self.encoder_.codes(table[unseen])
         if self.training_rows is None:
-            unseen[unseen] = ~np.isin(marks, self.trained_on)
+            unseen[unseen] = ~np.isin(fingerprints(codes, truth[unseen]), self.trained_on)
         elif unseen.any():
-            unseen[unseen] = ~self.training_rows.includes(marks, table[unseen])
+            unseen[unseen] = ~self.training_rows.includes(codes, truth[unseen], table[unseen])
         return unseen
 
     @property

@@ -15,7 +15,7 @@ ORDINARY = 0.99  # The share of ordinary new rows that are not flagged.
 FOLDS = 10
 TESTED_ROWS = 5000
 FEW_GROUPS = 8.0  # Limits are this many over the number of groups wider, since a few groups show only a few extremes.
-RELIED_ON = 20  # At least this many of the most important inputs keep the ceiling `FARTHEST`, however they spike.
+RELIED_ON = 15  # At least this many of the most important inputs keep the ceiling `FARTHEST`, however they spike.
 RELIED_ALARMS = 0.008  # More do, while they flag no more than this share of ordinary rows.
 REFERENCE_ROWS = 1000
 BLOCK = 512
@@ -27,7 +27,8 @@ TAIL = 0.05  # The share of a column's rows at each end that make its tail.
 LONG_TAIL = 0.5  # A tail that covers more of the range than this belongs to a column that spikes.
 # A few wild columns must not hide faults in the others, so these are flagged whatever the held-out rows say:
 FARTHEST = 0.49  # A value this many `reach` beyond its range.
-LOOSEST = 2.0  # A residual against one partner this many times training's worst, if it is over a standard deviation.
+LOOSEST = 1.75  # A residual against one partner this many times training's worst, if it is over a standard deviation.
+RANGE_EASING = 0.32
 WIDE = 50  # Past this many columns both ease, since each column is another chance of a false alarm.
 
 
@@ -186,9 +187,9 @@ def learn_domain(
     held = held[np.isfinite(held[:, 0])] if np.isfinite(held[:, 0]).any() else np.nan_to_num(held, posinf=0)
     usual = np.maximum(np.quantile(held, ORDINARY, axis=0), [0.05, 1.0, 1.0, 0.5])
     limits = usual * max(conformal_quantile(np.sort((held / usual).max(axis=1)), ORDINARY), 1.0)
-    limits *= 1 + FEW_GROUPS / (len(codes) if groups is None else len(np.unique(groups)))
+    limits[[0, 2, 3]] *= 1 + FEW_GROUPS / (len(codes) if groups is None else len(np.unique(groups)))
     slack = max(1, codes.shape[1] / WIDE) ** 0.25
-    limits[0] = min(limits[0], FARTHEST * slack)
+    limits[0] = min(limits[0], FARTHEST * max(1, codes.shape[1] / WIDE) ** RANGE_EASING)
     domain = _describe(encoder, codes, matrix, limits[1] / slack)
     reach = domain.reach.copy()
     if importance is not None:

@@ -11,6 +11,8 @@ from millsight.recipe.predictor import Predictor
 
 BLANK, NEW_LEVEL, RARE_LEVEL = range(3)
 USUAL_FACTORS = np.array([1.3, 2.5, 1.0])  # On each kind's variance, as models understate effects.
+MAX_FACTORS = np.array([4.0, np.inf, np.inf])  # Blank rows that are worse still are of a noisier kind.
+UNTESTED_BLANK_FACTORS = (1.3, 2.5)
 FACTOR_STEPS = 2.0 ** np.arange(-6, 6.5, 0.5)
 FACTOR_SPREAD = 1.0  # Of the prior on a factor's logarithm.
 RARITY_POWER = 1.5  # A level's share of the unknown variance falls with its training rows to this power.
@@ -50,9 +52,9 @@ class Ignorance(Portable, tag="ignorance"):
         return variances
 
     def calibrated(self, factors: np.ndarray, encoder: Encoder, training_codes: np.ndarray) -> "Ignorance":
-        """With factors from held-out errors. Where blanks proved harmless, that holds only for columns with many."""
+        """With factors from held-out errors. An extreme one for blanks holds only for the columns that had many."""
         untested = ~encoder.categorical & (np.isnan(training_codes).sum(axis=0) < OFTEN_BLANK_ROWS)
-        boost = np.sqrt(max(1.0, USUAL_FACTORS[BLANK] / factors[BLANK]))
+        boost = np.sqrt(np.clip(factors[BLANK], *UNTESTED_BLANK_FACTORS) / factors[BLANK])
         return Ignorance(self.effects * np.where(untested, boost, 1.0), factors)
 
 
@@ -87,6 +89,7 @@ def fit_factors(errors: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, 
         for kind in np.flatnonzero(variances.any(axis=0)):
             trials = np.where(np.arange(len(factors)) == kind, USUAL_FACTORS * FACTOR_STEPS[:, None], factors)
             prior = np.square(np.log(FACTOR_STEPS) / FACTOR_SPREAD)
+            prior[trials[:, kind] > MAX_FACTORS[kind]] = np.inf
             factors = trials[(_deviance(squares, base + trials @ variances.T) + prior).argmin()]
     return factors, errors * np.sqrt(base / (base + variances @ factors))
 

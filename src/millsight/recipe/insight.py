@@ -120,7 +120,7 @@ def _bend(name: str, label: int, data: Dataset, validation: Validation, assessme
     x = data.X[name].to_numpy()[validation.rows]
     if not np.isfinite(x).any():
         return None
-    grid, effect = np.unique(np.nanquantile(x, np.linspace(0, 1, 21))), np.zeros(len(x))
+    grid, effect = np.unique(np.nanquantile(x, np.linspace(0, 1, 41))), np.zeros(len(x))
     for fold, fit in enumerate(validation.folds):
         predictor, own = fit.predictor_, validation.fold == fold
         if name in predictor.encoder.columns:

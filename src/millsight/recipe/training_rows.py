@@ -8,32 +8,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data.identity import counts_rows, label_texts, match_rows
+from millsight.data.identity import align_results, counts_rows, label_texts, match_rows
 from millsight.data.portable import Portable
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows(Portable, tag="training_rows"):
-    """Eight bytes a row, in the table's order, for its cells and for each of its labels."""
+    """In the table's order: each row's result, and eight bytes for its inputs and for each of its labels."""
 
-    cells: np.ndarray
+    inputs: np.ndarray
+    results: np.ndarray
     labels: dict[str, np.ndarray]  # For each column of lots, identifiers or dates.
     formats: dict[str, dict[str, Any]]  # How those columns were read.
 
     @classmethod
-    def of(cls, cells: np.ndarray, labels: pd.DataFrame, formats: dict[str, dict[str, Any]]) -> "TrainingRows":
+    def of(
+        cls, codes: np.ndarray, y: np.ndarray, labels: pd.DataFrame, formats: dict[str, dict[str, Any]]
+    ) -> "TrainingRows":
         marks = {}
         for name, column in labels.items():
             texts = label_texts(column)
             if texts is not None and name in formats and "joined" not in formats[name] and not counts_rows(column):
                 marks[name] = _text_marks(texts)
         kept = {name: {key: value for key, value in formats[name].items() if key != "levels"} for name in marks}
-        return cls(cells, marks, kept)
+        return cls(fingerprints(codes, np.zeros(len(y))), y.astype(float), marks, kept)
 
-    def includes(self, cells: np.ndarray, table: pd.DataFrame) -> np.ndarray:
-        """Which rows were trained on, given their fingerprints and the table that may hold their labels."""
-        old_labels = np.zeros(len(self.cells), dtype=np.uint64)
-        new_labels = np.zeros(len(cells), dtype=np.uint64)
+    def includes(self, codes: np.ndarray, y: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+        """Which rows were trained on, given their inputs, their results, and the table that may hold their labels."""
+        inputs = fingerprints(codes, np.zeros(len(y)))
+        y = align_results(self.inputs, self.results, inputs, y)
+        old = self.inputs + fingerprints(np.zeros((len(self.results), 0)), self.results)
+        new = inputs + fingerprints(codes[:, :0], y)
+        old_labels = np.zeros_like(old)
+        new_labels = np.zeros_like(new)
         labelled = False
         for name in table.columns.intersection(list(self.labels)):
             texts = label_texts(table[name])
@@ -42,8 +49,8 @@ class TrainingRows(Portable, tag="training_rows"):
                 new_labels = new_labels * np.uint64(31) + _text_marks(texts)
                 labelled = True
         if labelled:
-            return match_rows(self.cells, cells, old_labels, new_labels) >= 0
-        return match_rows(self.cells, cells) >= 0
+            return match_rows(old, new, old_labels, new_labels) >= 0
+        return match_rows(old, new) >= 0
 
 
 def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -28,6 +28,9 @@ def banner(analysis: Analysis) -> Banner:
     """Beating a baseline does not make a model fit for a purpose, so the banner gives the size of its errors."""
     metrics = analysis.metrics
     baseline = f"the baseline ({baseline_name(analysis)})"
+    if is_untested(analysis):
+        detail = "the held-out rows are all of one class, so nothing shows whether the model tells the classes apart."
+        return Banner("failed", "Not tested", detail)
     if not metrics["beats_baseline"]:
         detail = f"on rows that it never saw, the model does not beat {baseline} by more than chance."
         return Banner("failed", "Not shown to work", detail)
@@ -44,6 +47,11 @@ def banner(analysis: Analysis) -> Banner:
         return Banner("weak", "A rough guide only", detail)
     detail = f"{beats}, {_reach(analysis)}. Whether that is good enough for your purpose was not tested."
     return Banner("tested", "Better than the baseline", detail)
+
+
+def is_untested(analysis: Analysis) -> bool:
+    """Whether the held-out rows lack a second class, as when all the defects came early."""
+    return bool(analysis.data.classes) and len(np.unique(analysis.data.y[analysis.validation.rows])) < 2
 
 
 def baseline_name(analysis: Analysis) -> str:

@@ -66,6 +66,9 @@ def _places(bends: dict[str, float]) -> str:
 
 def _course(bend: Bend, column: pd.Series) -> str:
     """A side is flat if its slope is gentle, and adds up to little over the side's length too."""
+    spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
+    if bend.jump:
+        return f"{'jumps' if bend.jump > 0 else 'drops'} by {number(abs(bend.jump))} at {number(bend.at, 4)}{spread}"
     slopes = np.array([bend.slope_below, bend.slope_above])
     steepness, change = np.abs(slopes), np.abs(slopes * (column.quantile([0.02, 0.98]).to_numpy() - bend.at))
     flats = (steepness < FLAT * steepness.max()) & (change < FLAT * change.max())
@@ -73,7 +76,6 @@ def _course(bend: Bend, column: pd.Series) -> str:
         "is flat" if flat else f"{'rises' if slope > 0 else 'falls'} {number(abs(slope))} a unit"
         for slope, flat in zip(slopes, flats, strict=True)
     )
-    spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
     return f"{below} up to {number(bend.at, 4)}{spread}, then {above}"
 
 

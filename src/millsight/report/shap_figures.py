@@ -56,7 +56,13 @@ def dependence(
             axes.axvline(bend.at, color=INK, linestyle="--", linewidth=1)
             side, (low, high) = "left" if bend.at < np.mean(axes.get_xlim()) else "right", axes.get_ylim()
             axes.set_ylim(low - 0.12 * (high - low), high)
-            axes.text(bend.at, low - 0.08 * (high - low), f" bend at {number(bend.at, 4)} ", size=8.5, ha=side)
+            axes.text(
+                bend.at,
+                low - 0.08 * (high - low),
+                f" {'step' if bend.jump else 'bend'} at {number(bend.at, 4)} ",
+                size=8.5,
+                ha=side,
+            )
     return panels[0].figure
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from millsight.evaluation.significance import weakness
 from millsight.recipe.analysis import Analysis
-from millsight.report.banner import banner, defect_calls
+from millsight.report.banner import banner, defect_calls, is_untested
 from millsight.report.drivers import drivers as drivers
 from millsight.report.wording import METRICS, cell, number, percent
 
@@ -14,6 +14,8 @@ SHUFFLED_GAP = 0.05  # In R² or ROC AUC.
 
 def verdict(analysis: Analysis) -> list[str]:
     """The banner, then how wrong the model is, then how that was measured."""
+    if is_untested(analysis):
+        return [str(banner(analysis)), _split(analysis), *_rows_covered(analysis)]
     scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
     weak = [] if analysis.metrics["beats_baseline"] else weakness(analysis.data.groups[analysis.validation.rows])
     return [

@@ -89,7 +89,9 @@ def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
     ours = challenger.losses(champion)
     twins = _twins(champion, challenger).reindex(ours.index, fill_value=0)
     shared = twins.map(champion.losses(challenger)).dropna()
-    fresh = _losses_on_new_rows(champion.bundle, challenger.raw, twins.index[twins == 0])
+    fresh = _losses_on_new_rows(
+        champion.bundle, challenger.raw, twins.index[twins == 0], in_range=len(shared) >= MIN_ROWS
+    )
     theirs = pd.concat([shared, fresh])
     if len(theirs) < MIN_ROWS:
         return True, f"Only {len(theirs)} rows can be scored by both it and the champion, too few to compare, {ALONE}"
@@ -120,13 +122,18 @@ def _twins(champion: _Contestant, challenger: _Contestant) -> pd.Series:
     return pd.Series(np.where(positions >= 0, old.index[positions], 0), new.index)
 
 
-def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index) -> pd.Series:
-    """The champion's losses on rows that it never trained on. None, if the table lacks what it reads."""
+def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index, *, in_range: bool) -> pd.Series:
+    """The champion's losses on rows that it never trained on. None, if the table lacks what it reads.
+
+    With `in_range`, rows out of its range are left out: a few in another unit would outweigh all the shared rows.
+    """
     try:
         table = bundle.read(raw, with_target=True).iloc[numbers - 1]
     except UserError:
         return pd.Series(dtype=float)
     known = np.isfinite(bundle.truth(table))
+    if in_range:
+        known &= ~bundle.evaluate(table).out_of_range.to_numpy()
     losses = row_losses(*bundle.against_truth(table[known])) if known.any() else np.zeros(0)
     return pd.Series(losses, numbers[known], dtype=float)
 
