@@ -66,5 +66,5 @@ def test_new_rows_in_another_unit_do_not_let_a_worse_model_through():
     millsight.promote("y")
     table = pd.concat([mill(), mill(10, seed=1)])
     millsight.train(table.assign(heat=1.8 * table.heat + 32, y=table.y.round(1)), "y", WEAK)
-    with pytest.raises(Refusal, match=r"on the 80 held-out rows that they share \("):
+    with pytest.raises(Refusal, match="worse than the champion, version 1, on the 80 held-out rows that they share"):
         millsight.promote("y")

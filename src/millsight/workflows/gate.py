@@ -140,7 +140,7 @@ def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index, *,
 
 def _rows_compared(shared: int, fresh: int) -> str:
     held_out = f"the {shared} held-out rows that they share"
-    new = f"the {fresh} rows that the champion never trained on"
+    new = f"the {fresh} {'row' if fresh == 1 else 'rows'} that the champion never trained on"
     if shared and fresh:
         return f"{held_out} and {new}"
     return held_out if shared else new
