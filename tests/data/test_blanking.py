@@ -190,3 +190,115 @@ def test_a_number_named_as_missing_is_blank_however_it_is_stored():
     assert source.table.isna().sum().tolist() == [1, 1, 1]
     assert_frame_equal(read_csv_bytes(frame.to_csv(index=False).encode(), options).table, source.table)
     assert_frame_equal(conform(frame, source.formats), source.table)
+
+
+def process(seed=0, rows=150):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"temp": rng.normal(200, 5, rows), "speed": rng.normal(50, 4, rows)})
+    frame["pressure"] = rng.normal(8, 1, rows)
+    frame["y"] = 0.3 * frame["temp"] + 0.3 * frame["speed"] + rng.normal(0, 1, rows)
+    return frame.round(2), rng
+
+
+def blanked_and_kept(frame, results=("y",)):
+    """The blanks in each column, and the columns that a finding names as keeping a doubtful number."""
+    source = source_from_frame(frame, results=results)
+    counts = source.table.isna().sum()
+    kept = {name for finding in source.findings if finding.kind in ("zeros", "levels") for name in finding.columns}
+    return counts[counts > 0].to_dict(), kept
+
+
+@pytest.mark.parametrize("levels", [[0, -200], [-200, 0, 50, 100], [0] * 30 + [-200]])
+@pytest.mark.parametrize("coded", [["temp"], ["temp", "speed", "y"]])
+def test_a_set_level_is_no_code(levels, coded):
+    frame, _ = process()
+    frame["bias"] = np.resize(levels, len(frame))
+    frame.loc[FEW, coded] = -200
+    assert blanked_and_kept(frame) == (dict.fromkeys(coded, 3), {"bias"})
+    new = pd.DataFrame(-200.0, index=[0], columns=frame.columns)
+    assert conform(new, saved_formats(frame))["bias"].tolist() == [-200]
+
+
+@pytest.mark.parametrize(
+    ("level", "names"), [(-40, ["a", "b"]), (-196, ["a", "b", "c"]), (-100, ["a"]), (-200, ["a", "b"]), (-1, ["a"])]
+)
+@pytest.mark.parametrize("result", ["number", "class"])
+@pytest.mark.parametrize("cold", [slice(None, None, 8), slice(130, None)])
+def test_a_number_that_moves_the_result_is_no_code(level, names, result, cold):
+    frame, rng = process()
+    frame[names] = rng.normal(22, 2, (len(frame), len(names))).round(1)
+    frame.loc[frame.index[cold], names] = level
+    frame.loc[frame.index[cold], "y"] -= 4
+    if result == "class":
+        frame["y"] = np.where(frame["y"] < 73, "fail", "pass")
+    assert blanked_and_kept(frame) == ({}, set(names))
+
+
+@pytest.mark.parametrize(("level", "names", "results"), [(-40, ["a", "b"], ["y"]), (-100, ["a"], [])])
+def test_a_frequent_number_with_little_against_it_is_kept_and_named(level, names, results):
+    frame, rng = process()
+    frame[names] = rng.normal(22, 2, (len(frame), len(names))).round(1)
+    frame.loc[::8, names] = level
+    assert blanked_and_kept(frame, results) == ({}, set(names))
+
+
+@pytest.mark.parametrize("coded_results", [True, False])
+def test_long_and_shared_outages_are_codes_though_they_come_at_quiet_hours(coded_results):
+    frame, rng = process(rows=2400)
+    is_night = frame.index % 24 == 3
+    frame["y"] -= is_night
+    frame["rarely run"] = rng.gamma(2, 100, len(frame)).round()
+    frame["valve"] = rng.choice([0, 50, 100], len(frame))
+    frame.loc[240:, "rarely run"] = -200
+    frame.loc[is_night, "pressure"] = -200
+    frame.loc[500:700, ["temp", "speed", "valve", *(["y"] if coded_results else [])]] = -200
+    counts = (frame == -200).sum()
+    assert blanked_and_kept(frame) == (counts[counts > 0].to_dict(), set())
+
+
+@pytest.mark.parametrize("name", ["temp", "speed"])
+@pytest.mark.parametrize("strays", [[0, 0, 0, -1], [0, 0, 0, 0.1], [0, -1, -1, -1], [0] * 17, [0] * 35])
+def test_dropouts_are_found_when_frequent_or_beside_other_strays(name, strays):
+    frame, rng = process()
+    frame.loc[rng.choice(len(frame), len(strays), replace=False), name] = strays
+    assert blanked_and_kept(frame) == ({name: len(strays)}, set())
+
+
+def test_a_reading_on_the_way_down_hides_no_dropouts():
+    frame, _ = process()
+    frame.loc[[*FEW, 8], "temp"] = [0, 0, 0, 31.5]
+    assert blanked_and_kept(frame) == ({"temp": 3}, set())
+
+
+@pytest.mark.parametrize("name", ["anneal min", "x4", "anneal temp"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_zero_that_moves_the_result_is_true(name, seed):
+    frame, rng = process(seed)
+    skipped = rng.choice(len(frame), 6, replace=False)
+    frame[name] = rng.normal(145, 2, len(frame)).round(1)
+    frame.loc[skipped, name] = 0
+    frame.loc[skipped, "y"] -= 3
+    assert blanked_and_kept(frame) == ({}, {name})
+
+
+@pytest.mark.parametrize(
+    ("name", "strays"),
+    [
+        ("anneal min", [0] * 3),
+        ("pigment (kg)", [0] * 3),
+        ("x4", [0] * 20),
+        ("oven temp", [0] * 60),
+        ("oven temp", [0, 0, 0.1, 0.2, 0.3, 0.5, 0.8]),
+    ],
+)
+def test_doubtful_zeros_are_kept_and_named(name, strays):
+    frame, rng = process()
+    frame[name] = rng.normal(145, 2, len(frame)).round(1)
+    frame.loc[rng.choice(len(frame), len(strays), replace=False), name] = strays
+    assert blanked_and_kept(frame) == ({}, {name})
+
+
+def test_a_duration_has_dropouts_if_the_result_follows_it_but_not_to_zero():
+    frame, _ = process()
+    frame.loc[FEW, "speed"] = 0
+    assert blanked_and_kept(frame.rename(columns={"speed": "cure time"})) == ({"cure time": 3}, set())

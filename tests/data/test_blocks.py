@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from millsight.data.reading import read_csv_bytes, read_source
+from millsight.data.reading import ReadOptions, read_csv_bytes, read_source
 from millsight.errors import UserError
 
 NAMES = "lot,mic,length,strength"
@@ -107,3 +107,82 @@ def test_a_loggers_four_rows_of_heading(heading):
 def test_one_damaged_date_is_no_heading():
     with pytest.raises(UserError, match="row 2: 'pending'"):
         read("Time,a,b", "pending,1,2", *(f"2024-03-1{k},{k},5" for k in range(9)))
+
+
+def numbered(count, width, first=0):
+    """Rows of numbers, of which the first is the row's own."""
+    return [",".join([str(k), *(f"{j}.{k * 7 % 10}" for j in range(1, width))]) for k in range(first, first + count)]
+
+
+@pytest.mark.parametrize("sizes", [(25, 35), (50, 10), (1, 5), (100, 20)])
+@pytest.mark.parametrize("between", [[], ["", "Second week"]])
+@pytest.mark.parametrize("kind", ["csv", "spaces", "xlsx"])
+def test_a_block_may_add_a_column(sizes, between, kind):
+    first, second = sizes
+    lines = ["no,temp,y", *numbered(first, 3), *between, "no,temp,y,humidity", *numbered(second, 4, first)]
+    if kind == "xlsx":
+        cells = [[float(cell) if cell[:1].isdigit() else cell for cell in line.split(",")] for line in lines]
+        padded = [row + [None] * (4 - len(row)) for row in cells]
+        pd.DataFrame(padded).to_excel("log.xlsx", header=False, index=False, engine="xlsxwriter")
+        source = read_source("log.xlsx")
+    else:
+        source = read(*(line.replace(",", " " if kind == "spaces" else ",") for line in lines))
+    assert source.table.columns.tolist() == ["no", "temp", "y", "humidity"]
+    assert source.table["no"].tolist() == list(range(first + second))
+    assert source.table["humidity"].isna().tolist() == [True] * first + [False] * second
+    assert {finding.kind for finding in source.findings} <= {"blocks", "sheet"}
+
+
+def test_each_block_may_add_its_own_columns_anywhere():
+    lines = ["a,b,y", "1,2,3", "a,wet,b,y", "4,50,5,6", "by,a,b,y,volt", "Ann,7,8,9,230", "a,b,y,wet", "2,3,4,60"]
+    table = read(*lines).table
+    assert table[["a", "b", "y"]].to_numpy().tolist() == [[1, 2, 3], [4, 5, 6], [7, 8, 9], [2, 3, 4]]
+    assert table.drop(columns=["a", "b", "y"]).count().to_dict() == {"wet": 2, "by": 1, "volt": 1}
+    assert table["wet"].dropna().tolist() == [50, 60]
+
+
+@pytest.mark.parametrize(
+    ("lines", "refusal"),
+    [
+        (["a b y", "1 2 3", "4 5", "a b y wet", "1 2 3 4", "5 6 7 8", "2 3 4 5"], "Row 3 has fewer cells"),
+        (["a b y", "1 2 3", "a b y wet", "1 2 3 4", "5 6 7", "2 3 4 5", "3 4 5 6"], "Row 5 has fewer cells"),
+        (["a,b,y", "1,2,3", "a,b,y,wet", "1,2,3,4", "a,b,y", "1,2,5,3"], "Column 4 has cells under row 5"),
+        (["a,b,c,y", "1,2,3,4", "a,b,c,Y2,wet", "1,2,3,4,5", "2,3,4,5,6"], "Row 3 starts another table"),
+    ],
+)
+def test_an_added_column_hides_no_damage(lines, refusal):
+    with pytest.raises(UserError, match=refusal):
+        read(*lines)
+
+
+def test_a_block_may_add_more_columns_than_there_were():
+    assert len(read("no,y", *numbered(8, 2), "no,y,a,b,c,d", *numbered(20, 6, 8)).table) == 28
+
+
+def test_an_added_column_loses_no_rows_at_prediction():
+    lines = ["no,temp,y", *numbered(5, 3), "no,temp,y,humidity", *numbered(9, 4, 5)]
+    formats = read(*lines[6:]).formats
+    assert read(*lines, formats=formats).table["no"].tolist() == list(range(14))
+
+
+def test_the_last_rows_of_a_reordered_block_are_no_titles():
+    lines = ["lot,by,a,y", "A,Ann,1,2", "a,y,lot,by", "3,4,B,Bob", "5,6,C,Bob", "lot,by,a,y", "D,Ann,7,8"]
+    assert read(*lines).table["a"].tolist() == [1, 3, 5, 7]
+
+
+def test_a_half_filled_row_after_a_gap_is_no_title():
+    lines = ["no,a,b,y", *numbered(3, 4), "", "3,1.5,,", "no,a,b,y", *numbered(3, 4, 4)]
+    assert read(*lines).table["no"].tolist() == list(range(7))
+
+
+@pytest.mark.parametrize("above", [numbered(4, 4), ["run,heat,size", *numbered(5, 3)], ["t,v", *numbered(12, 2)]])
+def test_data_above_the_names_are_refused_and_not_passed_over(above):
+    lines = [*above, "no,a,b,y", *numbered(30, 4)]
+    row = len(above) + 1
+    with pytest.raises(UserError, match=f"looks like data.*data.read.header={row}"):
+        read(*lines)
+    assert len(read(*lines, options=ReadOptions(header=row)).table) == 30
+
+
+def test_limits_above_the_names_are_titles():
+    assert len(read("LSL,1,2,3", "Target,2,3,4", "USL,3,4,5", NAMES, *bales(9)).table) == 9

@@ -10,6 +10,7 @@ from millsight.data.dataset import Finding
 from millsight.data.names import listing
 
 KEEP_THEM = "To keep such numbers: data.read.sentinels=[]."
+BLANK_THEM = "If they mean that nothing was measured, empty those cells."
 
 
 def numbers_among(markers: Iterable[str]) -> list[float]:
@@ -41,6 +42,7 @@ class Blanked:
 
     cells: dict[float, dict[str, int]] = field(default_factory=dict)  # For each code, how many in each column.
     kept_zeros: list[str] = field(default_factory=list)  # Columns whose stray zeros may be true.
+    kept_levels: dict[str, list[float]] = field(default_factory=dict)  # By column, numbers that only look like codes.
 
     def blank(self, name: str, values: np.ndarray, codes: Collection[float]) -> np.ndarray:
         """The values without these codes, which are counted."""
@@ -56,8 +58,11 @@ class Blanked:
         for code, counts in sorted(self.cells.items()):
             message = f"{text_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
             findings.append(Finding("sentinels", message, KEEP_THEM, tuple(counts)))
+        for level in sorted({level for levels in self.kept_levels.values() for level in levels}):
+            names = tuple(name for name, levels in self.kept_levels.items() if level in levels)
+            message = f"{text_of(level)} could be a code for no reading, but was kept as a setting: {listing(names)}."
+            findings.append(Finding("levels", message, BLANK_THEM, names))
         if self.kept_zeros:
-            message = f"A few zeros, far from every other value, were kept as true: {listing(self.kept_zeros)}."
-            action = "If they mean that nothing was measured, empty those cells."
-            findings.append(Finding("zeros", message, action, tuple(self.kept_zeros)))
+            message = f"Zeros, far from every other value, were kept as true: {listing(self.kept_zeros)}."
+            findings.append(Finding("zeros", message, BLANK_THEM, tuple(self.kept_zeros)))
         return findings

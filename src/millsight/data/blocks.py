@@ -52,29 +52,28 @@ def join_blocks(grid: pd.DataFrame, *, header: int, start: int) -> tuple[pd.Data
     """The grid without the repeats of its names, and the titles and units that come with them.
 
     `header` is the position of the first row of names, and `start` that of the first row of data. A block may have
-    its columns in another order, or lack some.
+    its columns in another order, lack some, or add some.
     """
     repeats = _repeats(grid, header=header, start=start)
     if not repeats:
         return grid, []
     rows = _Rows(grid)
     shape = _Shape(rows, header, repeats)
-    between = set(repeats)
-    for before, repeat in zip([header, *repeats[:-1]], repeats, strict=True):
-        between.update(shape.titles_above(repeat, stop=before))
-    joined = grid.copy()
-    first_units = shape.units_below(header, stop=repeats[0])
+    columns = _Columns(rows, header, stop=repeats[0])
+    between = {*repeats, *shape.titles_above(repeats[0], stop=header, numeric=shape.numeric)}
+    first_units = shape.units_below(header, stop=repeats[0], numeric=shape.numeric)
+    moves = []
     for repeat, stop in zip(repeats, [*repeats[1:], len(grid)], strict=True):
-        sources = _sources(rows[repeat], rows[header])
-        if sources is not None:
-            block = rows.cells[repeat + 1 : stop]
-            block = np.where(sources >= 0, block[:, sources], "")
-            rows.cells[repeat + 1 : stop] = block
-            joined.iloc[repeat + 1 : stop] = block
-        units = [position for position in shape.units_below(repeat, stop=stop) if position not in between]
+        sources = columns.sources(repeat, stop=stop)
+        numeric = shape.numeric_in_block(sources)
+        if stop < len(grid):
+            between.update(shape.titles_above(stop, stop=repeat, numeric=numeric))
+        units = [row for row in shape.units_below(repeat, stop=stop, numeric=numeric) if row not in between]
         if units and first_units:
-            _check_units(rows[units[0]], rows[first_units[0]], numeric=shape.numeric)
+            _check_units(rows[units[0]], rows[first_units[0]], sources=sources, numeric=shape.numeric)
         between.update(units)
+        moves.append((slice(repeat + 1, stop), sources))
+    joined = _rearranged(grid, rows.cells, moves, header=header, added=columns.added)
     lines = grid.index[sorted(between)]
     message = (
         f"{len(repeats) + 1:,} blocks under the same names were read as one table, without the names, titles and "
@@ -97,37 +96,42 @@ class _Shape:
         self.width = rows[header].filled.sum()
         self.first_titles = {_label(rows[position]) for position in range(header)} - {""}
 
-    def titles_above(self, names: int, *, stop: int) -> range:
-        """The rows between the last row of data and a row of names."""
+    def numeric_in_block(self, sources: np.ndarray) -> np.ndarray:
+        """Where a block with these sources has the first block's columns of numbers."""
+        return np.isin(np.arange(len(self.numeric)), sources[np.flatnonzero(self.numeric)])
+
+    def titles_above(self, names: int, *, stop: int, numeric: np.ndarray) -> range:
+        """The rows between a row of names and the last row of data, whose columns of numbers are `numeric`."""
         highest = max(stop + 1, names - MAX_TITLE_ROWS)
         first = names
         for position in range(names - 1, highest - 1, -1):
             row = self.rows[position]
-            if self._is_data(row):
+            if self._is_data(row, numeric):
                 break
             follows_a_gap = row.line > self.rows.lines[position - 1] + 1
-            if follows_a_gap or (first == position + 1 and self._is_title(row)):
+            if follows_a_gap or (first == position + 1 and self._is_title(row, numeric)):
                 first = position
         return range(first, names)
 
-    def units_below(self, names: int, *, stop: int) -> range:
+    def units_below(self, names: int, *, stop: int, numeric: np.ndarray) -> range:
         """The rows under a row of names that have words, and no numbers, above the columns of numbers."""
         end = names + 1
-        while end < stop and (row := self.rows[end]).words[self.numeric].any() and not row.values.any():
+        while end < stop and (row := self.rows[end]).words[numeric].any() and not row.values.any():
             end += 1
         return range(names + 1, end)
 
-    def _is_data(self, row: _Row) -> bool:
-        if not self.numeric.any():
+    def _is_data(self, row: _Row, numeric: np.ndarray) -> bool:
+        if not numeric.any():
             return bool(row.filled.sum() > self.width / 2)
-        mostly_numbers = row.values[self.numeric].mean() > 0.5
-        return bool(mostly_numbers and not self._is_like_first_title(row))
+        mostly_numbers = row.values[numeric].mean() > 0.5
+        only_numbers = row.values[numeric].sum() > 1 and not row.words[numeric].any()
+        return bool((mostly_numbers or only_numbers) and not self._is_like_first_title(row))
 
-    def _is_title(self, row: _Row) -> bool:
+    def _is_title(self, row: _Row, numeric: np.ndarray) -> bool:
         """Of a row that has too few numbers to be surely data."""
-        if self._is_like_first_title(row) or row.words[self.numeric].any():
+        if self._is_like_first_title(row) or row.words[numeric].any():
             return True
-        return not row.values[self.numeric].any()
+        return not row.values[numeric].any()
 
     def _is_like_first_title(self, row: _Row) -> bool:
         return _label(row) in self.first_titles and bool(row.filled.sum() < self.width)
@@ -172,39 +176,93 @@ def _count_values(row: Iterable[object]) -> int:
     return sum(map(is_value, row))
 
 
-def _sources(repeat: _Row, header: _Row) -> np.ndarray | None:
-    """For each of the first block's columns, where this block has it, or -1. None if all are in their places."""
-    first = [loose(text) for text in header.texts]
-    own = [loose(text) for text in repeat.texts]
-    corner = int(header.filled.argmax())
-    for j, name in enumerate(own):
-        # A block may leave a name out, have its own title in the corner, or have a note beside its names.
-        if name not in first and (j == corner or not first[j]):
-            own[j] = ""
-        if not own[j] and first[j] not in own:
-            own[j] = first[j]
-    if own == first:
-        return None
-    if unknown := [
-        repeat.texts[j] for j, name in enumerate(own) if name != first[j] and name and first.count(name) != 1
-    ]:
-        raise UserError(
-            f"Row {repeat.line} starts another table, whose names differ from those in row {header.line}: "
-            f"{listing(unknown)}. Give the blocks the same names, or keep one table a file."
-        )
-    sources = np.full(len(first), -1)
-    for j, name in enumerate(first):
-        if own[j] == name:
-            sources[j] = j
-        elif name and name in own:
-            sources[j] = own.index(name)
-    return sources
+class _Columns:
+    """The joined table's columns: those of the first block, and any that later blocks add."""
 
+    def __init__(self, rows: _Rows, header: int, *, stop: int) -> None:
+        self.rows = rows
+        self.header = rows[header]
+        self.first_block = slice(header + 1, stop)
+        self.names = [loose(text) for text in self.header.texts]
+        self.added: dict[int, str] = {}  # Each added column's name as it was typed, by its place.
 
-def _check_units(units: _Row, first: _Row, *, numeric: np.ndarray) -> None:
-    for j in np.flatnonzero(numeric & units.words & first.words):
-        if loose(units.texts[j]) != loose(first.texts[j]):
+    def sources(self, repeat: int, *, stop: int) -> np.ndarray:
+        """For each column so far, where the block under this row of names has it, or -1."""
+        row = self.rows[repeat]
+        block = slice(repeat + 1, stop)
+        first = [loose(text) for text in self.header.texts]
+        own = [loose(text) for text in row.texts]
+        corner = int(self.header.filled.argmax())
+        for j, name in enumerate(own):
+            # A block may have its own title in the corner, have a note beside its names, or leave a name out.
+            if name and name not in self.names:
+                is_title = j == corner and first[j] not in own
+                is_note = not first[j] and (self._holds(self.first_block, j) or not self._holds(block, j))
+                if is_title or is_note:
+                    own[j] = ""
+            if not own[j] and first[j] not in own:
+                own[j] = first[j]
+        unknown = [j for j, name in enumerate(own) if name and name != first[j] and self.names.count(name) != 1]
+        # A new name may be an old column's, if the block lacks one.
+        if unknown and (set(first) - {"", *own} or any(own[j] in first or own.count(own[j]) > 1 for j in unknown)):
             raise UserError(
-                f"Row {units.line} gives the unit {units.texts[j]!r} where row {first.line} gives {first.texts[j]!r}. "
-                "Give every block in the same units."
+                f"Row {row.line} starts another table, whose names differ from those in row {self.header.line}: "
+                f"{listing(row.texts[j] for j in unknown)}. Give the blocks the same names, or keep one table a file."
+            )
+        for j in unknown:
+            self._add(row.texts[j], place=j)
+        for j, name in enumerate(own):
+            if not name and j in self.added and self._holds(block, j):
+                raise UserError(f"Column {j + 1} has cells under row {row.line}, but no name in that row. Name it.")
+        sources = np.full(len(self.names), -1)
+        for j, name in enumerate(self.names):
+            if j < len(own) and own[j] == name:
+                sources[j] = j
+            elif name and name in own:
+                sources[j] = own.index(name)
+        return sources
+
+    def _add(self, typed: str, *, place: int) -> None:
+        """Where the block has it if that place is free, and otherwise at the end."""
+        if self.names[place] or self._holds(self.first_block, place):
+            place = len(self.names)
+            self.names.append("")
+        self.names[place] = loose(typed)
+        self.added[place] = typed
+
+    def _holds(self, block: slice, column: int) -> bool:
+        return any(text_of(cell).strip() for cell in self.rows.cells[block, column])
+
+
+def _rearranged(
+    grid: pd.DataFrame, cells: np.ndarray, moves: list[tuple[slice, np.ndarray]], *, header: int, added: dict[int, str]
+) -> pd.DataFrame:
+    """The grid with each block's cells under their names. `moves` pairs a block's rows with its columns' sources."""
+    width = grid.shape[1]
+    if not added and all(np.array_equal(sources, np.arange(width)) for _, sources in moves):
+        return grid
+    joined = np.full((len(cells), len(moves[-1][1])), "", dtype=object)
+    first_block = slice(moves[0][0].start)
+    joined[first_block, :width] = cells[first_block]
+    for block, sources in moves:
+        joined[block, : len(sources)] = np.where(sources >= 0, cells[block][:, sources], "")
+    if added:  # A row's last cell is missing only if the row ends before its own block's names do.
+        last = max(added)
+        for block in [slice(header + 1, first_block.stop - 1), *(block for block, _ in moves)]:
+            last_named = np.flatnonzero(_texts(cells[block.start - 1]))[-1]
+            ends = joined[block, last]
+            ends[pd.isna(ends)] = ""
+            ends[pd.isna(cells[block, last_named]) & (ends == "")] = None
+    for place, name in added.items():
+        joined[header, place] = name
+    return pd.DataFrame(joined, index=grid.index, dtype=grid.dtypes.iloc[0])
+
+
+def _check_units(units: _Row, first: _Row, *, sources: np.ndarray, numeric: np.ndarray) -> None:
+    for j in np.flatnonzero(numeric & first.words):
+        own = sources[j]
+        if own >= 0 and units.words[own] and loose(units.texts[own]) != loose(first.texts[j]):
+            raise UserError(
+                f"Row {units.line} gives the unit {units.texts[own]!r} where row {first.line} gives "
+                f"{first.texts[j]!r}. Give every block in the same units."
             )

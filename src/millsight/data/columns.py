@@ -13,9 +13,9 @@ from millsight.data.dataset import Finding
 from millsight.data.dates import dates_from_numbers, read_clock, read_dates
 from millsight.data.dropouts import find_dropouts
 from millsight.data.flags import is_flag, meaning_of, mixes_booleans
+from millsight.data.levels import find_codes
 from millsight.data.names import listing
 from millsight.data.numerals import Numerals, typical
-from millsight.data.sentinels import find_sentinels
 from millsight.data.source import Format, ReadOptions
 from millsight.data.vocabulary import names_a_lot, names_a_row
 from millsight.errors import UserError
@@ -240,14 +240,13 @@ class ColumnReader:
             return {name: [*said, *numbers_among(formats[name].get("missing", ()))] for name in numbers}
         if self.trained:
             return {name: formats[name].get("sentinels", []) for name in numbers}
-        sentinels = find_sentinels(numbers)
-        measured = {name: without(numbers[name], sentinels[name]) for name in numbers}
-        labels = [pd.factorize(values[name])[0] for name in values if formats[name]["kind"] == "text"]
+        labels = {name: pd.factorize(values[name])[0] for name in values if formats[name]["kind"] == "text"}
+        codes = find_codes(numbers, labels=labels, results=self.results)
+        measured = {name: without(numbers[name], codes.blanks[name]) for name in numbers}
         zeros = find_dropouts(measured, labels=labels, results=self.results)
+        self.blanked.kept_levels = codes.kept
         self.blanked.kept_zeros = zeros.kept
-        for name in zeros.dropouts:
-            sentinels[name].append(0.0)
-        return sentinels
+        return {name: [*codes.blanks[name], *zeros.dropouts.get(name, ())] for name in numbers}
 
 
 def _learned(values: np.ndarray, sentinels: list[float]) -> Format:

@@ -13,9 +13,13 @@ from millsight.data.cells import BLANKS, NO_VALUE, as_text, is_value, text_of
 from millsight.data.dataset import Finding
 from millsight.data.names import listing, loose
 from millsight.data.source import ReadOptions
+from millsight.data.summaries import LIMITS, MEANS, OTHERS
 from millsight.errors import UserError
 
 TOP_ROWS = 80
+MIN_ROWS_OF_DATA = 3  # Fewer rows of numbers above the names may be limits, channels or settings.
+MIN_ROWS_OF_ANOTHER_TABLE = 10  # For rows that do not fit the table's columns.
+STATISTIC = re.compile(f"{MEANS}|{LIMITS}|{OTHERS}", re.IGNORECASE)
 DATE_OR_TIME = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d:\d\d")
 
 
@@ -121,6 +125,17 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
     if row is None:
         return [""] * top.shape[1], None, 0 if options.header is not None else int(np.argmax(wide | (numbers > 0)))
 
+    if options.header is None:
+        row = _first_names(text, values, row)
+        above = slice(row)
+        is_data = _like_data(text[above], values[above], worded[above], numeric)
+        if is_data.any():
+            raise UserError(
+                f"Row {listing(top.index[above][is_data])} looks like data, but is above the names in row "
+                f"{top.index[row]}. Put one row of names above all the data, or leave out what is above these with "
+                f"data.read.header={top.index[row]}."
+            )
+
     names, below = text[row].tolist(), row + 1
     units = options.units
     if units is None and below < len(top) - 1:
@@ -142,6 +157,36 @@ def _header(top: pd.DataFrame, options: ReadOptions, expected: Collection[str]) 
     if options.units is not False:
         start = max(start, below + _captioned_rows(text[below:], worded[below:]))
     return [" ".join(name.splitlines()) for name in names], row, start
+
+
+def _first_names(text: np.ndarray, values: np.ndarray, row: int) -> int:
+    """The row of names of the first block, since a later block that adds a column looks more like the heading."""
+    later = {loose(cell) for cell in text[row]} - {""}
+    most_shared = 0
+    first = row
+    for position in np.flatnonzero(values[:row].sum(axis=1) <= values[row].sum()).tolist():
+        named = text[position] != ""
+        shared = len(later.intersection(map(loose, text[position, named & ~values[position]])))
+        if shared <= max(most_shared, (named & ~values[position]).sum() / 2) or named.sum() < min(2, len(later) - 1):
+            continue
+        between = slice(position + 1, row)
+        is_filled = (text[between][:, named] != "").mean(axis=1) > 0.5
+        is_data = is_filled & (values[between].any(axis=1) | ~values.any())
+        if is_data.sum() >= (1 if shared > len(later) / 2 else MIN_ROWS_OF_DATA):
+            most_shared = shared
+            first = position
+    return row if first == row else _first_names(text, values, first)
+
+
+def _like_data(text: np.ndarray, values: np.ndarray, worded: np.ndarray, numeric: np.ndarray) -> np.ndarray:
+    """Which of the rows above the names are too many, and too much like data, to be passed over as titles."""
+    is_statistic = np.array([any(map(STATISTIC.fullmatch, row)) for row in text], dtype=bool)
+    has_numbers = (values.sum(axis=1) > np.maximum(1, worded.sum(axis=1))) & ~is_statistic
+    if has_numbers.sum() >= MIN_ROWS_OF_ANOTHER_TABLE:
+        return has_numbers
+    numbers = values[:, numeric].sum(axis=1)
+    fits = (numbers > max(1, numeric.sum() / 2)) & ~worded[:, numeric].any(axis=1) & ~is_statistic
+    return fits if fits.sum() >= MIN_ROWS_OF_DATA else np.zeros(len(text), dtype=bool)
 
 
 def _captioned_rows(text: np.ndarray, worded: np.ndarray) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -20,15 +20,20 @@ LIKELY_GAP_STEPS = 2  # Enough for a number that another column has shown to be 
 CLEAR_GAP_DEVIATIONS = 3
 
 
-def find_sentinels(columns: dict[str, np.ndarray]) -> dict[str, list[float]]:
+def find_sentinels(
+    columns: dict[str, np.ndarray], *, levels: Mapping[str, Collection[float]] | None = None
+) -> dict[str, list[float]]:
     """For each column, the codes that are blanks in it, including those that only later files may hold.
 
     A code is an extreme that is far from the column's other values, and that has a code's look or is the same in
-    several columns. Once one column has shown it to be a code, less is asked of it in the others.
+    several columns. Once one column has shown it to be a code, less is asked of it in the others. `levels` are, by
+    column, the numbers that are known to be true.
     """
-    columns_by_name = {name: _Column(values) for name, values in columns.items()}
-    minima = Counter(column.low for column in columns_by_name.values())
-    lone_minima = Counter(column.low for column in columns_by_name.values() if _has_lone_negative(column))
+    levels = levels or {}
+    columns_by_name = {name: _Column(values, levels.get(name, ())) for name, values in columns.items()}
+    witnesses = [column for column in columns_by_name.values() if column.low not in column.levels]
+    minima = Counter(column.low for column in witnesses)
+    lone_minima = Counter(column.low for column in witnesses if _has_lone_negative(column))
     for column in columns_by_name.values():
         column.remove_codes(partial(_is_code, minima=minima, lone_minima=lone_minima))
     known = {code for column in columns_by_name.values() for code in column.codes}
@@ -38,6 +43,16 @@ def find_sentinels(columns: dict[str, np.ndarray]) -> dict[str, list[float]]:
         name: sorted({*column.codes, *(code for code in (*USUAL, *known) if _could_only_be_a_code(code, column.low))})
         for name, column in columns_by_name.items()
     }
+
+
+def is_never_set(value: float) -> bool:
+    """Whether it is all nines, a full register or an overflow, which nobody chooses as a setting."""
+    return bool(NINES.fullmatch(str(value))) or value in FULL_REGISTERS or abs(value) >= OVERFLOW
+
+
+def is_usual_code(value: float) -> bool:
+    """Of a negative whole number. -196 may be liquid nitrogen, and -20 a freezer."""
+    return value in SMALL_CODES or value % 100 == 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +96,15 @@ class _Extreme:
 class _Column:
     """A column's values, less the codes that were found so far."""
 
-    def __init__(self, values: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, levels: Collection[float]) -> None:
+        self.levels = set(levels)
         self.codes: list[float] = []
         self._keep(values)
 
     def remove_codes(self, is_code: Callable[[_Extreme], bool]) -> None:
         """Work inwards, since one code may hide another."""
         while len(self.values):
-            found = [end for end in {self.low, self.high} if is_code(_Extreme(end, self.values))]
+            found = [end for end in {self.low, self.high} - self.levels if is_code(_Extreme(end, self.values))]
             if not found:
                 return
             self.codes += found
@@ -124,15 +140,13 @@ def _is_code(extreme: _Extreme, *, minima: Counter[float], lone_minima: Counter[
     value = extreme.value
     if np.isinf(value):  # The column is blank.
         return False
-    if NINES.fullmatch(str(value)) or value in FULL_REGISTERS or abs(value) >= OVERFLOW:
+    if is_never_set(value):
         return _is_far_for_nines(extreme)
     if not _is_negative_whole(value):
         return False
     if minima[value] >= 3 and _is_far_for_a_shared_minimum(extreme):
         return True
-    # -196 in one column may be liquid nitrogen, and -20 a freezer.
-    usual = value in SMALL_CODES or value % 100 == 0
-    return (usual or lone_minima[value] >= 2) and _is_lone_negative(extreme)
+    return (is_usual_code(value) or lone_minima[value] >= 2) and _is_lone_negative(extreme)
 
 
 def _is_far_for_nines(extreme: _Extreme) -> bool:
