@@ -179,6 +179,41 @@ def test_one_sampler_serves_one_study_after_another():
     assert path(run(sampler, 30, study_name="same")) == path(run(sampler, 30, study_name="same"))
 
 
+@every_sampler
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+def test_a_constraint_keeps_the_search_from_the_unconstrained_optimum(kind, direction, sign):
+    def bowl(trial):
+        x, y = (trial.suggest_float(name, -5, 5) for name in "xy")
+        trial.set_constraint("x is at least 3", 3 - x)
+        trial.set_constraint("always met", -100)
+        return sign * (x**2 + y**2)
+
+    study = run(kind(200, seed=0), 200, bowl, direction=direction)
+    assert sum(trial.params["x"] >= 3 for trial in study.trials[-50:]) >= 20
+    assert sign * study.best_value == pytest.approx(9, abs=0.5)  # At x = 3 and y = 0.
+
+
+def test_the_size_of_a_violation_leads_to_a_small_feasible_region():
+    def needle(trial):
+        point = [trial.suggest_float(name, -5, 5) for name in "xyz"]
+        trial.set_constraint("near a point", math.dist(point, (3, -2, 1)) - 0.2)
+        return point[0]
+
+    assert run(IAOASampler(300, seed=0), 300, needle).best_value == pytest.approx(2.8, abs=0.2)
+
+
+@every_sampler
+@pytest.mark.parametrize("seeds", [(1, 2), (1, 1, 1)])
+def test_workers_on_one_study_repeat_no_point(kind, seeds):
+    storage = optuna.storages.InMemoryStorage()
+    optuna.create_study(storage=storage, study_name="mill")
+    workers = [optuna.load_study(study_name="mill", storage=storage, sampler=kind(60, seed)) for seed in seeds]
+    for turn in range(60):
+        worker = workers[turn % len(workers)]
+        worker.optimize(lambda trial: sum((trial.suggest_float(name, -5, 5) - 1) ** 2 for name in "xy"), 1)
+    assert len({tuple(params.values()) for params in path(workers[0])}) == 60
+
+
 def test_several_objectives_are_refused():
     with pytest.raises(UserError, match="one objective"):
         run(WOASampler(), 1, lambda trial: (0, 0), directions=["minimize", "minimize"])

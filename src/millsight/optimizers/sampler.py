@@ -23,13 +23,22 @@ from millsight.optimizers.swarm import BOUND, Swarm
 from millsight.optimizers.waves import Ticket, Waves
 from millsight.optimizers.woa import WOA
 
+# A trial that breaks a constraint scores this many times its violation, which is above any objective's value.
+PENALTY_PER_VIOLATION = 1e150
+VIOLATION_RANGE = (1e-50, 1e50)
+STEP_ASIDE_SD = 0.02 * BOUND  # In the box's units.
+MAX_STEPS_ASIDE = 20  # A small discrete space may have no free point.
+
 
 class SwarmSampler(BaseSampler):
     """Runs a swarm inside a study. `n_trials` sets the pace from exploring to refining; it stops nothing.
 
     Each trial holds one point, and each parameter name one of its coordinates. The sampler stores nothing in the
     study: on meeting a study, a new parameter or another process's trials, it replays the trials so far through a
-    fresh swarm. At all other times it reads no history.
+    fresh swarm. At all other times a process that works alone reads no history.
+
+    Constraints given with `Trial.set_constraint` come first: a feasible trial beats an infeasible one, and of two
+    infeasible trials the one with the smaller total violation is the better (Deb 2000).
     """
 
     algorithm: ClassVar[type[Swarm]]
@@ -40,6 +49,7 @@ class SwarmSampler(BaseSampler):
         self._lock = RLock()
         self._study_name: str | None = None  # None until the first replay, and whenever another is due.
         self._trials_met = 0
+        self._has_company = False  # Whether another process has added trials since this one began.
         self._start([])
 
     def batch_size(self, study: Study) -> int:
@@ -50,14 +60,23 @@ class SwarmSampler(BaseSampler):
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
         with self._lock:
-            missed_trials = trial.number > self._trials_met and not self._waves.issued
+            missed_trials = trial.number > self._trials_met
+            if trial.number == 0:
+                self._has_company = False
+            elif missed_trials and self._study_name == study.study_name:
+                self._has_company = True
+            # Other processes' trials join between waves. The first wave may be the same points for every seed, so
+            # there they join at once.
+            can_join = not self._waves.issued or not self._waves.swarm.started
             space_unknown = not self._columns and trial.number < self.n_agents
-            if trial.number == 0 or missed_trials or space_unknown:
+            if trial.number == 0 or (missed_trials and can_join) or space_unknown:
                 self._study_name = None
             self._trials_met += 1
             if self._follow(study):
                 self._trials_met = trial.number + 1
-            self._ticket(study, trial)
+            ticket = self._ticket(study, trial)
+            if self._has_company:
+                self._step_aside(study, trial, ticket)
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         # A trial's coordinates are drawn together but decoded one by one, so ranges may change from trial to trial.
@@ -120,6 +139,22 @@ class SwarmSampler(BaseSampler):
             self._tickets[trial.number] = self._waves.issue()
         return self._tickets[trial.number]
 
+    def _step_aside(self, study: Study, trial: FrozenTrial, ticket: Ticket) -> None:
+        """Move the ticket's point if another trial has had it. Processes would meet in the box's corners, for one."""
+        others = [other for other in study.get_trials(deepcopy=False) if other.params]
+        rng = np.random.default_rng([self.seed, trial.number])
+        for _ in range(MAX_STEPS_ASIDE):
+            if not any(self._is_at(other, ticket.point) for other in others):
+                return
+            ticket.point[:] = np.clip(rng.normal(ticket.point, STEP_ASIDE_SD), -BOUND, BOUND)
+
+    def _is_at(self, trial: FrozenTrial, point: np.ndarray) -> bool:
+        return all(
+            decode(point[self._columns[name]], trial.distributions[name]) == value
+            for name, value in trial.params.items()
+            if name in self._columns
+        )
+
     def _record(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
         ticket = self._ticket(study, trial)
         del self._tickets[trial.number]
@@ -127,8 +162,10 @@ class SwarmSampler(BaseSampler):
             column, distribution = self._columns.get(name), trial.distributions[name]
             if column is not None and decode(ticket.point[column], distribution) != value and not distribution.single():
                 ticket.point[column] = encode(value, distribution)  # Enqueued, fixed or drawn by another sampler.
-        sign = -1 if study.direction == StudyDirection.MAXIMIZE else 1
-        self._waves.record(ticket, sign * values[0] if values and state == TrialState.COMPLETE else inf)
+        if values and state == TrialState.COMPLETE:
+            self._waves.record(ticket, _loss(study, trial, values[0]))
+        else:
+            self._waves.record(ticket, inf)
 
     def _refuse_several_objectives(self, study: Study) -> None:
         if len(study.directions) > 1:
@@ -136,6 +173,14 @@ class SwarmSampler(BaseSampler):
                 f"{type(self).__name__} optimises one objective, and this study has {len(study.directions)}. "
                 "Combine them into one, or use Optuna's TPESampler or NSGAIISampler."
             )
+
+
+def _loss(study: Study, trial: FrozenTrial, value: float) -> float:
+    """What the swarm minimises for a completed trial."""
+    violation = sum(excess for excess in trial.constraints.values() if excess > 0)
+    if violation > 0:
+        return PENALTY_PER_VIOLATION * float(np.clip(violation, *VIOLATION_RANGE))
+    return -value if study.direction == StudyDirection.MAXIMIZE else value
 
 
 def _varying(trial: FrozenTrial) -> set[str]:
