@@ -1,18 +1,27 @@
-"""Finished trials, selections and folds on disk, keyed on content and code so that they can never be stale."""
+"""Finished trials, selections and fits on disk, keyed on content and code so that they can never be stale.
+
+An entry is one line of JSON and then plain arrays. Reading it runs no code, so a colleague's cache is safe to use.
+"""
 
 import hashlib
-import pickle
+import io
+import json
 import sys
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 import joblib
+import numpy as np
+import pandas as pd
+
+from millsight.data.portable import pack, unpack
+from millsight.models.foreign import Foreign
 
 T = TypeVar("T")
 LIBRARIES = (
@@ -32,9 +41,13 @@ LIBRARIES = (
 
 @dataclass(frozen=True)
 class Cache:
-    """Without a folder it remembers nothing. Deleting the folder is always safe."""
+    """Without a folder it remembers nothing. Deleting the folder is always safe.
+
+    It keeps what a saved model can hold, and tables. Anything else, or anything on a full disk, is computed again.
+    """
 
     folder: Path | None = None
+    workers_are_remote: bool = False  # They cannot reach the folder.
 
     def key(self, estimator: Any, *content: Any) -> str:
         if self.folder is None:
@@ -43,23 +56,71 @@ class Cache:
         modules = sorted({part.__module__ if callable(part) else type(part).__module__ for part in parts} - {None})
         return joblib.hash((code_version(), [_source(module) for module in modules], estimator, content), "sha1")
 
-    def get(self, key: str) -> Any:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            return pickle.loads((self.folder / key).read_bytes()) if self.folder else None
-        return None
+    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:
+        """None for an entry that is missing or damaged. `trusted` are the types that a user's estimator may hold."""
+        if self.folder is None:
+            return None
+        try:
+            return _decode((self.folder / key).read_bytes(), trusted)
+        except Exception:  # A file from anywhere can fail in any way.
+            return None
 
     def put(self, key: str, value: T) -> T:
-        if self.folder:
-            path = self.folder / key
+        if self.folder is None or not is_plain(value):
+            return value
+        path = self.folder / key
+        draft = path.with_name(uuid4().hex)
+        try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(uuid4().hex)
-            draft.write_bytes(pickle.dumps(value))
-            with suppress(PermissionError):  # Windows, while another process reads the same result.
-                draft.replace(path)
+            draft.write_bytes(_encode(value))
+            draft.replace(path)
+        except OSError:  # Also on Windows, while another process reads the same entry.
+            with suppress(OSError):
+                draft.unlink()
         return value
 
     def remember(self, key: str, compute: Callable[[], T]) -> T:
         return self.put(key, compute()) if (found := self.get(key)) is None else found
+
+
+@dataclass(frozen=True)
+class RescueCache(Cache):
+    """Holds its entries in memory, and writes them only if the work that they belong to breaks off."""
+
+    held: dict[str, Any] = field(default_factory=dict)
+    asked: set[str] = field(default_factory=set)
+
+    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:
+        self.asked.add(key)
+        return super().get(key, trusted)
+
+    def put(self, key: str, value: T) -> T:
+        self.held[key] = value
+        return value
+
+    @contextmanager
+    def guarding(self) -> Iterator[Self]:
+        """A block that fails leaves the entries on disk, and one that succeeds removes them."""
+        try:
+            yield self
+        except BaseException:
+            for key, value in self.held.items():
+                super().put(key, value)
+            raise
+        if self.folder:
+            for key in self.asked:
+                with suppress(OSError):
+                    (self.folder / key).unlink()
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a cache can keep this value."""
+    arrays: dict[str, np.ndarray] = {}
+    try:
+        json.dumps(pack(value, arrays), default=_table_as_json)
+    except (TypeError, ValueError):
+        return False
+    return not any(array.dtype.hasobject for array in arrays.values())
 
 
 @cache
@@ -79,3 +140,34 @@ def _source(module: str) -> bytes:
     """The file that defines a user's own class."""
     path = getattr(sys.modules.get(module), "__file__", None)
     return Path(path).read_bytes() if path and path.endswith(".py") and Path(path).is_file() else b""
+
+
+def _encode(value: Any) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+    document = {"value": pack(value, arrays), "arrays": list(arrays)}
+    entry = io.BytesIO()
+    entry.write(json.dumps(document, default=_table_as_json).encode() + b"\n")
+    for array in arrays.values():
+        np.save(entry, array, allow_pickle=False)
+    return entry.getvalue()
+
+
+def _decode(content: bytes, trusted: tuple[str, ...]) -> Any:
+    entry = io.BytesIO(content)
+    document = json.loads(entry.readline(), object_hook=partial(_from_json, trusted=trusted))
+    arrays = {name: np.load(entry, allow_pickle=False) for name in document["arrays"]}
+    return unpack(document["value"], arrays)
+
+
+def _table_as_json(table: Any) -> dict[str, Any]:
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"A cache cannot keep a {type(table).__name__}.")
+    return {"table columns": [[name, str(column.dtype), column.tolist()] for name, column in table.items()]}
+
+
+def _from_json(node: dict[str, Any], trusted: tuple[str, ...]) -> Any:
+    if "table columns" in node:
+        return pd.DataFrame({name: pd.Series(cells, dtype=dtype) for name, dtype, cells in node["table columns"]})
+    if node.get("tag") == Foreign.tag:
+        node["fields"]["trusted"] = list(trusted)  # What is trusted is for the user to say, and not the file.
+    return node

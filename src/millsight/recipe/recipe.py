@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from millsight.data.encoder import Encoder, Preparation, as_frame
+from millsight.data.portable import Portable
 from millsight.errors import UserError
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
@@ -28,7 +29,7 @@ EXPLANATION_BUDGET = 6e9  # In the units of `explain.shapley.cost`.
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Portable, tag="selection"):
     inputs: pd.DataFrame  # For each input offered: whether it is `selected`, and the method's own figures.
     curve: pd.DataFrame
     fell_back: bool

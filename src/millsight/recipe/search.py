@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import logging
+import re
 import time
 import warnings
 from collections.abc import Callable
@@ -14,11 +16,15 @@ import optuna
 import pandas as pd
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
+from millsight.borrowing import logger_level, shared_by_threads
 from millsight.errors import UserError
 from millsight.recipe.cache import Cache
 
 Params = dict[str, Any]
 BATCH = 5  # For samplers that have no batch size of their own. It never depends on the number of workers.
+MACHINE_TROUBLE = re.compile(r"memory|alloc|cuda|cudnn|cublas|device", re.IGNORECASE)  # In an error's type or text.
+
+_quiet_optuna = shared_by_threads(lambda: logger_level("optuna", logging.ERROR))
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,13 @@ class Search:
         progress: Callable[[int], object] | None = None,
     ) -> tuple[dict[str, Any], pd.DataFrame]:
         """The best parameters, and a table of all trials. A failed trial is recorded and the search goes on."""
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = self.build_sampler()
-        study, total = optuna.create_study(sampler=sampler), min(self.n_trials, getattr(sampler, "size", self.n_trials))
+        with _quiet_optuna():
+            study = optuna.create_study(sampler=sampler)
+        total = min(self.n_trials, getattr(sampler, "size", self.n_trials))
         rows: list[dict[str, Any]] = []
-        with joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all") as pool:
+        pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+        with pool, _quiet_optuna():
             while len(rows) < total:
                 size = sampler.batch_size(study) if hasattr(sampler, "batch_size") else BATCH
                 trials = [study.ask(self.space) for _ in range(min(size, total - len(rows)))]
@@ -86,7 +94,9 @@ def _evaluate(
     results = {entry: found | {"cached": True} for entry in entries if (found := cache.get(entry))}
     missing = {entry: params for entry, params in zip(entries, batch, strict=True) if entry not in results}
     for entry, result in pool(joblib.delayed(_attempt)(objective, params, entry) for entry, params in missing.items()):
-        results[entry] = cache.put(entry, result) | {"cached": False}
+        if not MACHINE_TROUBLE.search(result["error"]):  # The same trial may succeed once the GPU is free.
+            cache.put(entry, result)
+        results[entry] = result | {"cached": False}
     return [results[entry] for entry in entries]
 
 

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from millsight.data.dataset import Dataset
 from millsight.evaluation.splits import Folds, Split
 from millsight.recipe.cache import Cache
+from millsight.recipe.kept_fits import keep_fit, kept_fit
 from millsight.recipe.progress import progress_bar
 from millsight.recipe.recipe import Recipe
 
@@ -53,8 +54,8 @@ def validate(
     splits, everything = outer_splits(data, folds), np.arange(len(data.y))
     if folds.kind == "holdout":
         with progress_bar("Trials", recipe.search.n_trials if recipe.search else 1) as bar:
-            tuned = fit_rows(clone(recipe).set_params(n_jobs=workers), data, splits[0][0], bar.update)
-        fitted, final = [tuned], fit_rows(settled(tuned), data, everything)
+            tuned = _fit_one(clone(recipe).set_params(n_jobs=workers), data, splits[0][0], finished, bar.update)
+        fitted, final = [tuned], _fit_one(settled(tuned), data, everything, finished)
     else:
         with progress_bar("Fits", len(splits) + 1) as bar:
             fits = _fit_all(
@@ -85,6 +86,14 @@ def fit_rows(recipe: Recipe, data: Dataset, rows: np.ndarray, progress: object =
     return recipe.fit(data.X.iloc[rows], data.y[rows], data.groups[rows], times, len(data.classes), progress)  # type: ignore[arg-type]
 
 
+def _fit_one(
+    recipe: Recipe, data: Dataset, rows: np.ndarray, finished: Cache | None, progress: object = None
+) -> Recipe:
+    finished = finished or Cache()
+    key = finished.key(recipe, data.X, data.y, data.groups, data.times, rows)
+    return kept_fit(finished, key, recipe) or keep_fit(finished, key, fit_rows(recipe, data, rows, progress))
+
+
 def _fit_all(
     recipe: Recipe,
     data: Dataset,
@@ -93,10 +102,10 @@ def _fit_all(
     finished: Cache,
     spare: Callable[[], int] = int,
 ) -> Iterator[Recipe]:
-    if finished.folder:  # Workers may be on other machines.
+    if finished.workers_are_remote:
         recipe = clone(recipe).set_params(cache=Cache())
     keys = [finished.key(recipe, data.X, data.y, data.groups, data.times, rows) for rows in parts]
-    found = [finished.get(key) for key in keys]
+    found = [kept_fit(finished, key, recipe) for key in keys]
     waiting = [rows for rows, fit in zip(parts, found, strict=True) if fit is None]
 
     def fits() -> Iterator[Recipe]:
@@ -108,7 +117,7 @@ def _fit_all(
 
     fresh = fits()
     for key, fit in zip(keys, found, strict=True):
-        yield finished.put(key, next(fresh)) if fit is None else fit
+        yield keep_fit(finished, key, next(fresh)) if fit is None else fit
     next(fresh, None)  # Lets the pool close its books.
 
 
