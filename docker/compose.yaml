@@ -10,6 +10,7 @@ x-client: &client
   <<: *millsight
   environment:
     MLFLOW_TRACKING_URI: http://mlflow:5000
+    MILLSIGHT_UI_URL: http://127.0.0.1:5000  # For the links that commands print.
   depends_on:
     mlflow: {condition: service_healthy}
 
@@ -61,7 +62,7 @@ services:
   model:
     <<: *client
     profiles: [serve]
-    command: [millsight, serve, "${MILLSIGHT_MODEL:-yarn-strength}", --host=0.0.0.0, --port=5001]
+    command: [millsight, serve, "${MILLSIGHT_MODEL:-yarn-strength}", --host=0.0.0.0, --port=5001, --allow-host=model]
     ports: ["127.0.0.1:5001:5001"]
     restart: unless-stopped
 

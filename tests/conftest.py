@@ -7,6 +7,7 @@ import pytest
 import millsight  # noqa: F401 (turns telemetry off before any test imports MLflow)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+STORE_SETTINGS = ("TRACKING_URI", "REGISTRY_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MILLSIGHT_UI_URL")
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +22,11 @@ def shared():
 def empty_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, with no store of the developer's in reach."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.endswith(("TRACKING_URI", "REGISTRY_URI"))]:
+    forget_store(monkeypatch)
+
+
+def forget_store(monkeypatch):
+    for name in [name for name in os.environ if name.endswith(STORE_SETTINGS)]:
         monkeypatch.delenv(name)
 
 
@@ -62,6 +67,36 @@ def store(empty_folder, blank_database):
     return open_store()
 
 
+@pytest.fixture(scope="session")
+def three_versions(tmp_path_factory, blank_database):
+    """A store's folder with a model `y`: a tree as version 1, then a sweep with a linear model and a tree."""
+    from millsight.cli.main import main
+    from tests.tables import QUICK, mill
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("trained"))
+        forget_store(patch)
+        skip_figures(patch)
+        Path("mlruns").mkdir()
+        shutil.copy(blank_database, "mlruns/mlflow.db")
+        mill().to_csv("mill.csv", index=False)
+        table = ["mill.csv", "--target", "y", *QUICK[1:]]
+        assert main(["train", *table, "model=decision_tree", "model.regression.max_depth=2"]) == 0
+        assert main(["train", "-m", *table, "model=linear,decision_tree"]) == 0
+        return Path("mlruns").resolve()
+
+
+@pytest.fixture
+def trained(empty_folder, three_versions, no_figures):
+    """A copy of `three_versions` in the test's folder, and plain MLflow's client for it."""
+    from mlflow import MlflowClient
+
+    from millsight.tracking.store import open_store
+
+    shutil.copytree(three_versions, "mlruns")
+    return MlflowClient(open_store().uri)
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and gives its exit code, output and messages."""
@@ -78,6 +113,10 @@ def cli(capsys):
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests that train several models and never look at them."""
+    skip_figures(monkeypatch)
+
+
+def skip_figures(monkeypatch):
     monkeypatch.setattr("millsight.report.run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.comparison.comparison_figures", lambda comparisons: {})
 

@@ -1,15 +1,33 @@
 """The errors that a user is meant to read."""
 
+import errno
 from importlib import import_module
 from types import ModuleType
+
+DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.EIO)
 
 
 class UserError(ValueError):
     """A mistake in the user's file, options or names. The command line prints it and exits with 2."""
 
 
+class StoreError(UserError):
+    """The store cannot do what is asked: it is absent, full, read-only or damaged, or its server refuses or is down."""
+
+
 class Refusal(RuntimeError):
     """A well-formed request that a safeguard turned down. The command line prints it and exits with 1."""
+
+
+def disk_trouble(error: BaseException) -> str | None:
+    """A message for a full, read-only or failing disk, which any library may meet anywhere. None for other errors."""
+    if not isinstance(error, OSError):
+        return None
+    if error.errno in DISK_ERRORS:
+        return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
+    if "No usable temporary directory" in str(error):
+        return "No temporary file can be written. Free some disk space, or set TMPDIR."
+    return None
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -2,10 +2,15 @@
 
 import atexit
 import gc
+import os
+import time
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from threading import Thread
 
 USUAL = gc.get_threshold()
+PARENT_CHECK_SECONDS = 0.5
 
 
 @cache
@@ -22,7 +27,23 @@ def loaded() -> None:
     gc.set_threshold(*USUAL)
 
 
-def prepare_worker(*modules: str) -> None:
+@cache
+def end_with(parent: int) -> None:
+    """End this worker when that process ends. One that is killed outright cannot tell its workers."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(PARENT_CHECK_SECONDS)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
+
+
+def prepare_worker(parent: int, *modules: str) -> None:
+    end_with(parent)
     loading()
     for module in modules:
         import_module(module)

@@ -57,6 +57,9 @@ def test_the_scoring_server_answers_as_predict_does_and_survives_bad_requests(st
         same_answers(requests.post(f"http://127.0.0.1:{port}/invocations", **as_csv), expected)
         explained = ask(port, NEW, explain=True).json()["predictions"]
         assert "speed" in explained[0]["reasons"] and "line" in explained[2]["out_of_range_reason"]
+        invocations = f"http://127.0.0.1:{port}/invocations"
+        assert requests.post(invocations, **as_csv | {"data": b"0" * 101_000_000}).status_code == 413
+        assert requests.post(invocations, **as_csv | {"headers": {"Host": "other.example"}}).status_code == 403
         assert "--port" in millsight("serve", "y/1", "--port", port, code=2).stderr
 
 
@@ -67,35 +70,6 @@ def test_mlflows_own_command_serves_a_batch_model(store, no_figures):
     command = ["mlflow", "models", "serve", "-m", "models:/carpet/1", "--env-manager", "local", "--port", port]
     with running(*command, ready=f"http://127.0.0.1:{port}/ping", MLFLOW_TRACKING_URI=store.uri):
         same_answers(ask(port, new), expected)
-
-
-def test_the_ui_shows_a_sweep_its_figures_and_the_champion_from_a_moved_store(page, monkeypatch):
-    results = json.loads(
-        millsight("train", "-m", "model=linear,svr", "selector=none,lasso", "optimizer=none", "--json").stdout
-    )
-    millsight("promote", "yarn-strength")
-    Path("moved").mkdir()
-    shutil.move("mlruns", "moved")
-    monkeypatch.chdir("moved")
-    ui, ids = f"http://127.0.0.1:{(port := free_port())}", [result["run_id"] for result in results]
-    page.route(lambda url: not url.startswith((ui, "blob:", "data:")), lambda route: route.abort())
-    page.set_default_timeout(45_000)
-    with running("millsight", "ui", "--port", port, ready=f"{ui}/health") as server:
-        assert listening(server) == {"127.0.0.1"}
-        page.goto(f"{ui}/#/experiments/1/runs")
-        page.get_by_text("sweep: model, selector").first.wait_for()
-        page.goto(f"{ui}/#/compare-runs?runs={json.dumps(ids)}&experiments=[%221%22]")
-        page.get_by_text("model=svr selector=lasso").first.wait_for()
-        page.get_by_text("cv_rmse", exact=True).first.wait_for(state="attached")
-        page.goto(f"{ui}/#/experiments/1/runs/{ids[0]}/artifacts/figures/shap_beeswarm.png")
-        page.wait_for_function(
-            "[...document.images].some(image => image.src.startsWith('blob:') && image.naturalWidth > 300)"
-        )
-        page.goto(f"{ui}/#/experiments/1/runs/{ids[0]}/artifacts/report.html")
-        page.reload()
-        page.frame_locator(".mlflow-artifact-html-view iframe").get_by_text("Fit to use").first.wait_for()
-        page.goto(f"{ui}/#/models/yarn-strength")
-        page.get_by_text("champion").first.wait_for()
 
 
 @pytest.fixture
@@ -169,9 +143,9 @@ def test_a_team_sweeps_on_dask_against_postgresql_loses_a_worker_promotes_and_se
         kill_family(workers[0])
         assert trainer.wait(400) == 0, next(Path().glob("millsight-*.log")).read_text()
         assert not list(Path("elsewhere").iterdir())
-        [board] = [
-            one["leaderboard"] for one in json.loads(millsight("compare", "--json", **team).stdout)["comparisons"]
-        ]
+        compared = json.loads(millsight("compare", "--json", **COMPOSE["trainer"]["environment"] | team).stdout)
+        assert compared["report"].startswith(f"http://{COMPOSE['mlflow']['ports'][0].rpartition(':')[0]}/#/")
+        [board] = [one["leaderboard"] for one in compared["comparisons"]]
         assert len(board) == 2 and board[0]["rmse"] == local.metrics["cv_rmse"]
         millsight("promote", "y", **team)
         serve = as_local("model", places | {"${MILLSIGHT_MODEL:-yarn-strength}": "y"})

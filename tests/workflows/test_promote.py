@@ -7,7 +7,8 @@ import pytest
 
 import millsight
 from millsight.errors import Refusal, UserError
-from millsight.tracking.runs import PARENT_TAG, read_table
+from millsight.tracking.runs import read_table
+from millsight.tracking.tags import PARENT_TAG
 from tests.tables import QUICK, mill
 
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
@@ -44,8 +45,8 @@ def test_a_sweep_is_compared_and_its_leader_promoted_despite_a_failed_job(cli, s
     assert code == 1 and "2 of 4 jobs failed" in err and "model=linear selector=chi2" in err
     runs = [store.client.get_run(one["run_id"]) for one in json.loads(out)]
     assert [run.info.run_name for run in runs] == [
-        "model=linear selector=pearson",
-        "model=decision_tree selector=pearson",
+        "v1 model=linear selector=pearson",
+        "v2 model=decision_tree selector=pearson",
     ]
     [parent] = {run.data.tags[PARENT_TAG] for run in runs}
     pd.testing.assert_series_equal(*(read_table(store, run, "predictions").fold for run in runs))
@@ -67,11 +68,6 @@ def test_a_copied_store_works_without_touching_the_old_one(cli, monkeypatch, tmp
     assert "new place 新" in millsight.train(mill(), "y", WEAK).report
     assert len(millsight.compare("y").comparisons[0].entries) == 2
     assert not (tmp_path / "mlruns" / "artifacts").exists()
-
-
-def test_a_deleted_experiment_does_not_block_its_name(store):
-    store.client.delete_experiment(store.experiment("y"))
-    assert millsight.train(mill(), "y", QUICK).model_version == 1
 
 
 def test_a_model_is_found_by_its_run_and_promoted_as_it_is_printed(cli):

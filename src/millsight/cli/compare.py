@@ -1,12 +1,24 @@
 """`millsight compare`."""
 
+import shlex
 from typing import Any
 
 from millsight.cli.parsing import parser
 from millsight.cli.printing import as_text, print_json
 
 SHOWN_RUNS = 30
-HIDDEN = ["run_id", "model", "selector", "optimizer", "tic", "wia", "bias", "false_positive_rate", "average_precision"]
+HIDDEN = [
+    "run_id",
+    "verdict",
+    "model",
+    "selector",
+    "optimizer",
+    "tic",
+    "wia",
+    "bias",
+    "false_positive_rate",
+    "average_precision",
+]
 
 
 def main(argv: list[str]) -> None:
@@ -26,6 +38,13 @@ def main(argv: list[str]) -> None:
             "setting": one.setting,
             "primary_metric": one.primary,
             "statement": one.statement,
+            "leader": {
+                "run": one.ties[0],
+                "run_id": one.leader.run_id,
+                "model_name": one.leader.version.name if one.leader.version else None,
+                "model_version": one.leader.version.number if one.leader.version else None,
+                "verdict": one.leader.verdict,
+            },
             "ties_for_first": one.ties,
             "leaderboard": one.leaderboard.to_dict("records"),
             "selector_by_model": one.grid.to_dict("index"),
@@ -48,3 +67,12 @@ def show_comparison(compared: Any) -> None:
             print(f"\n{as_text(one.grid, index=True)}")
         print(f"\n{one.statement}")
     print(f"\nReport: {compared.report}")
+    if offers := [_offer(one) for one in compared.comparisons if one.versions]:
+        print(f"Next: {'; '.join(offers)}")
+
+
+def _offer(comparison: Any) -> str:
+    best = next(entry for entry in comparison.entries.values() if entry.version)
+    if best.metrics["beats_baseline"]:
+        return f"millsight promote {shlex.quote(str(best.version))}"
+    return f"read the report, since promoting {best.version} would be refused"

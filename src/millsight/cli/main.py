@@ -1,15 +1,17 @@
 """The `millsight` command. Each subcommand is a module with a `main(argv)`, imported only when it is used."""
 
 import logging
+import os
 import signal
 import sys
 from difflib import get_close_matches
 from importlib import import_module
 
 from millsight.cli.parsing import COMMANDS
-from millsight.errors import Refusal, UserError
+from millsight.errors import Refusal, UserError, disk_trouble
 from millsight.startup import loading
 
+BROKEN_PIPE_CODE = 141  # What a shell reports for a program that SIGPIPE ended.
 USAGE = "\n".join(
     [
         "usage: millsight COMMAND ...\n",
@@ -21,7 +23,32 @@ USAGE = "\n".join(
 
 
 def main(argv: list[str] | None = None) -> int:
-    command, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        code = _run(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # As after `| head`.
+        _discard_output()
+        return BROKEN_PIPE_CODE
+    except OSError as error:
+        message = disk_trouble(error)
+        if message is None:
+            raise
+        print(f"millsight: {message}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 2
+
+
+def _discard_output() -> None:
+    """Or Python would try again to write it as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(argv: list[str]) -> int:
+    command, *rest = argv or ["--help"]
     if command in ("-h", "--help"):
         print(USAGE)
         return 0

@@ -1,7 +1,11 @@
 """`millsight models`."""
 
+from typing import Any
+
 from millsight.cli.parsing import parser
 from millsight.cli.printing import as_text, print_json
+
+SHOWN_EVENTS = 5
 
 
 def main(argv: list[str]) -> None:
@@ -23,15 +27,41 @@ def main(argv: list[str]) -> None:
     if not models:
         print("There are no models here yet. `millsight train` makes one.")
     for model in models:
-        rows = [
-            {"version": one["version"], "alias": ", ".join(one["aliases"]), "run": one["tags"].get("run_name", "")}
-            | {"data": one["tags"].get("data", "")}
-            | dict(sorted(one["metrics"].items(), reverse=True))
-            | {"beats_baseline": "yes" if one["metrics"].get("beats_baseline") else "no"}
-            for one in model["versions"]
-        ]
-        print(f"{model['name']} predicts {model['target']!r}\n{as_text(pd.DataFrame(rows))}")
-        for event in model["history"][-5:]:
-            forced = " (forced)" * event["forced"]
-            print("  {at} {by}: {action} to version {version}{0}. {why}".format(forced, **event))
+        print(f"{model['name']} predicts {model['target']!r}" if model["target"] else model["name"])
+        rows = [_row(version) for version in model["versions"]]
+        print(as_text(pd.DataFrame(rows)) if rows else "  It has no versions.")
+        for event in model["history"][-SHOWN_EVENTS:]:
+            print(f"  {_line(event)}")
         print()
+
+
+def _row(version: dict[str, Any]) -> dict[str, Any]:
+    metrics = version["metrics"]
+    row = {
+        "version": version["version"],
+        "alias": ", ".join(version["aliases"]),
+        "run": version["run_name"] or _without_run(version),
+        "data": version["tags"].get("data", ""),
+        **dict(sorted(metrics.items(), reverse=True)),
+    }
+    if "beats_baseline" in metrics:
+        row["beats_baseline"] = "yes" if metrics["beats_baseline"] else "no"
+    return row
+
+
+def _without_run(version: dict[str, Any]) -> str:
+    return f"{version['tags'].get('run_name', '')} (run deleted)".strip() if version["run_id"] else ""
+
+
+def _line(event: dict[str, Any]) -> str:
+    if event["version"] is None:
+        change = "no champion"
+    elif event["action"] == "outside":
+        change = f"changed to version {event['version']}"
+    else:
+        change = f"{event['action']} to version {event['version']}"
+    if event["forced"]:
+        change += " (forced)"
+    if event["replaced"] is not None:
+        change += f", in place of version {event['replaced']}"
+    return f"{event['at']} {event['by'] or 'someone'}: {change}. {event['why']}"

@@ -9,7 +9,9 @@ from millsight.cli.parsing import parser
 def main(argv: list[str]) -> None:
     command = parser("promote")
     command.add_argument("name", help="NAME, or NAME/3")
-    command.add_argument("version", nargs="?", type=int, help="default: the newest run, or its sweep's leader")
+    command.add_argument(
+        "version", nargs="?", type=int, help="default: the leader that `compare` named, or the newest run"
+    )
     command.add_argument("--force", action="store_true", help="override the gate; this is recorded")
     command.add_argument("--reason", default="", help="your own words, for the record")
     arguments = command.parse_intermixed_args(argv)

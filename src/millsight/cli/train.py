@@ -63,9 +63,6 @@ def main(argv: list[str]) -> None:
         compared = compare(sweep=sweep)
         if not arguments.json:
             show_comparison(compared)
-            names = dict.fromkeys(shlex.quote(one["model_name"]) for one in documents)
-            version = " VERSION" * (len(compared.comparisons) > len(names))  # Runs ranked apart have no one leader.
-            print("Next: " + "; ".join(f"millsight promote {name}{version}" for name in names))
     if failed:
         listed = "".join(f"\n\n{outcome.label}: {outcome.error.strip()}" for outcome in failed)
         raise Refusal(f"{len(failed)} of {len(outcomes)} jobs failed.{listed}")

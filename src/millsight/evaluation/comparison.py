@@ -8,10 +8,23 @@ import pandas as pd
 
 from millsight.evaluation.significance import holm, paired_p
 
+PARTS = ("model", "selector", "optimizer")
+MAX_NAMED_TIES = 8
 SHOWN = {
     "rmse": ("rmse", "mae", "mape", "r2", "tic", "wia", "bias"),
     "brier": ("brier", "precision", "recall", "f1", "false_positive_rate", "roc_auc", "average_precision"),
 }
+
+
+@dataclass(frozen=True)
+class Version:
+    """A run's model in the registry."""
+
+    name: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.number}"
 
 
 @dataclass(frozen=True)
@@ -25,10 +38,20 @@ class Entry:
     params: dict[str, str]
     metrics: dict[str, float]
     table: Callable[[str], pd.DataFrame | None]  # Reads one of `Analysis.tables`, if the run has it.
+    version: Version | None = None  # None if it was deleted.
+    verdict: str = ""  # The headline of its report.
 
     @property
     def primary(self) -> str:
         return "rmse" if "cv_rmse" in self.metrics else "brier"
+
+    @property
+    def whole_name(self) -> str:
+        """Its version, and its label with any part of the recipe that the label leaves out."""
+        unsaid = [part for part in PARTS if self.params[part] != "none" and f"{part}=" not in self.label]
+        words = [f"{part}={self.params[part]}" for part in unsaid]
+        name = " ".join([words.pop(0), self.label, *words] if "model" in unsaid else [self.label, *words])
+        return f"{self.version} ({name})" if self.version else name
 
 
 @dataclass(frozen=True)
@@ -41,11 +64,21 @@ class Comparison:
     leaderboard: pd.DataFrame
     grid: pd.DataFrame  # Selectors × models: the best primary metric.
     tests: pd.DataFrame  # The leader against each of the others.
+    newest_versions: dict[str, int]  # For each model's name, the highest version among all the runs.
+
+    @property
+    def leader(self) -> Entry:
+        return next(iter(self.entries.values()))
+
+    @property
+    def versions(self) -> list[Version]:
+        """The contenders that are registered, best first."""
+        return [entry.version for entry in self.entries.values() if entry.version]
 
     @property
     def setting(self) -> str:
         """What tells this ranking from the others."""
-        params = next(iter(self.entries.values())).params
+        params = self.leader.params
         return f"on {params['data']}, with {params['validation']} validation"
 
     @property
@@ -54,12 +87,23 @@ class Comparison:
 
     @property
     def statement(self) -> str:
-        leader, *others = self.ties
+        """Who leads, with its version and its verdict, and how sure that is."""
+        others = self.ties[1:]
         if len(self.entries) == 1:
-            return f"{leader} is the only run on these data."
-        named = "; ".join(others[:8]) + (f"; and {len(others) - 8} more" if len(others) > 8 else "")
-        verdict = f"leads, but ties for first with: {named}." if others else "beats every other run beyond chance."
-        return f"{leader} {verdict} The leader's score is flattered by its having been picked from {len(self.entries)}."
+            standing = "is the only run on these data"
+        elif others:
+            unnamed = f"; and {len(others) - MAX_NAMED_TIES} more" if len(others) > MAX_NAMED_TIES else ""
+            standing = f"leads, but ties for first with: {'; '.join(others[:MAX_NAMED_TIES])}{unnamed}"
+        else:
+            standing = "beats every other run beyond chance"
+        sentences = [f"{self.leader.whole_name} {standing}."]
+        if self.leader.verdict:
+            sentences.append(f"Its verdict: {self.leader.verdict}.")
+        if len(self.entries) > 1:
+            sentences.append(f"The leader's score is flattered by its having been picked from {len(self.entries)}.")
+        if self.versions and self.leader.version is None:
+            sentences.append(f"Its version was deleted, and the best that is still registered is {self.versions[0]}.")
+        return " ".join(sentences)
 
 
 def compare(entries: list[Entry]) -> list[Comparison]:
@@ -72,9 +116,8 @@ def compare(entries: list[Entry]) -> list[Comparison]:
 
 def _rank(contenders: list[list[Entry]]) -> Comparison:
     primary = contenders[0][0].primary
-    contenders = [
-        list({run.params["seed"]: run for run in runs}.values()) for runs in contenders
-    ]  # A repeat counts once.
+    versions = sorted((run.version for runs in contenders for run in runs if run.version), key=lambda one: one.number)
+    contenders = [_one_for_each_seed(runs) for runs in contenders]
     contenders.sort(key=lambda runs: float(np.mean([run.metrics[f"cv_{primary}"] for run in runs])))
     labels = pd.Series([runs[0].label for runs in contenders])
     labels += labels.groupby(labels).cumcount().map(lambda repeat: f" ({repeat + 1})" if repeat else "")
@@ -88,10 +131,28 @@ def _rank(contenders: list[list[Entry]]) -> Comparison:
     tests.insert(0, "run", labels[1:].tolist())
     tests["p_holm"] = holm(tests.p_corrected.to_numpy())
     leaderboard = pd.DataFrame([_row(label, runs, primary) for label, runs in zip(labels, contenders, strict=True)])
-    leaderboard.insert(1, "ties_for_first", [True, *((tests.p_holm >= 0.05) | (tests.extra_loss <= 0))])
+    leaderboard.insert(2, "ties_for_first", [True, *((tests.p_holm >= 0.05) | (tests.extra_loss <= 0))])
     grid = leaderboard.pivot_table(primary, "selector", "model", aggfunc="min")
     firsts = {label: runs[0] for label, runs in zip(labels, contenders, strict=True)}
-    return Comparison(contenders[0][0].params["target"], primary, firsts, leaderboard, grid, tests)
+    return Comparison(
+        target=contenders[0][0].params["target"],
+        primary=primary,
+        entries=firsts,
+        leaderboard=leaderboard,
+        grid=grid,
+        tests=tests,
+        newest_versions={version.name: version.number for version in versions},
+    )
+
+
+def _one_for_each_seed(runs: list[Entry]) -> list[Entry]:
+    """A repeat counts once, as its newest run. A run that is still registered comes before one that is not."""
+    by_seed: dict[str, Entry] = {}
+    for run in runs:
+        earlier = by_seed.get(run.params["seed"])
+        if run.version or earlier is None or earlier.version is None:
+            by_seed[run.params["seed"]] = run
+    return sorted(by_seed.values(), key=lambda run: run.version is None)
 
 
 def _row(label: str, runs: list[Entry], primary: str) -> dict[str, object]:
@@ -101,12 +162,14 @@ def _row(label: str, runs: list[Entry], primary: str) -> dict[str, object]:
     scores = [primary, f"{primary}_se", *SHOWN[primary][1:]]
     return {
         "run": label,
+        "version": str(runs[0].version or ""),
         **{name: mean(f"cv_{name}") for name in scores if all(f"cv_{name}" in run.metrics for run in runs)},
         "baseline": mean(f"baseline_{primary}"),
         "inputs": mean("inputs_selected"),
         "seconds": mean("seconds_fitting"),
         "seeds": len(runs),
-        **{name: runs[0].params[name] for name in ("model", "selector", "optimizer")},
+        "verdict": runs[0].verdict,
+        **{name: runs[0].params[name] for name in PARTS},
         "run_id": runs[0].run_id,
     }
 

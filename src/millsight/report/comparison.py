@@ -125,7 +125,7 @@ def _quantities(comparison: Comparison) -> dict[str, Drawing]:
 
 
 def _leader(comparison: Comparison) -> dict[str, Drawing]:
-    leader = next(iter(comparison.entries.values()))
+    leader = comparison.leader
     values, cells, pairs = (leader.table(name) for name in ("shap_values", "shap_inputs", "shap_pairs"))
     if values is None or cells is None:
         return {}

@@ -1,14 +1,16 @@
-"""Who started a run, and whether that process still lives."""
+"""Who started a run or holds a lock, and whether that process still lives."""
 
 import getpass
 import os
+import re
 import socket
 import time
 
 import psutil
 
-PROCESS_TAG = "millsight.process"
-ABANDONED_AFTER = 7 * 86400  # Seconds, for a run whose process is on another machine.
+ABANDONED_AFTER_SECONDS = 7 * 86400  # For a run whose process is on another machine.
+START_TOLERANCE_SECONDS = 2
+OWNER = re.compile(r"(?P<host>\S+) (?P<pid>\d{1,9}) (?P<started>-?\d+)")
 
 
 def this_process() -> str:
@@ -22,15 +24,21 @@ def this_user() -> str:
         return "unknown"
 
 
-def is_dead(owner: str, started: float) -> bool:
-    host, pid, born = owner.split()
-    if host != socket.gethostname():
-        return time.time() - started > ABANDONED_AFTER
+def is_dead(owner: str, *, started: float) -> bool:
+    """`owner` begins as `this_process` gave it, and `started` is when its work began. Other text is never dead."""
+    found = OWNER.match(owner)
+    if found is None:
+        return False
+    if found["host"] != socket.gethostname():
+        return time.time() - started > ABANDONED_AFTER_SECONDS
     try:
-        process = psutil.Process(int(pid))
-        return process.status() == psutil.STATUS_ZOMBIE or abs(_started(process) - int(born)) > 2
-    except psutil.Error:
+        process = psutil.Process(int(found["pid"]))
+        is_another = abs(_started(process) - int(found["started"])) > START_TOLERANCE_SECONDS
+        return is_another or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return True
+    except psutil.AccessDenied:
+        return False
 
 
 def _started(process: psutil.Process) -> int:

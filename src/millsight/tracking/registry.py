@@ -1,38 +1,26 @@
-"""Registered models: their versions, their champions, and who promoted what."""
+"""Registered models: finding them, their versions and their files."""
 
-import json
+import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlflow.entities import LoggedModelOutput, Run
+from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
-from mlflow.exceptions import MlflowException
 
-from millsight.errors import UserError
-from millsight.recipe.bundle import Bundle
-from millsight.tracking.owner import this_user
-from millsight.tracking.saved import save_model
-from millsight.tracking.store import Store, open_store
+from millsight.errors import StoreError, UserError
+from millsight.tracking.connection import NotFound, Rejected, Unreachable
+from millsight.tracking.history import CHAMPION, catch_up, history
+from millsight.tracking.runs import id_lists, runs_by_id
+from millsight.tracking.store import Store, open_store, pages
+from millsight.tracking.tags import TARGET_TAG
 
-CHAMPION = "champion"
-TARGET_TAG = "millsight.target"
-HISTORY_TAG = "millsight.history."
-
-
-@dataclass(frozen=True)
-class Event:
-    action: str  # "promote" or "rollback"
-    version: int  # The champion afterwards.
-    by: str
-    at: str
-    why: str
-    forced: bool = False
+HEADLINES = ("rmse", "r2", "mae", "brier", "roc_auc", "f1")
+LISTED_VERSIONS = 12
 
 
 def check_name(name: str) -> None:
@@ -42,33 +30,47 @@ def check_name(name: str) -> None:
 
 def check_target(store: Store, name: str, target: str) -> None:
     """One name serves one target."""
-    if (model := _find(store, name)) and (served := model.tags.get(TARGET_TAG)) != target:
-        held = f"predicts {served!r}, not {target!r}" if served else "was not made by Millsight"
-        raise UserError(f"The model {name!r} {held}. Choose another name with --name.")
+    model = find_model(store, name)
+    if model is None:
+        return
+    served = target_of(store, model)
+    if served is None and versions(store, name):
+        raise UserError(f"The model {name!r} was not made by Millsight. Choose another name with --name.")
+    if served not in (None, target):
+        raise UserError(f"The model {name!r} predicts {served!r}, not {target!r}. Choose another name with --name.")
 
 
-def register(store: Store, run: Run, name: str, bundle: Bundle, tags: dict[str, Any]) -> int:
-    client, run_id = store.client, run.info.run_id
-    logged = client.create_logged_model(run.info.experiment_id, "model", run_id)
-    with TemporaryDirectory() as scratch:
-        save_model(bundle, Path(scratch, "model"), run_id, logged.model_id)
-        client.log_model_artifacts(logged.model_id, str(Path(scratch, "model")))
-    client.finalize_logged_model(logged.model_id, "READY")
-    client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])
-    with store.locked():
-        if _find(store, name) is None:
-            with suppress(MlflowException):  # Another machine may have been quicker.
-                client.create_registered_model(name, {TARGET_TAG: bundle.target})
-        check_target(store, name, bundle.target)
-        made = client.create_model_version(name, logged.artifact_location, run_id, tags, model_id=logged.model_id)
-    return int(made.version)
+def target_of(store: Store, model: RegisteredModel) -> str | None:
+    """What the model's tag says, or else its first version that Millsight trained."""
+    if TARGET_TAG in model.tags:
+        return model.tags[TARGET_TAG]
+    known = versions(store, model.name)
+    runs = runs_by_id(store, (one.run_id for one in known))
+    for one in known:
+        run = runs.get(one.run_id)
+        lineage = run.data.params if run and headline_scores(run.data.metrics) else one.tags
+        if "target" in lineage:
+            return lineage["target"]
+    return None
+
+
+def find_model(store: Store, name: str) -> RegisteredModel | None:
+    """Any change of champion that was made outside Millsight is recorded on the way."""
+    try:
+        return catch_up(store, store.client.get_registered_model(name))
+    except (NotFound, Rejected):
+        return None
+
+
+def all_models(store: Store) -> list[RegisteredModel]:
+    """As `find_model`."""
+    return [catch_up(store, model) for model in list(pages(store.client.search_registered_models))]
 
 
 def registered(store: Store, name: str) -> RegisteredModel:
-    if model := _find(store, name):
+    if model := find_model(store, name):
         return model
-    names = [model.name for model in _all_pages(store.client.search_registered_models)]
-    nearest = get_close_matches(name, names, 1)
+    nearest = get_close_matches(name, [model.name for model in all_models(store)], 1)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else "`millsight models` lists them."
     raise UserError(f"There is no model named {name!r}. {hint}")
 
@@ -76,23 +78,37 @@ def registered(store: Store, name: str) -> RegisteredModel:
 def versions(store: Store, name: str) -> list[ModelVersion]:
     """Oldest first."""
     where = "" if "'" in name else f"name = '{name}'"
-    found = [one for one in _all_pages(store.client.search_model_versions, filter_string=where) if one.name == name]
+    found = [one for one in pages(store.client.search_model_versions, filter_string=where) if one.name == name]
     return sorted(found, key=lambda one: int(one.version))
+
+
+def versions_of_runs(store: Store, run_ids: Iterable[str]) -> list[ModelVersion]:
+    """Under any name, oldest first."""
+    found: list[ModelVersion] = []
+    for listed in id_lists(run_ids):
+        found += pages(store.client.search_model_versions, filter_string=f"run_id IN ({listed})")
+    return sorted(found, key=lambda one: one.creation_timestamp)
 
 
 def find_version(store: Store, name: str, which: str | int = CHAMPION) -> ModelVersion:
     """By number, by alias, or "latest"."""
-    model, known = registered(store, name), {str(one.version): one for one in versions(store, name)}
+    model = registered(store, name)
+    known = {str(one.version): one for one in versions(store, name)}
     number = max(known, key=int, default="") if which == "latest" else str(model.aliases.get(which, which))
     if number in known:
         return known[number]
     if not known:
         raise UserError(f"{name!r} has no versions left. Train one with --name.")
+    if which == CHAMPION and history(model):
+        raise UserError(
+            f"{name!r} has no champion, since the alias or its version was deleted. "
+            f"Run `millsight rollback {name}` or `millsight promote {name}`."
+        )
     if which == CHAMPION:
-        raise UserError(f"{name!r} has no champion yet. Run `millsight promote {name}`, or name a version: {name}/1.")
-    raise UserError(
-        f"{name!r} has no version or alias {which!r}. It has {', '.join([*model.aliases, *list(known)[-12:]])}."
-    )
+        newest = f"{name}/{list(known)[-1]}"
+        raise UserError(f"{name!r} has no champion yet. Run `millsight promote {name}`, or name a version: {newest}.")
+    listed = ", ".join([*model.aliases, *list(known)[-LISTED_VERSIONS:]])
+    raise UserError(f"{name!r} has no version or alias {which!r}. It has {listed}.")
 
 
 def model_folder(reference: str, store: Store | None = None) -> Path:
@@ -100,83 +116,67 @@ def model_folder(reference: str, store: Store | None = None) -> Path:
     if Path(reference, "MLmodel").is_file():
         return Path(reference)
     store = store or open_store()
+    location = reference
     named = re.fullmatch(r"(?:models:/)?([^:@/]+)(?:[@/]([^:@/]+))?", reference)
     if named and not re.fullmatch(r"models:/m-[0-9a-f]{32}", reference):
         found = find_version(store, named[1], named[2] or CHAMPION)
-        reference = store.client.get_model_version_download_uri(found.name, found.version)
+        location = store.client.get_model_version_download_uri(found.name, found.version)
     try:
-        if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", reference):
-            if not (outputs := store.client.get_run(run[1]).outputs.model_outputs):
+        if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", location):
+            outputs = store.client.get_run(run[1]).outputs.model_outputs
+            if not outputs:
                 raise UserError(f"The run {run[1]} has no model.")
-            reference = f"models:/{outputs[0].model_id}"
-        if reference.startswith("models:/m-"):
-            reference = store.client.get_logged_model(reference.removeprefix("models:/")).artifact_location
-        return store.fetch(reference)
-    except (MlflowException, OSError) as error:
-        raise UserError(f"The model at {reference} cannot be fetched: {error}") from error
+            location = f"models:/{outputs[0].model_id}"
+        if location.startswith("models:/m-"):
+            location = store.client.get_logged_model(location.removeprefix("models:/")).artifact_location
+        return store.fetch(location)
+    except Unreachable:
+        raise
+    except StoreError as error:
+        raise StoreError(f"The files of {reference} cannot be fetched. {error}") from error
 
 
-def history(model: RegisteredModel) -> list[Event]:
-    return [Event(**json.loads(model.tags[key])) for key in sorted(model.tags) if key.startswith(HISTORY_TAG)]
-
-
-def crown(store: Store, name: str, version: int, action: str, why: str, forced: bool = False) -> Event:
-    model_folder(f"models:/{name}/{version}", store)  # A version whose files are lost must not reign.
-    event = Event(action, version, this_user(), datetime.now(UTC).isoformat(timespec="seconds"), why[:2000], forced)
-    number = len(history(registered(store, name))) + 1
-    store.client.set_registered_model_tag(
-        name, f"{HISTORY_TAG}{number:05}", json.dumps(asdict(event), ensure_ascii=False)
-    )
-    if action == "promote":
-        for key, value in {
-            "promoted_by": event.by,
-            "promoted_at": event.at,
-            "why": event.why,
-            "forced": forced,
-        }.items():
-            store.client.set_model_version_tag(
-                name, str(version), key, str(value).lower() if key == "forced" else value
-            )
-    store.client.set_registered_model_alias(name, CHAMPION, str(version))
-    return event
+def headline_scores(metrics: dict[str, float]) -> dict[str, float]:
+    """Those of a run's metrics that its version carries as tags."""
+    primary = "rmse" if "cv_rmse" in metrics else "brier"
+    wanted = [*(f"cv_{name}" for name in HEADLINES), f"baseline_{primary}", "beats_baseline"]
+    return {key: metrics[key] for key in wanted if key in metrics}
 
 
 def catalogue(store: Store) -> list[dict[str, Any]]:
     """Every model, with its versions' aliases, scores and lineage."""
-    return [
-        {
-            "name": model.name,
-            "target": model.tags.get(TARGET_TAG),
-            "aliases": {alias: int(number) for alias, number in model.aliases.items()},
-            "versions": [_describe(model, one) for one in versions(store, model.name)],
-            "history": [asdict(event) for event in history(model)],
-        }
-        for model in _all_pages(store.client.search_registered_models)
-    ]
+    listed = []
+    for model in all_models(store):
+        known = versions(store, model.name)
+        runs = runs_by_id(store, (one.run_id for one in known))
+        listed.append(
+            {
+                "name": model.name,
+                "target": target_of(store, model),
+                "aliases": {alias: int(number) for alias, number in model.aliases.items()},
+                "versions": [_describe(model, one, runs.get(one.run_id)) for one in known],
+                "history": [asdict(event) for event in history(model)],
+            }
+        )
+    return listed
 
 
-def _describe(model: RegisteredModel, one: ModelVersion) -> dict[str, Any]:
-    scores = {key: float(value) for key, value in one.tags.items() if key.startswith(("cv_", "baseline_", "beats_"))}
+def _describe(model: RegisteredModel, version: ModelVersion, run: Run | None) -> dict[str, Any]:
+    """Scores come from the run, where nobody can edit them, and from the version's tags once the run is deleted."""
+    tagged = headline_scores(_numbers(version.tags))
     return {
-        "version": int(one.version),
-        "aliases": [alias for alias, number in model.aliases.items() if int(number) == int(one.version)],
-        "run_id": one.run_id,
-        "metrics": scores,
-        "tags": {key: value for key, value in one.tags.items() if key not in scores},
+        "version": int(version.version),
+        "aliases": [alias for alias, number in model.aliases.items() if int(number) == int(version.version)],
+        "run_id": version.run_id,
+        "run_name": run.info.run_name if run else None,
+        "metrics": headline_scores(run.data.metrics) if run else tagged,
+        "tags": {key: value for key, value in version.tags.items() if key not in tagged},
     }
 
 
-def _find(store: Store, name: str) -> RegisteredModel | None:
-    try:
-        return store.client.get_registered_model(name)
-    except MlflowException as error:
-        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-            raise
-        return None
-
-
-def _all_pages(search: Any, **query: Any) -> list[Any]:
-    found = list(page := search(max_results=1000, **query))
-    while page.token:
-        found += (page := search(max_results=1000, page_token=page.token, **query))
-    return found
+def _numbers(tags: dict[str, str]) -> dict[str, float]:
+    numbers = {}
+    for key, value in tags.items():
+        with suppress(ValueError):
+            numbers[key] = float(value)
+    return {key: number for key, number in numbers.items() if not math.isinf(number)}

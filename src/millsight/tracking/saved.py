@@ -2,6 +2,8 @@
 
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 from mlflow import pyfunc
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
@@ -18,6 +21,7 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 from millsight.data.portable import pack, unpack
 from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
+from millsight.tracking.environment import LOADER_MODULE, check_code, requirements, write_code
 
 FORMAT_VERSION = 1
 
@@ -31,21 +35,56 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
 
 
 def read_bundle(folder: str | Path) -> Bundle:
-    try:
-        document = json.loads(Path(folder, "bundle.json").read_text(encoding="utf-8"))
-    except FileNotFoundError:
-        raise UserError(f"{Path(folder).parent} does not hold a Millsight model.") from None
-    if document["format_version"] > FORMAT_VERSION:
-        raise UserError(
-            f"This model was saved by Millsight {document['millsight']} in format {document['format_version']}, and "
-            f"this Millsight reads formats up to {FORMAT_VERSION}. Upgrade Millsight."
-        )
-    with np.load(Path(folder, "arrays.npz"), allow_pickle=False) as arrays:
-        return unpack(document["bundle"], arrays)
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise UserError(f"{folder.parent.parent} does not hold a Millsight model.")
+    with _as_damage(folder):
+        document = json.loads((folder / "bundle.json").read_text(encoding="utf-8"))
+        if document["format_version"] > FORMAT_VERSION:
+            raise UserError(
+                f"This model was saved by Millsight {document['millsight']} in format {document['format_version']}, "
+                f"and this Millsight reads formats up to {FORMAT_VERSION}. Upgrade Millsight."
+            )
+        with (folder / "arrays.npz").open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            bundle = unpack(document["bundle"], arrays)
+        if not isinstance(bundle, Bundle):
+            raise TypeError("bundle.json holds no model")
+        return bundle
 
 
 def load_folder(folder: Path) -> Bundle:
     return read_bundle(folder / "data" / "bundle")
+
+
+def tried(folder: Path) -> Bundle:
+    """The model, once MLflow has read its description and it has predicted a typical row."""
+    bundle = load_folder(folder)
+    with _as_damage(folder):
+        description = Model.from_dict(yaml.safe_load((folder / "MLmodel").read_bytes()))
+        flavour = description.flavors[pyfunc.FLAVOR_NAME]
+        if flavour["loader_module"] == LOADER_MODULE:
+            check_code(folder / flavour["code"])
+        encoder = bundle.encoder_
+        typical = [levels[0] if levels else fill for levels, fill in zip(encoder.levels, encoder.fill, strict=True)]
+        answer = bundle.evaluate(pd.DataFrame([typical], columns=list(encoder.columns)))
+        if answer.isna().to_numpy().any():
+            raise ValueError("it predicts nothing for a typical row")
+    return bundle
+
+
+@contextmanager
+def _as_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except ImportError as error:
+        raise UserError(f"The model needs a package that is not installed: {error}") from error
+    except Exception as error:  # Damaged files can fail in any way.
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise UserError(
+            f"The model's files in {folder} are damaged ({reason}). Restore them, or use another version."
+        ) from error
 
 
 def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: str | None = None) -> None:
@@ -54,11 +93,13 @@ def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: 
         write_bundle(bundle, Path(scratch, "bundle"))
         pyfunc.save_model(
             path,
-            loader_module="millsight",
+            loader_module=LOADER_MODULE,
             data_path=str(Path(scratch, "bundle")),
+            code_paths=write_code(Path(scratch)),
             mlflow_model=Model(run_id=run_id, model_id=model_id),
             signature=_signature(bundle),
-            pip_requirements=[f"mlflow=={version('mlflow')}"],  # Millsight is not on PyPI, so its name must not be.
+            pip_requirements=requirements(bundle),
+            uv_project_path=scratch,  # It holds no project. MLflow would take the working folder's for the model's.
             metadata={"format_version": FORMAT_VERSION, "target": bundle.target},
         )
 

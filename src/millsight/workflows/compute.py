@@ -1,16 +1,20 @@
 """The one pool of workers: this machine's cores, or a Dask cluster."""
 
 import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import joblib
+from joblib.parallel import LokyBackend
 
+from millsight.borrowing import shared_by_threads
 from millsight.errors import UserError, import_extra
-from millsight.startup import prepare_worker
+from millsight.startup import end_with, prepare_worker
 from millsight.workflows.config import Job
 from millsight.workflows.crowd import Crowd
 
@@ -25,9 +29,10 @@ def pool(job: Job) -> Iterator[int]:
     if not isinstance(workers, int) or workers < 1:
         raise UserError(f"compute.workers is a whole number from 1 up, not {workers!r}.")
     if settings["backend"] == "local":
-        # joblib replaces a worker that has grown, as one does on loading torch, and nothing is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
-        with joblib.parallel_config("loky", initializer=prepare_worker, initargs=PRELOADED):
+        with (
+            _without_restart_warning(),
+            joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED)),
+        ):
             yield workers if job.launcher == "basic" else 1
         return
     distributed = import_extra("distributed", "dask")
@@ -46,6 +51,25 @@ def pool(job: Job) -> Iterator[int]:
             raise UserError(f"No Dask scheduler with a worker answers at {settings['address']}.") from error
         stack.enter_context(joblib.parallel_config("dask"))
         yield max(2, sum(client.nthreads().values()))
+
+
+@shared_by_threads
+@contextmanager
+def _without_restart_warning() -> Iterator[None]:
+    """joblib replaces a worker that has grown, as one does on loading torch, and nothing is lost."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+        yield
+
+
+@contextmanager
+def launchers_workers_end_with_us() -> Iterator[None]:
+    """Hydra's joblib launcher names its backend and takes no initializer, so the name is made to bring one."""
+    joblib.register_parallel_backend("loky", partial(LokyBackend, initializer=end_with, initargs=(os.getpid(),)))
+    try:
+        yield
+    finally:
+        joblib.register_parallel_backend("loky", LokyBackend)
 
 
 @contextmanager

@@ -18,9 +18,10 @@ from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from millsight.errors import UserError, import_extra
-from millsight.startup import loaded, loading
-from millsight.tracking.owner import PROCESS_TAG, this_process
+from millsight.errors import StoreError, UserError, disk_trouble, import_extra
+from millsight.startup import end_with, loaded, loading
+from millsight.tracking.owner import this_process
+from millsight.tracking.tags import COMMAND_TAG, PROCESS_TAG
 from millsight.workflows.config import PACKAGES, Job, check_config_dir, compose, key_of, quote, readable_errors
 
 
@@ -41,6 +42,7 @@ class Launch:
     implied: tuple[str, ...]  # and the overrides that they became.
     fixed: frozenset[str] | None  # In a sweep, the keys that every job shares.
     owner: str
+    pid: int
     summarise: Callable[[Any], dict[str, Any]]
 
     def work(self, config: Any) -> None:
@@ -53,6 +55,8 @@ class Launch:
         label, command = " ".join(varying), shlex.join(["millsight", "train", *self.arguments, *own])
         try:
             job = Job.of(config, runtime)
+            if job.launcher == "submitit_local":
+                end_with(self.pid)
             with readable_errors(()), head_start(job), spare_cores(job, runtime, self.folder) as spare:
                 from millsight.workflows.train import run_job
 
@@ -60,10 +64,13 @@ class Launch:
                 parent = None if self.fixed is None else self.parent
                 outcome = Outcome(label, self.summarise(run_job(job, command, None, varying, parent, spare)))
         except Exception as error:
-            mistake = isinstance(error, UserError)
+            message = str(error) if isinstance(error, UserError) else disk_trouble(error)
+            mistake = message is not None
             if self.fixed is None and not mistake:  # Hydra would add a line of its own to a mistake's message.
                 raise
-            outcome = Outcome(label, error=str(error) if mistake else traceback.format_exc(), users_mistake=mistake)
+            outcome = Outcome(label, error=message or traceback.format_exc(), users_mistake=mistake)
+            if self.fixed is not None and isinstance(error, StoreError):  # The other jobs may take long to say so.
+                print(error, file=sys.stderr)
         if self.fixed is not None:
             print(f"Job {runtime.job.num + 1} {'failed' if outcome.error else 'finished'}: {label}", file=sys.stderr)
         number = 0 if self.fixed is None else runtime.job.num
@@ -96,16 +103,18 @@ def launch(
     summarise: Callable[[Any], dict[str, Any]],
 ) -> tuple[list[Outcome], str | None]:
     """Each job's outcome, and the sweep's run. `summarise` turns a job's result into JSON, wherever the job ran."""
+    from millsight.workflows.compute import launchers_workers_end_with_us
+
     overrides = [*implied, *overrides]
     fixed, shared = _survey(overrides, config_dir) if sweep else (None, False)
     if shared:  # Other machines must see the folder.
         Path("mlruns").mkdir(exist_ok=True)
     folder = Path(mkdtemp(prefix="millsight-", dir="mlruns" if shared else None)).resolve()
-    plan = Launch(folder, tuple(arguments), tuple(implied), fixed, this_process(), summarise)
+    plan = Launch(folder, tuple(arguments), tuple(implied), fixed, this_process(), os.getpid(), summarise)
     places = [f"hydra.{mode}.dir={quote(folder)}" for mode in ("run", "sweep")]
     status = "KILLED"
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), launchers_workers_end_with_us():
             _run_hydra(plan.work, ["--multirun"] * sweep, [*places, *overrides], config_dir)
         outcomes = [Outcome(**json.loads(path.read_text(encoding="utf-8"))) for path in sorted(folder.glob("*.json"))]
         status = "FAILED" if any(outcome.error for outcome in outcomes) else "FINISHED"
@@ -119,7 +128,8 @@ def launch(
 
 def _survey(overrides: Sequence[str], config_dir: str | None) -> tuple[frozenset[str], bool]:
     """The keys that do not vary, and whether jobs leave this process's machine or folder."""
-    from millsight.tracking.store import NoStore, open_store, store_uri
+    from millsight.tracking.address import current_address, database_of
+    from millsight.tracking.store import NoStore, open_store
 
     with readable_errors(overrides, config_dir):
         parsed = OverridesParser.create().parse_overrides(list(overrides))
@@ -127,13 +137,13 @@ def _survey(overrides: Sequence[str], config_dir: str | None) -> tuple[frozenset
     if any("submitit" in text for text in fixed if key_of(text) == "hydra/launcher"):
         import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
     launcher = compose([text for text in fixed if "." not in key_of(text)], config_dir).launcher
-    if "slurm" in launcher and store_uri().startswith("sqlite"):
+    if "slurm" in launcher and database_of(current_address().tracking):
         raise UserError(
             "Jobs on several machines cannot share a SQLite store, since its locks fail on network disks. "
             "Start a tracking server and set MLFLOW_TRACKING_URI."
         )
     with suppress(NoStore):
-        open_store()  # An unreachable server is reported once, and now.
+        open_store().client.check_writable()  # A store that cannot be used is reported once, and now.
     return frozenset(map(key_of, fixed)), "submitit" in launcher
 
 
@@ -142,9 +152,11 @@ def _end_sweep(folder: Path, status: str, command: str) -> str | None:
 
     if not (folder / "parent").exists():
         return None
-    store, parent = open_store(), (folder / "parent").read_text(encoding="utf-8")
-    store.client.set_tag(parent, "millsight.command", command[:5000])
-    store.client.set_terminated(parent, status)
+    parent = (folder / "parent").read_text(encoding="utf-8")
+    with suppress(StoreError):  # The jobs have reported it, and a later command ends the run.
+        store = open_store()
+        store.client.set_tag(parent, COMMAND_TAG, command[:5000])
+        store.client.set_terminated(parent, status)
     return parent
 
 

@@ -1,68 +1,136 @@
 """Move the alias `champion` forward through the gate, or back."""
 
+from contextlib import suppress
 from typing import Any
 
 from millsight.errors import Refusal, UserError
-from millsight.evaluation.comparison import compare
-from millsight.tracking.registry import (
-    CHAMPION,
-    Event,
-    crown,
-    find_version,
-    history,
-    registered,
-    versions,
-)
-from millsight.tracking.runs import PARENT_TAG, entry, finished_children
+from millsight.tracking.connection import Unreachable
+from millsight.tracking.history import ChampionChanged, Event, champion_of, crown, succession
+from millsight.tracking.ranking import kept_ranking
+from millsight.tracking.registry import find_version, model_folder, registered, target_of, versions
+from millsight.tracking.runs import SCORED, find_run, is_deleted, runs_by_id, sweep_of
+from millsight.tracking.saved import tried
 from millsight.tracking.store import Store, open_store
+from millsight.workflows.contenders import rank
 from millsight.workflows.gate import judge
 
 
 def promote(name: str, version: int | None = None, *, force: bool = False, reason: str = "") -> Event:
-    """Make a version the champion: by default the newest run's, or its sweep's leader. The gate raises `Refusal`."""
+    """Make a version the champion, once it has been loaded and tried and has passed the gate.
+
+    Parameters
+    ----------
+    name : str
+        The registered model.
+    version : int, optional
+        By default the leader that `compare` last named. If a version has been trained since, the newest whose run is
+        not deleted or, if that was in a sweep, the sweep's leader.
+    force : bool, default=False
+        Override the gate. A model that does not load or predict is refused even so.
+    reason : str
+        Your own words, for the history.
+
+    Raises
+    ------
+    Refusal
+        If the gate turns it down.
+    """
     store = open_store()
-    with store.locked():
-        challenger = find_version(store, name, version) if version is not None else _newest(store, name)
-        number, run = int(challenger.version), store.client.get_run(challenger.run_id)
-        reigning = registered(store, name).aliases.get(CHAMPION)
-        if reigning is not None and int(reigning) == number:
-            return Event("none", number, "", "", "It was the champion already.")
-        verdicts = judge(store, run, None if reigning is None else find_version(store, name))
-        passed = all(passed for passed, _ in verdicts)
-        if not passed and not force:
-            failures = " ".join(text for passed, text in verdicts if not passed)
-            raise Refusal(f"{name}/{number} was not promoted. {failures} To promote it anyway, add --force.")
-        return crown(store, name, number, "promote", " ".join([reason, *(text for _, text in verdicts)]).strip(), force)
+    store.client.check_writable()
+    challenger = _default_version(store, name) if version is None else find_version(store, name, version)
+    number = int(challenger.version)
+    _try(store, name, number, "was not promoted")
+    while True:
+        champion = champion_of(registered(store, name))
+        if champion == number:
+            return Event.now("none", version=number, replaced=number, why="It was the champion already.")
+        verdicts = _verdicts(store, challenger, champion)
+        failures = [text for passed, text in verdicts if not passed]
+        if failures and not force:
+            raise Refusal(f"{name}/{number} was not promoted. {' '.join(failures)} To promote it anyway, add --force.")
+        why = " ".join([reason, *(text for _, text in verdicts)]).strip()
+        event = Event.now("promote", version=number, replaced=champion, why=why, forced=force)
+        with suppress(ChampionChanged):
+            crown(store, name, event)
+            return event
 
 
 def rollback(name: str, *, reason: str = "") -> Event:
-    """Bring back the champion before this one. Repeating it walks further back."""
+    """Bring back the champion before this one, however either was chosen. Repeating it walks further back.
+
+    Parameters
+    ----------
+    name : str
+        The registered model. Its deleted versions are passed over.
+    reason : str
+        Your own words, for the history.
+    """
     store = open_store()
-    with store.locked():
+    store.client.check_writable()
+    while True:
         model = registered(store, name)
-        line: list[int] = []
-        for event in history(model):
-            line = [*line, event.version] if event.action == "promote" else _up_to(line[:-1], event.version)
-        reigning, kept = int(model.aliases.get(CHAMPION, 0)), {int(one.version) for one in versions(store, name)}
-        if not (earlier := [number for number in line if number in kept and number != reigning]):
+        champion = champion_of(model)
+        others = {int(one.version) for one in versions(store, name)} - {champion}
+        earlier = [number for number in succession(model) if number in others]
+        if not earlier:
             raise UserError(f"{name!r} has no earlier champion to go back to.")
-        return crown(store, name, earlier[-1], "rollback", f"{reason} Rolled back from version {reigning}.".strip())
+        _try(store, name, earlier[-1], "was not brought back")
+        origin = "There was no champion." if champion is None else f"Rolled back from version {champion}."
+        event = Event.now("rollback", version=earlier[-1], replaced=champion, why=f"{reason} {origin}".strip())
+        with suppress(ChampionChanged):
+            crown(store, name, event)
+            return event
 
 
-def _up_to(line: list[int], version: int) -> list[int]:
-    return line[: len(line) - line[::-1].index(version)] if version in line else [*line, version]
-
-
-def _newest(store: Store, name: str) -> Any:
-    newest = find_version(store, name, "latest")
-    if (parent := store.client.get_run(newest.run_id).data.tags.get(PARENT_TAG)) is None:
+def _default_version(store: Store, name: str) -> Any:
+    latest = int(find_version(store, name, "latest").version)
+    known = versions(store, name)
+    runs = runs_by_id(store, (one.run_id for one in known), SCORED)
+    candidates = {int(one.version): one for one in known if one.run_id in runs}
+    if not candidates:
+        raise UserError(f"No version of {name!r} has a run that is finished and not deleted. Restore one, or train.")
+    for number in kept_ranking(registered(store, name), newest=latest):
+        if number in candidates:
+            return candidates[number]
+    newest = candidates[max(candidates)]
+    sweep = sweep_of(runs[newest.run_id])
+    if sweep is None:
         return newest
-    own = {one.run_id: one for one in versions(store, name)}
-    rivals = [
-        entry(store, run) for run in finished_children(store, store.client.get_run(parent)) if run.info.run_id in own
-    ]
-    if len(comparisons := compare(rivals)) > 1:
+    rivals = sorted((run for run in runs.values() if sweep_of(run) == sweep), key=lambda run: run.info.start_time)
+    comparison, *others = rank(store, rivals, name)
+    if others:
         raise UserError(
             f"The newest sweep's runs differ in data or validation, so none leads. Name a version of {name!r}."
         )
-    return own[comparisons[0].leaderboard.run_id[0]] if comparisons else newest
+    return candidates[comparison.versions[0].number]
+
+
+def _try(store: Store, name: str, number: int, outcome: str) -> None:
+    """Raises unless the version loads, predicts, and predicts what the others of its name do."""
+    try:
+        predicted = tried(model_folder(f"models:/{name}/{number}", store)).target
+    except Unreachable:
+        raise
+    except UserError as error:
+        raise UserError(f"{name}/{number} {outcome}. {error}") from error
+    target = target_of(store, registered(store, name))
+    if target not in (None, predicted):
+        raise UserError(f"{name}/{number} {outcome}. It predicts {predicted!r}, and {name!r} is for {target!r}.")
+
+
+def _verdicts(store: Store, challenger: Any, champion: int | None) -> list[tuple[bool, str]]:
+    """The gate's. A test that cannot be made has not been passed."""
+    run = find_run(store, challenger.run_id)
+    if run is None or "beats_baseline" not in run.data.metrics:
+        return [(False, "Its run is gone, so its scores cannot be checked.")]
+    verdicts = [(False, "Its run was deleted.")] if is_deleted(run) else []
+    reigning = None if champion is None else find_version(store, challenger.name, champion)
+    if reigning is not None and find_run(store, reigning.run_id) is None:
+        verdicts.append((False, f"It cannot be compared with the champion, version {champion}, whose run is gone."))
+        reigning = None
+    try:
+        return verdicts + judge(store, run, reigning)
+    except Unreachable:
+        raise
+    except (ValueError, KeyError, OSError) as error:  # Files or metrics of either run are lost or damaged.
+        return [*verdicts, (False, f"The gate's tests could not be made: {error}")]

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import call
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,16 +14,21 @@ from joblib import Parallel, delayed
 from millsight.recipe.analysis import Analysis, Plan
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
-from millsight.tracking.registry import register
-from millsight.tracking.runs import PARENT_TAG, log_files, log_values, start_run
+from millsight.tracking import tags as tag
+from millsight.tracking.caller import Caller
+from millsight.tracking.registering import log_model, register
+from millsight.tracking.registry import headline_scores
+from millsight.tracking.runs import NEEDED_TAGS, TAGS_FILE, log_dataset, log_files, log_values, start_run
 from millsight.tracking.store import Store
 from millsight.workflows.config import Job, key_of
 from millsight.workflows.intake import Intake
+from millsight.workflows.run_names import is_setting
 
-HEADLINES = ("rmse", "r2", "mae", "brier", "roc_auc", "f1")
+DESCRIPTION_SENTENCES = 2
+MODEL_SCORES = ("cv_", "baseline_", "beats_")  # The metrics that describe the model, and not the work of making it.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Setting:
     job: Job
     intake: Intake
@@ -31,12 +37,14 @@ class Setting:
     name: str
     command: str
     varying: tuple[str, ...]
+    caller: Caller
 
     @property
     def params(self) -> dict[str, Any]:
-        """Few and flat, for the UI's comparison view. The whole configuration is an artifact."""
+        """What the user set, and the main choices. The whole configuration is an artifact."""
         search, choices = self.recipe.search, self.job.choices
-        return {key_of(override): override.partition("=")[2] for override in self.varying} | {
+        given = [one for one in self.job.overrides if one in self.varying or is_setting(key_of(one))]
+        return {key_of(override): override.partition("=")[2] for override in given} | {
             "data": self.intake.origin,
             "target": self.intake.data.target,
             "model": choices["model"],
@@ -56,41 +64,64 @@ class Setting:
 
 
 def open_run(store: Store, setting: Setting, parent: Callable[[Store, str], str] | None) -> Any:
-    config, data, data_hash = setting.job.config, setting.intake.data, setting.intake.data_hash
-    experiment = str(config["experiment_name"] or setting.name)
+    """`parent` gives the sweep's run in an experiment."""
+    config = setting.job.config
+    data = setting.intake.data
+    data_hash = setting.intake.data_hash
+    caller = setting.caller
+    experiment = str(config["experiment_name"] or caller.experiment or setting.name)
     recipe = {key: value for key, value in config.items() if key not in ("seed", "compute", "experiment_name")}
     recipe["data"] = {key: value for key, value in recipe["data"].items() if key not in ("name", "file")}
     rows = [array.tolist() for array in (data.rows, data.y)]
     tags = {
-        "data_hash": data_hash,
-        "simulated": str(setting.intake.simulated).lower(),
-        "millsight.command": setting.command[:5000],
-        "millsight.label": setting.label("seed", "data.target"),
-        "millsight.contender": _digest(recipe),
-        "millsight.arena": _digest(
+        tag.DATA_HASH_TAG: data_hash,
+        tag.SIMULATED_TAG: str(setting.intake.simulated).lower(),
+        tag.COMMAND_TAG: setting.command[:5000],
+        tag.LABEL_TAG: setting.label("seed", "data.target"),
+        tag.CONTENDER_TAG: _digest(recipe),
+        tag.ARENA_TAG: _digest(
             [data_hash, data.target, data.classes, rows, setting.plan.folds.kind, data.group_column]
         ),
-        "millsight.outcome": _digest([sorted(map(str, data.classes)), getattr(setting.intake.assembly, "key", None)]),
-        "millsight.code": code_version(),
-        **({PARENT_TAG: parent(store, experiment)} if parent else {}),
+        tag.OUTCOME_TAG: _digest([sorted(map(str, data.classes)), getattr(setting.intake.assembly, "key", None)]),
+        tag.CODE_TAG: code_version(),
     }
-    run = start_run(store, experiment, setting.label(), "run", tags)
+    if caller.commit:
+        tags[tag.COMMIT_TAG] = caller.commit
+    if parent:
+        tags[tag.PARENT_TAG] = parent(store, experiment)
+    elif caller.run_id:
+        tags |= {tag.PARENT_TAG: caller.run_id, tag.GUEST_TAG: "true"}
+    return start_run(store, experiment, setting.label(), "run", tags)
+
+
+def record_inputs(store: Store, run: Any, setting: Setting) -> Any:
+    """The settings and the table. Gives MLflow's description of the table."""
     log_values(store, run, setting.params, {})
-    return run
+    source = setting.intake.source
+    file = Path(source.path) if source.path else None
+    return log_dataset(store, run, source.table, name=setting.intake.origin, file=file)
 
 
-def record(store: Store, run: Any, setting: Setting, analysis: Analysis) -> int:
+def record(store: Store, run: Any, setting: Setting, analysis: Analysis, dataset: Any) -> int:
     """Gives the registered version."""
     from millsight.report.page import About, run_page
     from millsight.report.run import run_figures
+    from millsight.report.verdict import verdict
 
-    drawings = run_figures(analysis)
-    images = draw(drawings, setting.plan.workers)
-    tables, tuned, metrics = analysis.tables, analysis.validation.tuned, analysis.metrics
-    log_values(
-        store, run, {f"tuned.{key}": value for key, value in tuned.params_.items()}, metrics, tuned.trials_.get("best")
-    )
-    store.client.set_tag(run.info.run_id, "millsight.tables", " ".join(tables))
+    images = draw(run_figures(analysis), setting.plan.workers)
+    tables = analysis.tables
+    tuned = analysis.validation.tuned
+    tuned_params = {f"tuned.{key}": value for key, value in tuned.params_.items()}
+    scores = {key: value for key, value in analysis.metrics.items() if key.startswith(MODEL_SCORES)}
+    others = {key: value for key, value in analysis.metrics.items() if key not in scores}
+    params = setting.params | tuned_params
+    logged = log_model(store, run, analysis.bundle, params=params, scores=scores, dataset=dataset)
+    sentences = verdict(analysis)
+    headline = sentences[0].partition(":")[0]
+    tags = {tag.TABLES_TAG: " ".join(tables), tag.VERDICT_TAG: headline}
+    description = {tag.DESCRIPTION_TAG: " ".join(sentences[:DESCRIPTION_SENTENCES])}
+    log_values(store, run, tuned_params, others, curve=tuned.trials_.get("best"), tags=tags | description)
+
     shown = {key: str(value) for key, value in setting.params.items() if key not in ("data", "target")}
     shown["versions"] = ", ".join(f"{name} {number}" for name, number in versions().items())
     about = About(setting.name, setting.intake.origin, setting.intake.simulated, setting.command, shown)
@@ -98,16 +129,16 @@ def record(store: Store, run: Any, setting: Setting, analysis: Analysis) -> int:
     files = {f"tables/{name}.csv": table for name, table in tables.items()} | {
         "config.yaml": yaml.safe_dump(setting.job.config, allow_unicode=True, sort_keys=False),
         "versions.json": json.dumps(versions(), indent=2),
+        TAGS_FILE: json.dumps({key: value for key, value in run.data.tags.items() if key in NEEDED_TAGS} | tags),
         "data.parquet": setting.intake.source.table,
         "report.html": run_page(analysis, pictures, about),
     }
     log_files(store, run, files | pictures)
-    wanted = [f"cv_{name}" for name in HEADLINES] + [f"baseline_{analysis.assessment.primary}", "beats_baseline"]
-    lineage = setting.params | {"data_hash": run.data.tags["data_hash"], "run_name": run.info.run_name}
-    tags = {key: metrics[key] for key in wanted if key in metrics} | {
-        key: lineage[key] for key in lineage if key.isidentifier()
-    }
-    return register(store, run, setting.name, analysis.bundle, tags)
+
+    lineage = {key: value for key, value in setting.params.items() if key.isidentifier()}
+    lineage |= {tag.DATA_HASH_TAG: run.data.tags[tag.DATA_HASH_TAG], "run_name": run.info.run_name}
+    version_tags = headline_scores(analysis.metrics) | lineage | {tag.VERDICT_TAG: headline}
+    return register(store, run, logged, name=setting.name, target=analysis.bundle.target, tags=version_tags)
 
 
 def draw(drawings: dict[str, Any], workers: int) -> Iterator[tuple[str, bytes]]:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,10 @@ from millsight.data.names import listing
 from millsight.errors import UserError
 from millsight.recipe.analysis import Analysis, Plan, analyse
 from millsight.recipe.bundle import Bundle
+from millsight.recipe.cache import Cache, RescueCache
 from millsight.recipe.estimate import estimate_seconds
 from millsight.recipe.recipe import Recipe
+from millsight.tracking.caller import current_caller, without_autologging
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.runs import finishing, report_address
 from millsight.tracking.store import Store, open_store
@@ -25,7 +28,7 @@ from millsight.workflows.compute import pool
 from millsight.workflows.config import Job, as_overrides, compose
 from millsight.workflows.intake import Intake, take_in
 from millsight.workflows.parts import build_plan, build_recipe
-from millsight.workflows.record import Setting, open_run, record
+from millsight.workflows.record import Setting, open_run, record, record_inputs
 
 log = logging.getLogger("millsight")
 
@@ -92,18 +95,35 @@ def run_job(
     recipe, plan = build_recipe(job, intake.data), build_plan(job, intake.data, parent is not None)
     intake = _note_dropped(intake, recipe)
     name = _model_name(job, intake.data)
-    with pool(job) as workers:
-        finished = recipe.cache if job.config["compute"]["backend"] == "dask" else None
+    with without_autologging(), pool(job) as workers, _kept_fits(job, recipe) as finished:
         plan = replace(plan, workers=workers, spare=spare, finished=finished)
         _announce_duration(job, recipe, intake.data, plan)
         store = open_store(create=True)
         check_target(store, name, intake.data.target)
-        setting = Setting(job, intake, recipe, plan, name, command, tuple(varying))
+        setting = Setting(
+            job=job,
+            intake=intake,
+            recipe=recipe,
+            plan=plan,
+            name=name,
+            command=command,
+            varying=tuple(varying),
+            caller=current_caller(store),
+        )
         run = open_run(store, setting, parent)
         with finishing(store, run):
-            analysis = analyse(intake.source, intake.assembly, intake.data, recipe, plan)
-            version = record(store, run, setting, analysis)
+            dataset = record_inputs(store, run, setting)
+            with store.client.watched():
+                analysis = analyse(intake.source, intake.assembly, intake.data, recipe, plan)
+            version = record(store, run, setting, analysis, dataset)
     return Result(run.info.run_id, name, version, report_address(store, run), store.uri, analysis)
+
+
+def _kept_fits(job: Job, recipe: Recipe) -> AbstractContextManager[Cache]:
+    """Whole fits are large, so they are written only if the run breaks off, or if the workers can keep no trials."""
+    if job.config["compute"]["backend"] == "dask":
+        return nullcontext(Cache(recipe.cache.folder, workers_are_remote=True))
+    return RescueCache(recipe.cache.folder).guarding()
 
 
 def _stop_at_leaks(findings: Sequence[Finding]) -> None:

@@ -1,0 +1,107 @@
+"""What a saved model needs in order to run where Millsight is not installed: its code, and the libraries.
+
+Millsight is not on PyPI, so its name is never a requirement: that would fetch nothing, or a stranger's package.
+"""
+
+import ast
+import io
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import cache
+from importlib.metadata import packages_distributions, requires, version
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from millsight.data.portable import Portable
+from millsight.models.foreign import Foreign
+from millsight.models.forms import Network
+
+LOADER_MODULE = "millsight_loader"
+PACKAGE = Path(__file__).parents[1]
+NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
+    "boruta",
+    "cmaes",
+    "hydra-core",
+    "hydra-joblib-launcher",
+    "optuna",
+    "pylopdf-fonts-zh-cn",
+    "shap",
+    "skops",
+    "torch",
+    "xgboost",
+    "xlsxwriter",
+}
+
+
+def write_code(folder: Path) -> list[str]:
+    """Gives the files' paths. The package is one archive, since a tracking server takes a request for each file."""
+    loader = folder / f"{LOADER_MODULE}.py"
+    loader.write_bytes(Path(__file__).with_name("loader.py").read_bytes())
+    archive = folder / "millsight.zip"
+    archive.write_bytes(_archive())
+    return [str(loader), str(archive)]
+
+
+def check_code(folder: Path) -> None:
+    """Raises if what `write_code` wrote is missing or cut short. None of it is run."""
+    ast.parse((folder / f"{LOADER_MODULE}.py").read_bytes())
+    with ZipFile(folder / "millsight.zip") as archive:
+        if damaged := archive.testzip():
+            raise ValueError(f"{damaged} fails its checksum")
+
+
+def requirements(model: Portable) -> list[str]:
+    """At the installed versions, less a suffix such as +cpu that no public index has."""
+    names = set(_for_predicting())
+    for part in _parts(model):
+        if isinstance(part, Network):
+            names.add("torch")
+        elif isinstance(part, Foreign):
+            names |= {"skops", *_distributions_of(part)}
+    return [_pinned(name) for name in sorted(names - {"millsight"})]
+
+
+@cache
+def _archive() -> bytes:
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
+        for path in sorted(PACKAGE.rglob("*.py")):
+            entry = ZipInfo(path.relative_to(PACKAGE.parent).as_posix())
+            archive.writestr(entry, path.read_bytes(), compress_type=ZIP_DEFLATED)
+    return content.getvalue()
+
+
+@cache
+def _for_predicting() -> frozenset[str]:
+    declared = [Requirement(line) for line in requires("millsight") or ()]
+    return frozenset(canonicalize_name(one.name) for one in declared if one.marker is None) - NOT_FOR_PREDICTING
+
+
+@cache
+def _pinned(name: str) -> str:
+    return f"{name}=={Version(version(name)).public}"
+
+
+def _parts(value: Any) -> Iterator[Portable]:
+    """Every portable inside a value."""
+    if isinstance(value, Portable):
+        yield value
+        yield from _parts([getattr(value, field.name) for field in fields(value)])  # type: ignore[arg-type]
+    elif isinstance(value, dict):
+        yield from _parts(list(value.values()))
+    elif isinstance(value, tuple | list):
+        for item in value:
+            yield from _parts(item)
+
+
+def _distributions_of(foreign: Foreign) -> set[str]:
+    """The installed packages that a user's estimator, its parts and its trusted types come from."""
+    parts = [foreign.estimator, *foreign.estimator.get_params().values()]
+    modules = [*(type(part).__module__ for part in parts), *foreign.trusted]
+    providers = packages_distributions()
+    return {canonicalize_name(name) for module in modules for name in providers.get(module.partition(".")[0], [])}

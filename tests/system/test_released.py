@@ -1,0 +1,90 @@
+"""A store that Millsight 0.1.0 made opens whole."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from millsight.tracking.store import open_store
+from millsight.tracking.ui import newest_runs_page
+from tests.system.processes import ROOT, environment
+from tests.tables import QUICK, graded, mill
+
+pytestmark = pytest.mark.system
+RELEASE = "ccb9af5"
+QUESTIONS = {
+    "models": ["models", "--json"],
+    "sweep": ["compare", "--json"],
+    "classes": ["compare", "grade", "--json"],
+    "y.csv": ["predict", "y", "new.csv", "-o", "y.csv"],
+    "grade.csv": ["predict", "grade/1", "new.csv", "-o", "grade.csv"],
+}
+# Runs commands in one process, and saves what each printed.
+DRIVER = """
+import contextlib, json, sys
+import millsight
+from millsight.cli.main import main
+assert millsight.__file__.startswith(sys.argv[1])
+for name, words in json.loads(sys.argv[2]).items():
+    with open(f"{name}.printed", "w", encoding="utf-8") as file, contextlib.redirect_stdout(file):
+        assert main(words) == 0
+"""
+
+
+@pytest.fixture
+def released_source(tmp_path):
+    archive = shutil.which("git") and subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if not archive or archive.returncode != 0:
+        pytest.skip(f"needs git, and the commit {RELEASE} in this checkout")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall("release", filter="data")
+    for package in ("conf", "experiments"):
+        shutil.move(f"release/{package}", "release/src/millsight")
+    return str(tmp_path / "release" / "src")
+
+
+def is_within(old, new):
+    """Whether the new answer says all that the old one did."""
+    if isinstance(old, dict):
+        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_within, old, new))
+    return old == pytest.approx(new) if isinstance(old, float) else old == new
+
+
+def test_the_history_comparison_and_predictions_are_the_same(released_source, cli, no_figures):
+    mill().to_csv("mill.csv", index=False)
+    graded().to_csv("graded.csv", index=False)
+    mill(20, seed=5).drop(columns="y").to_csv("new.csv", index=False)
+    work = {
+        "train": ["train", "-m", "mill.csv", "--target", "y", "model=decision_tree,linear", "selector=none,pearson"],
+        "classifier": ["train", "graded.csv", "--target", "y", "--name", "grade", "model=svr"],
+    }
+    work = {name: [*words, *QUICK[1:]] for name, words in work.items()}
+    work |= {"first": ["promote", "y", "1", "--force", "--reason", "a start"], "second": ["promote", "y"]}
+    driver = [sys.executable, "-c", DRIVER, released_source, json.dumps(work | QUESTIONS)]
+    subprocess.run(driver, env=environment(PYTHONPATH=released_source), check=True)
+
+    for name in ("y.csv", "grade.csv"):
+        old = pd.read_csv(name)
+        assert cli(*QUESTIONS[name])[0] == 0
+        pd.testing.assert_frame_equal(pd.read_csv(name), old)
+    old = {name: json.loads(Path(f"{name}.printed").read_text()) for name in ("models", "sweep", "classes")}
+    new = {name: json.loads(cli(*QUESTIONS[name])[1]) for name in old}
+    for name in ("sweep", "classes"):
+        [ranking] = old[name]["comparisons"]
+        del ranking["statement"]  # It now names the version and the verdict.
+        assert "Beats the baseline" in new[name]["comparisons"][0]["statement"]
+    for name in old:
+        assert is_within(old[name], new[name]), (old[name], new[name])
+    [history] = [model["history"] for model in new["models"] if model["name"] == "y"]
+    assert [event["replaced"] for event in history] == [None, 1]
+    assert cli("rollback", "y")[1].startswith("y/1 is the champion again")
+    assert cli("promote", "y")[1].startswith(f"y/{history[1]['version']} is the champion")
+    assert "viewStateShareKey" in newest_runs_page(open_store())

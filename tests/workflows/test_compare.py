@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import millsight
+from millsight.workflows.run_names import run_names
+from tests.tables import QUICK, mill
+
+
+def test_across_sweeps_the_winner_is_named_whole_and_is_what_promote_takes(trained, cli):
+    mill().to_csv("mill.csv", index=False)
+    assert cli("train", "-m", "mill.csv", "--target", "y", "model=svr", "selector=none,pearson", *QUICK[1:])[0] == 0
+    verdict = trained.get_model_version("y", "2").tags["verdict"]
+    _, output, _ = cli("compare", "y")
+    assert "y/2 (model=linear selector=none) " in output and f"Its verdict: {verdict}." in output
+    assert output.endswith("Next: millsight promote y/2\n")
+    compared = json.loads(cli("compare", "y", "--json")[1])
+    [ranking] = compared["comparisons"]
+    assert {row["version"]: row["run"] for row in ranking["leaderboard"]} == {
+        "y/1": "model=decision_tree selector=none model.regression.max_depth=2",
+        "y/2": "model=linear selector=none",
+        "y/3": "model=decision_tree selector=none",
+        "y/4": "model=svr selector=none",
+        "y/5": "model=svr selector=pearson",
+    }
+    assert (ranking["leader"]["model_version"], ranking["leader"]["verdict"]) == (2, verdict)
+    assert f"Its verdict: {verdict}" in Path(compared["report"]).read_text(encoding="utf-8")
+    assert millsight.promote("y").version == 2
+    newer = millsight.train(mill(seed=1), "y", QUICK)
+    assert millsight.promote("y", force=True).version == newer.model_version
+
+
+def test_a_leader_whose_version_is_deleted_is_not_offered(trained, cli):
+    trained.delete_model_version("y", "2")
+    assert "the best that is still registered is y/3" in cli("compare")[1]
+    assert millsight.promote("y", force=True).version == 3
+
+
+@pytest.mark.parametrize(
+    ("share_of_baseline", "beats", "verdict"),
+    [(0.5, 1, "Beats the baseline."), (0.95, 1, "rough guide only."), (0.95, 0, "Does not beat the baseline.")],
+)
+def test_a_run_that_kept_no_verdict_gets_a_plain_one(trained, share_of_baseline, beats, verdict):
+    run = trained.get_run(trained.get_model_version("y", "2").run_id)
+    trained.delete_tag(run.info.run_id, "verdict")
+    trained.log_metric(run.info.run_id, "baseline_rmse", run.data.metrics["cv_rmse"] / share_of_baseline)
+    trained.log_metric(run.info.run_id, "beats_baseline", beats)
+    assert verdict in millsight.compare().comparisons[0].statement
+
+
+def test_runs_that_differ_only_in_a_configuration_file_are_named_by_it():
+    def run(depth):
+        data = SimpleNamespace(tags={}, params={"model": "mine", "selector": "none", "optimizer": "none"})
+        config = {"seed": depth, "model": {"depth": depth, "trees": 9}, "compute": {"workers": depth}}
+        return SimpleNamespace(data=data, info=SimpleNamespace(run_name="model=mine"), config=config)
+
+    names = run_names({"a": run(2), "b": run(5)}, lambda run: run.config)
+    assert names == {"a": "model=mine model.depth=2", "b": "model=mine model.depth=5"}
