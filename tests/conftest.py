@@ -1,5 +1,7 @@
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -87,13 +89,26 @@ def three_versions(tmp_path_factory, blank_database):
 
 
 @pytest.fixture
-def trained(empty_folder, three_versions, no_figures):
-    """A copy of `three_versions` in the test's folder, and plain MLflow's client for it."""
+def trained(empty_folder, three_versions, no_figures, monkeypatch):
+    """Moves to a fresh copy of `three_versions`, and gives plain MLflow's client for it.
+
+    The copy is always in the same place and the same file, since MLflow compiles its SQL anew for each address.
+    """
     from mlflow import MlflowClient
 
     from millsight.tracking.store import open_store
 
-    shutil.copytree(three_versions, "mlruns")
+    folder = three_versions.parent / "copy"
+    database = folder / "mlruns" / "mlflow.db"
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir() and path != database.parent:
+            path.rmdir()
+        elif path.is_file() and path != database:
+            path.unlink()
+    shutil.copytree(three_versions / "artifacts", database.parent / "artifacts")
+    with closing(sqlite3.connect(three_versions / "mlflow.db")) as source, closing(sqlite3.connect(database)) as copy:
+        source.backup(copy)
+    monkeypatch.chdir(folder)
     return MlflowClient(open_store().uri)
 
 

@@ -72,7 +72,8 @@ def as_a_user(*words):
 def test_a_read_only_store_predicts_and_compares_even_after_a_move(trained, monkeypatch):
     api.promote("y")
     expected = api.load("y").predict(mill())
-    shutil.move("mlruns", "archive/mlruns")
+    shutil.copytree("mlruns", "archive/mlruns")
+    shutil.rmtree("mlruns/artifacts")
     monkeypatch.chdir("archive")
     mill().to_csv("mill.csv", index=False)
     paths = [Path("mlruns"), *Path("mlruns").rglob("*")]

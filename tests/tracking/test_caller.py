@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mlflow
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 
 import millsight
+from millsight.tracking.address import current_address
 from millsight.tracking.registry import model_folder
 from millsight.tracking.tags import PARENT_TAG
 from tests.tables import QUICK, mill
@@ -55,14 +57,19 @@ def test_a_run_nests_under_the_callers_and_leaves_all_else_as_it_was(blank_datab
     assert millsight.compare("y").run_id != theirs.info.run_id
 
 
-def test_with_no_address_set_it_joins_mlflows_default_store_and_finds_it_again(blank_database):
+def test_with_no_address_set_it_joins_mlflows_default_store_and_finds_it_again(store, blank_database):
     shutil.copy(blank_database, "mlflow.db")
     with mlflow.start_run() as theirs:
         result = millsight.train(mill(), "y", QUICK)
     assert mlflow.get_run(result.run_id).data.tags[PARENT_TAG] == theirs.info.run_id
-    assert millsight.promote("y").version == 1 and not Path("mlruns/mlflow.db").exists()
+    assert millsight.promote("y").version == 1 and not store.runs()
+    with ThreadPoolExecutor() as stranger:  # As a command, which knows of no run.
+        assert stranger.submit(current_address).result().tracking == store.uri
+        Path("mlruns/mlflow.db").unlink()
+        assert stranger.submit(current_address).result().tracking == result.tracking_uri
 
 
+@pytest.mark.system  # For its time: it trains, and opens two stores.
 def test_a_nested_run_moves_with_its_store(store, monkeypatch):
     mlflow.set_tracking_uri(store.uri)
     experiment = mlflow.create_experiment("theirs", str(Path("mlruns/1").resolve()))  # As MLflow places them.

@@ -189,6 +189,7 @@ def test_the_alias_the_history_and_rollback_agree_whatever_happens(three_version
     assert seen >= {"train", "promote", "rollback", "outside", "deletion", "interrupted before", "interrupted after"}
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("is_fatal", [False, True])
 def test_an_interruption_at_any_write_of_a_promotion_leaves_the_alias_true(trained, is_fatal):
     for writes in range(1, 6):

@@ -163,23 +163,26 @@ def swap_arrays(path):
     shutil.copy(model_folder("y/2") / "data/bundle/arrays.npz", path)
 
 
-@pytest.mark.parametrize(
-    ("file", "damage"),
-    [
-        ("data/bundle/arrays.npz", halve),
-        ("data/bundle/arrays.npz", swap_arrays),
-        ("data/bundle/bundle.json", halve),
-        ("MLmodel", Path.unlink),
-        ("code/millsight.zip", halve),
-    ],
-)
-def test_a_damaged_version_never_replaces_a_working_one(trained, cli, file, damage):
+DAMAGES = [
+    ("data/bundle/arrays.npz", halve),
+    ("data/bundle/arrays.npz", swap_arrays),
+    ("data/bundle/bundle.json", halve),
+    ("MLmodel", Path.unlink),
+    ("code/millsight.zip", halve),
+]
+
+
+def test_a_damaged_version_never_replaces_a_working_one(trained, cli):
     for version in (1, 2):
         millsight.promote("y", version, force=True)
-    damage(model_folder("y/1") / file)
-    for words in (["rollback", "y"], ["promote", "y/1", "--force"]):
-        code, _, message = cli(*words)
-        assert code == 2 and "are damaged" in message and message.count("\n") == 1
+    folder = model_folder("y/1")
+    for file, damage in DAMAGES:
+        content = (folder / file).read_bytes()
+        damage(folder / file)
+        for words in (["rollback", "y"], ["promote", "y/1", "--force"]):
+            code, _, message = cli(*words)
+            assert code == 2 and "are damaged" in message and message.count("\n") == 1, file
+        (folder / file).write_bytes(content)
     assert champion(trained) == 2 and len(changes()) == 2
 
 

@@ -15,6 +15,7 @@ from sqlalchemy.engine import Engine
 import millsight
 from millsight.errors import StoreError
 from millsight.tracking.address import current_address, without_secrets
+from millsight.tracking.database import make_ready
 from millsight.tracking.store import open_store
 from tests.tables import QUICK, mill
 
@@ -30,6 +31,7 @@ def revision(database):
     return sql(database, "SELECT version_num FROM alembic_version")[0][0]
 
 
+@pytest.mark.system  # For its time: it opens five stores.
 def test_a_folder_with_any_name_has_its_own_store(three_versions, no_figures, monkeypatch, tmp_path):
     names = ["My Plant", "My%20Plant", "50%bamboo", "what?", "a#b&c=d;e@f"]
     for name in names:
@@ -93,6 +95,7 @@ def test_a_newer_store_is_left_as_it_is(blank_database):
     assert revision(DATABASE) == "future"
 
 
+@pytest.mark.system  # For its time: it creates MLflow's schema.
 def test_a_store_that_was_left_half_made_is_made_again(blank_database):
     Path("mlruns").mkdir()
     shutil.copy(blank_database, DATABASE)
@@ -101,15 +104,27 @@ def test_a_store_that_was_left_half_made_is_made_again(blank_database):
     assert [experiment.name for experiment in open_store(create=True).experiments()] == ["Default"]
 
 
+def test_an_older_registry_without_experiments_is_not_taken_for_half_made(blank_database):
+    registry = Path(shutil.copy(blank_database, "registry.db"))
+    sql(registry, "DELETE FROM experiments")
+    sql(registry, "INSERT INTO registered_models (name) VALUES ('kept')")
+    age(registry)
+    make_ready(registry)
+    assert sql(registry, "SELECT name FROM registered_models") == [("kept",)]
+
+
 def test_the_ui_makes_no_store_in_a_wrong_folder(cli):
     code, _, message = cli("ui")
     assert code == 2 and "There is no store" in message and not list(Path().iterdir())
 
 
 def test_a_full_database_gets_one_message(trained, cli):
+    limited = set()
+
     def fill(connection, *_):
         """SQLite's own error for a full disk, as soon as it needs another page."""
         connection.execute("PRAGMA max_page_count = 1")
+        limited.add(connection)
 
     sql(DATABASE, "VACUUM")
     event.listen(Engine, "checkout", fill)
@@ -117,6 +132,8 @@ def test_a_full_database_gets_one_message(trained, cli):
         code, _, message = cli("promote", "y", "--reason", "强" * 2000)
     finally:
         event.remove(Engine, "checkout", fill)
+        for connection in limited:  # The pool keeps them for later tests.
+            connection.execute("PRAGMA max_page_count = 1000000")
     assert code == 2 and message.endswith("database or disk is full\n") and message.count("\n") == 1
     assert not trained.get_registered_model("y").aliases
 

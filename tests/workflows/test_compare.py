@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import millsight
+from millsight.tracking.tags import LABEL_TAG, PARENT_TAG
 from millsight.workflows.run_names import run_names
 from tests.tables import QUICK, mill
 
@@ -50,11 +51,20 @@ def test_a_run_that_kept_no_verdict_gets_a_plain_one(trained, share_of_baseline,
     assert verdict in millsight.compare().comparisons[0].statement
 
 
-def test_runs_that_differ_only_in_a_configuration_file_are_named_by_it():
-    def run(depth):
-        data = SimpleNamespace(tags={}, params={"model": "mine", "selector": "none", "optimizer": "none"})
-        config = {"seed": depth, "model": {"depth": depth, "trees": 9}, "compute": {"workers": depth}}
-        return SimpleNamespace(data=data, info=SimpleNamespace(run_name="model=mine"), config=config)
+def fake_run(name, tags, **params):
+    data = SimpleNamespace(tags=tags, params={"model": "mine", "selector": "none", "optimizer": "none"} | params)
+    return SimpleNamespace(data=data, info=SimpleNamespace(run_name=name))
 
-    names = run_names({"a": run(2), "b": run(5)}, lambda run: run.config)
-    assert names == {"a": "model=mine model.depth=2", "b": "model=mine model.depth=5"}
+
+def test_runs_that_differ_only_in_a_configuration_file_are_named_by_it():
+    def config(run):
+        depth = int(run.info.run_name[1])
+        return {"seed": depth, "model": {"depth": depth, "trees": 9}, "compute": {"workers": depth}}
+
+    runs = {key: fake_run(f"v{key} model=mine", {LABEL_TAG: "model=mine"}) for key in "25"}
+    assert run_names(runs, config) == {"2": "model=mine model.depth=2", "5": "model=mine model.depth=5"}
+
+
+def test_a_sweep_over_seeds_is_named_for_its_model():
+    run = fake_run("v7 seed=1", {LABEL_TAG: "model=mine", PARENT_TAG: "sweep"}, seed="1")
+    assert run_names({"a": run}, dict) == {"a": "model=mine"}

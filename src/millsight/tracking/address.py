@@ -1,5 +1,6 @@
 """Where the store is. This is the one place that asks the environment, the working folder and MLflow's settings."""
 
+import logging
 import os
 import re
 from dataclasses import dataclass
@@ -7,10 +8,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import mlflow
+from mlflow.exceptions import MlflowException
 from sqlalchemy.engine import make_url
 
 from millsight.errors import UserError
 from millsight.tracking.database import holds_millsight_runs, sqlite_uri
+
+log = logging.getLogger(__name__)
 
 SQLITE = "sqlite:///"
 OWN_DATABASE = Path("mlruns", "mlflow.db")
@@ -73,12 +77,21 @@ def without_secrets(text: str) -> str:
 
 def _local(training: bool) -> str:
     """Millsight's own store, but MLflow's default one for a program that records its own runs there."""
-    has_active_run = mlflow.active_run() is not None
-    if has_active_run and training:
+    if training and mlflow.active_run():
+        if OWN_DATABASE.exists():
+            log.warning("This run joins the active one in ./mlflow.db. Commands in this folder read ./mlruns instead.")
         return sqlite_uri(MLFLOWS_DATABASE)
-    if (has_active_run or not OWN_DATABASE.exists()) and holds_millsight_runs(MLFLOWS_DATABASE):
+    if holds_millsight_runs(MLFLOWS_DATABASE) and (not OWN_DATABASE.exists() or _has_recorded()):
         return sqlite_uri(MLFLOWS_DATABASE)
     return sqlite_uri(OWN_DATABASE)
+
+
+def _has_recorded() -> bool:
+    """Whether the calling program has started a run in MLflow's default store."""
+    try:
+        return mlflow.last_active_run() is not None
+    except MlflowException:  # It was in another store.
+        return False
 
 
 def _checked(uri: str) -> str:

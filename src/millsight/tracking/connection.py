@@ -61,6 +61,8 @@ class Connection:
             self._client = MlflowClient(address.tracking, address.registry)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("_"):
+            raise AttributeError(name)
         method = getattr(self._client, name)
         return partial(self.read if name.startswith(READING) else self.write, method)
 
@@ -188,6 +190,6 @@ def _reason(error: BaseException) -> str:
         if isinstance(cause, sqlite3.Error):
             return str(cause)
         if isinstance(cause, OSError) and cause.strerror and not isinstance(error, requests.RequestException):
-            return f"{cause.strerror}."
+            return f"{cause.strerror} ({cause.filename})." if cause.filename else f"{cause.strerror}."
         cause = cause.__cause__ or cause.__context__
     return " ".join(without_secrets(str(error)).split())[:MAX_REASON_CHARACTERS]

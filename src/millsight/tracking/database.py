@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 20  # As MLflow waits for another writer.
 DRAFT_PREFIX = ".draft-"
+ROOT_TABLES = {"experiments", "registered_models"}  # All else that a store holds belongs to one of these.
 OWN_FOLDER = re.compile(r"/(artifacts/[0-9a-f]{12})$")  # Of an experiment that Millsight made.
 MLFLOWS_FOLDER = re.compile(r"[/\\]mlruns[/\\](\d+)$")  # Of one that plain MLflow made.
 ADDRESS_COLUMNS = (
@@ -116,9 +117,11 @@ def _draft_of(database: Path, draft: Path) -> None:
 
 
 def _is_unfinished(database: Path) -> bool:
-    """Whether its creation was interrupted. A finished store has at least MLflow's default experiment."""
+    """Whether its creation was interrupted, so that it has no tables, or some of MLflow's and nothing in them."""
     tables = _tables(database)
-    return not _query(database, "SELECT 1 FROM experiments LIMIT 1") if "experiments" in tables else not tables
+    if "experiments" not in tables:
+        return not tables
+    return not any(_query(database, f"SELECT 1 FROM {table} LIMIT 1") for table in tables & ROOT_TABLES)
 
 
 def _moves(database: Path, home: Path) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Names for runs that are ranked together, which say all that differs between them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -41,7 +42,10 @@ def _label(run: Any) -> str:
 
 
 def _is_renamed(run: Any) -> bool:
-    return not set(_label(run).split()) <= set(run.info.run_name.split())
+    """Millsight's own name is the version and the label, with the seed and the target if a sweep varied them."""
+    params = run.data.params
+    own = f"{_label(run)} seed={params.get('seed')} data.target={params.get('data.target')}"
+    return not set(re.sub(r"^v[0-9]+ ", "", run.info.run_name).split()) <= set(own.split())
 
 
 def _variant(run: Any) -> list[str]:
