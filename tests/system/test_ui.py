@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import requests
 from mlflow import MlflowClient
 
 from millsight.tracking.store import open_store
@@ -37,6 +38,7 @@ def test_the_printed_address_shows_scored_runs_and_the_commands_follow_edits_the
     page.set_default_timeout(45_000)
     with running("millsight", "ui", "--port", port, ready=f"{ui}/health") as server:
         assert listening(server) == {"127.0.0.1"}
+        assert requests.get(ui, headers={"Host": "other.example"}, timeout=60).status_code == 403
         printed = re.search(r"http://\S+", next(Path().glob("millsight-*.log")).read_text())[0]
         page.goto(printed)
         for result in results:

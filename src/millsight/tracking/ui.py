@@ -4,11 +4,14 @@ import logging
 import os
 import warnings
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
 from starlette.responses import HTMLResponse
+from starlette.routing import Route
 
 from millsight.errors import StoreError
 from millsight.tracking.listening import LOOPBACK, listen
@@ -61,23 +64,24 @@ def serve_ui(store: Store, port: int) -> None:
         from mlflow.server.fastapi_app import app
 
         index = Path(flask_app.static_folder, "index.html").read_text(encoding="utf-8")
-        listen(_Additions(app, store, index), LOOPBACK, port)
+        app.router.routes.insert(0, Route("/", partial(_first_page, store, index)))
+        listen(_RecordingChampions(app, store), LOOPBACK, port)
 
 
-class _Additions:
-    """Wraps MLflow's application. It chooses the first page, and records each change of champion as it is made."""
+def _first_page(store: Store, index: str, request: Request) -> HTMLResponse:
+    script = FIRST_VISIT.format(page=newest_runs_page(store))
+    return HTMLResponse(index.replace("<head>", f"<head>{script}", 1))
 
-    def __init__(self, app: Any, store: Store, index: str) -> None:
+
+class _RecordingChampions:
+    """Wraps MLflow's application, to record each change of champion as it is made."""
+
+    def __init__(self, app: Any, store: Store) -> None:
         self.app = app
         self.store = store
-        self.index = index
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] == "http" and scope["path"] == "/":
-            page = await run_in_threadpool(newest_runs_page, self.store)
-            html = self.index.replace("<head>", "<head>" + FIRST_VISIT.format(page=page), 1)
-            await HTMLResponse(html, headers={"X-Frame-Options": "SAMEORIGIN"})(scope, receive, send)
-        elif scope["type"] == "http" and scope["method"] != "GET" and scope["path"].endswith(ALIAS_CHANGES):
+        if scope["type"] == "http" and scope["method"] != "GET" and scope["path"].endswith(ALIAS_CHANGES):
             await run_in_threadpool(self._catch_up)
             await self.app(scope, receive, send)
             await run_in_threadpool(self._catch_up)
