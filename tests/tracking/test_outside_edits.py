@@ -71,6 +71,8 @@ def test_a_deleted_run_is_not_promoted_until_it_is_restored(trained):
         millsight.promote("y", 2)
     assert millsight.promote("y", force=True).version == 3
     trained.restore_run(run_of(trained, 2))
+    trained.delete_logged_model(trained.get_run(run_of(trained, 2)).outputs.model_outputs[0].model_id)
+    assert model_folder(f"runs:/{run_of(trained, 2)}/model") == model_folder("y/2")
     assert millsight.promote("y").version == 2
 
 

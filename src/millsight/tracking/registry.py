@@ -123,10 +123,7 @@ def model_folder(reference: str, store: Store | None = None) -> Path:
         location = store.client.get_model_version_download_uri(found.name, found.version)
     try:
         if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", location):
-            outputs = store.client.get_run(run[1]).outputs.model_outputs
-            if not outputs:
-                raise UserError(f"The run {run[1]} has no model.")
-            location = f"models:/{outputs[0].model_id}"
+            location = _model_of_run(store, run[1])
         if location.startswith("models:/m-"):
             location = store.client.get_logged_model(location.removeprefix("models:/")).artifact_location
         return store.fetch(location)
@@ -134,6 +131,17 @@ def model_folder(reference: str, store: Store | None = None) -> Path:
         raise
     except StoreError as error:
         raise StoreError(f"The files of {reference} cannot be fetched. {error}") from error
+
+
+def _model_of_run(store: Store, run_id: str) -> str:
+    """Where its version's files are, which outlive a deleted logged model; or else its logged model."""
+    for version in versions_of_runs(store, [run_id]):
+        if not version.source.startswith(("runs:", "models:")):
+            return version.source
+    outputs = store.client.get_run(run_id).outputs.model_outputs
+    if not outputs:
+        raise UserError(f"The run {run_id} has no model.")
+    return f"models:/{outputs[0].model_id}"
 
 
 def headline_scores(metrics: dict[str, float]) -> dict[str, float]:
