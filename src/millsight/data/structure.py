@@ -7,17 +7,25 @@ from millsight.data.dataset import Finding
 from millsight.data.names import listing, words
 from millsight.data.vocabulary import (
     NUMBER_WORDS,
+    PIECE_WORDS,
     last_word,
     names_a_batch,
     names_a_deadline,
     names_a_kind,
     names_a_lot,
+    names_a_measurement,
+    names_a_period,
     names_a_row,
+    names_a_serial,
     names_only_a_date,
 )
 from millsight.errors import UserError
 
 FOLDS = 5
+SERIAL_START_GAPS = 3
+SERIAL_OFFSET_SPANS = 5
+SORTED_INPUT_R2 = 0.3
+RECURRING_SHARE = 0.2
 
 
 def could_be_names(column: pd.Series) -> bool:
@@ -26,19 +34,45 @@ def could_be_names(column: pd.Series) -> bool:
 
 
 def is_identifier(column: pd.Series) -> bool:
-    """Nearly all values differ, and they are text, or whole numbers that count the rows or are named like it."""
+    """Nearly all values differ, and they are text, or whole numbers that count the rows or are named like it.
+
+    A serial number may skip, as when the rows are a sample. It is told from a sorted measurement by its name.
+    """
     if not could_be_names(column):
         return False
     known, name = column.dropna(), str(column.name)
     if len(known) < len(column) * (0.9 if names_a_batch(name) else 0.5) or known.nunique() <= 0.95 * len(known):
         return False
-    if column.dtype != float or names_a_lot(name) or last_word(name) == "serial":
+    if column.dtype != float or names_a_lot(name) or names_a_serial(name):
         return True
     steps = np.diff(known.to_numpy())
     ordered = max((steps > 0).mean(), (steps < 0).mean()) > 0.95
     numbered = names_a_row(name) or bool(NUMBER_WORDS & set(words(name)))
     dense = np.ptp(known.to_numpy()) <= 2 * len(column)
-    return bool((dense and (ordered or numbered)) or (ordered and names_a_row(name)))
+    is_serial = ordered and (names_a_row(name) or not (names_a_measurement(name) or names_a_period(name)))
+    return bool(is_serial or (dense and (ordered or numbered)))
+
+
+def is_sorted_input(column: pd.Series, y: np.ndarray) -> bool:
+    """Whether a column that rises like a serial number is rather a cause of the result, by which the table is sorted.
+
+    A serial number is named like one, starts near zero, or spans a small part of its size.
+    """
+    name = str(column.name)
+    if column.dtype != float or names_a_lot(name) or names_a_row(name) or names_a_serial(name):
+        return False
+    span = column.max() - column.min()
+    if NUMBER_WORDS & set(words(name)) or span <= 2 * len(column):
+        return False
+    if not SERIAL_START_GAPS * span / len(column) < column.min() < SERIAL_OFFSET_SPANS * span:
+        return False
+    bins = pd.qcut(column, max(3, min(10, len(column) // 8)), labels=False, duplicates="drop")
+    return bool(pd.Series(y).groupby(bins).transform("mean").var() > SORTED_INPUT_R2 * y.var())
+
+
+def numbers_pieces(column: pd.Series) -> bool:
+    """Whether the column names many pieces, each of which was measured a few times."""
+    return last_word(str(column.name)) in PIECE_WORDS and column.nunique() >= max(10, len(column) / 10)
 
 
 def is_kind(column: pd.Series) -> bool:
@@ -56,7 +90,11 @@ def kind_of(column: pd.Series) -> str:
         return "unread_date"
     if is_identifier(column):
         return "identifier"
-    return "lot" if names_a_lot(name) and could_be_names(column) and not is_kind(column) else "input"
+    return (
+        "lot"
+        if (names_a_lot(name) or numbers_pieces(column)) and could_be_names(column) and not is_kind(column)
+        else "input"
+    )
 
 
 def lot_codes(column: pd.Series) -> np.ndarray:
@@ -99,14 +137,22 @@ def fills_folds(groups: np.ndarray) -> bool:
 
 
 def group_rows(
-    X: pd.DataFrame, lots: pd.DataFrame, chosen: pd.Series | None
+    settings: np.ndarray, lots: pd.DataFrame, chosen: pd.Series | None, times: np.ndarray | None
 ) -> tuple[np.ndarray, str | None, list[Finding]]:
-    """Codes of rows that must share a fold, and the lot column behind them: the user's, or the finest that serves."""
-    groups, findings = pd.factorize(row_hashes(X))[0], []
-    if repeats := len(X) - groups.max() - 1:
+    """Codes of rows that must share a fold, and the lot column behind them: the user's, or the finest that serves.
+
+    `settings` numbers the distinct rows of inputs. Given `times`, a setting that production keeps coming back to is a
+    new row each time that it does.
+    """
+    groups = settings
+    findings = []
+    if repeats := len(groups) - groups.max() - 1:
         action = "Rows with identical inputs share a fold."
+        if times is not None and _recur(groups, times):
+            groups = _unbroken_runs(groups, times)
+            action = "Those that follow one another share a fold."
         if not fills_folds(groups):
-            groups = np.arange(len(X))
+            groups = np.arange(len(groups))
             action = "There are too few distinct settings to hold any out, so the scores apply to these settings only."
         findings.append(Finding("repeats", f"{repeats:,} rows repeat the inputs of another row.", action))
     if chosen is not None:
@@ -128,6 +174,19 @@ def group_rows(
         )
         findings.append(Finding("group", message, "To keep them whole anyway: --group COLUMN.", tuple(lots)))
     return groups, None, findings
+
+
+def _recur(groups: np.ndarray, times: np.ndarray) -> bool:
+    """Whether many rows repeat a row from an earlier span of time, which would leave them out of the later spans."""
+    place = pd.Series(times).rank(pct=True)
+    return bool(np.mean(place - place.groupby(groups).transform("min") > 1 / (FOLDS + 1)) > RECURRING_SHARE)
+
+
+def _unbroken_runs(groups: np.ndarray, times: np.ndarray) -> np.ndarray:
+    order = np.argsort(times, kind="stable")
+    runs = np.empty_like(groups)
+    runs[order] = np.r_[0, np.cumsum(np.diff(groups[order]) != 0)]
+    return runs
 
 
 def order_rows(

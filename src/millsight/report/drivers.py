@@ -46,11 +46,29 @@ def _bends(analysis: Analysis) -> list[str]:
     found = [
         f"With {name!r}, {what} {_course(bend, analysis.data.X[name])}." for name, bend in insight.bends.items() if bend
     ]
-    return found[:3] or (["No important input shows a clear bend or threshold."] if insight.bends else [])
+    sentences = found[:3]
+    if insight.unconfirmed_bends:
+        sentences.append(
+            f"The model's curve {'also ' if found else ''}bends for {_places(insight.unconfirmed_bends)}, but rows "
+            "that it never saw do not confirm that."
+        )
+    if insight.missed_bends:
+        sentences.append(
+            f"The measured results bend for {_places(insight.missed_bends)}, where the model's curve is straight. "
+            "A more flexible model may do better."
+        )
+    return sentences or (["No important input shows a clear bend or threshold."] if insight.bends else [])
+
+
+def _places(bends: dict[str, float]) -> str:
+    return series((f"{name!r} near {number(at, 4)}" for name, at in bends.items()), most=3)
 
 
 def _course(bend: Bend, column: pd.Series) -> str:
     """A side is flat if its slope is gentle, and adds up to little over the side's length too."""
+    spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
+    if bend.jump:
+        return f"{'jumps' if bend.jump > 0 else 'drops'} by {number(abs(bend.jump))} at {number(bend.at, 4)}{spread}"
     slopes = np.array([bend.slope_below, bend.slope_above])
     steepness, change = np.abs(slopes), np.abs(slopes * (column.quantile([0.02, 0.98]).to_numpy() - bend.at))
     flats = (steepness < FLAT * steepness.max()) & (change < FLAT * change.max())
@@ -58,7 +76,6 @@ def _course(bend: Bend, column: pd.Series) -> str:
         "is flat" if flat else f"{'rises' if slope > 0 else 'falls'} {number(abs(slope))} a unit"
         for slope, flat in zip(slopes, flats, strict=True)
     )
-    spread = f" ({number(bend.low, 4)} to {number(bend.high, 4)} across folds)" if bend.low < bend.high else ""
     return f"{below} up to {number(bend.at, 4)}{spread}, then {above}"
 
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from millsight.explain.bends import Bend
+from millsight.recipe.insight import DRAWN
 from millsight.report import canvas
 from millsight.report.canvas import BLUE, DEPTH, DPI, GREY, INK, MUTED, ORANGE, PALETTE, RAMP, WIDE, Axes, Figure
 from millsight.report.wording import cell, labels, number, shorten, width
 
 LINES = 15
-PANELS = 6
+PANELS = DRAWN
 STEPS = 10
 LEVELS = 6
 
@@ -55,7 +56,13 @@ def dependence(
             axes.axvline(bend.at, color=INK, linestyle="--", linewidth=1)
             side, (low, high) = "left" if bend.at < np.mean(axes.get_xlim()) else "right", axes.get_ylim()
             axes.set_ylim(low - 0.12 * (high - low), high)
-            axes.text(bend.at, low - 0.08 * (high - low), f" bend at {number(bend.at, 4)} ", size=8.5, ha=side)
+            axes.text(
+                bend.at,
+                low - 0.08 * (high - low),
+                f" {'step' if bend.jump else 'bend'} at {number(bend.at, 4)} ",
+                size=8.5,
+                ha=side,
+            )
     return panels[0].figure
 
 

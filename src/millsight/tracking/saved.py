@@ -23,7 +23,7 @@ from millsight.errors import UserError
 from millsight.recipe.bundle import Bundle
 from millsight.tracking.environment import LOADER_MODULE, check_code, requirements, write_code
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:
