@@ -12,11 +12,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import millsight
-from millsight.tracking.saved import save_model
+from millsight.tracking.saved import FORMAT_VERSION, save_model
 from tests.system.processes import ROOT, environment
 
 pytestmark = pytest.mark.system
-SAVED = ROOT / "tests" / "saved_models" / "format1"
+SAVED = ROOT / "tests" / "saved_models" / f"format{FORMAT_VERSION}"
 SCORER = """
 import json, pathlib, sys
 sys.path.append(sys.argv[1])
