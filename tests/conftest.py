@@ -1,5 +1,7 @@
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import millsight  # noqa: F401 (turns telemetry off before any test imports MLflow)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+STORE_SETTINGS = ("TRACKING_URI", "REGISTRY_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MILLSIGHT_UI_URL")
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +24,11 @@ def shared():
 def empty_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, with no store of the developer's in reach."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.endswith(("TRACKING_URI", "REGISTRY_URI"))]:
+    forget_store(monkeypatch)
+
+
+def forget_store(monkeypatch):
+    for name in [name for name in os.environ if name.endswith(STORE_SETTINGS)]:
         monkeypatch.delenv(name)
 
 
@@ -62,6 +69,49 @@ def store(empty_folder, blank_database):
     return open_store()
 
 
+@pytest.fixture(scope="session")
+def three_versions(tmp_path_factory, blank_database):
+    """A store's folder with a model `y`: a tree as version 1, then a sweep with a linear model and a tree."""
+    from millsight.cli.main import main
+    from tests.tables import QUICK, mill
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("trained"))
+        forget_store(patch)
+        skip_figures(patch)
+        Path("mlruns").mkdir()
+        shutil.copy(blank_database, "mlruns/mlflow.db")
+        mill().to_csv("mill.csv", index=False)
+        table = ["mill.csv", "--target", "y", *QUICK[1:]]
+        assert main(["train", *table, "model=decision_tree", "model.regression.max_depth=2"]) == 0
+        assert main(["train", "-m", *table, "model=linear,decision_tree"]) == 0
+        return Path("mlruns").resolve()
+
+
+@pytest.fixture
+def trained(empty_folder, three_versions, no_figures, monkeypatch):
+    """Moves to a fresh copy of `three_versions`, and gives plain MLflow's client for it.
+
+    The copy is always in the same place and the same file, since MLflow compiles its SQL anew for each address.
+    """
+    from mlflow import MlflowClient
+
+    from millsight.tracking.store import open_store
+
+    folder = three_versions.parent / "copy"
+    database = folder / "mlruns" / "mlflow.db"
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir() and path != database.parent:
+            path.rmdir()
+        elif path.is_file() and path != database:
+            path.unlink()
+    shutil.copytree(three_versions / "artifacts", database.parent / "artifacts")
+    with closing(sqlite3.connect(three_versions / "mlflow.db")) as source, closing(sqlite3.connect(database)) as copy:
+        source.backup(copy)
+    monkeypatch.chdir(folder)
+    return MlflowClient(open_store().uri)
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and gives its exit code, output and messages."""
@@ -78,6 +128,10 @@ def cli(capsys):
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests that train several models and never look at them."""
+    skip_figures(monkeypatch)
+
+
+def skip_figures(monkeypatch):
     monkeypatch.setattr("millsight.report.run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.comparison.comparison_figures", lambda comparisons: {})
 

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from millsight.data.bounds import Bounds, BoundsRule
 from millsight.data.encoder import Encoder, Preparation, as_frame
+from millsight.data.portable import Portable
 from millsight.errors import UserError
 from millsight.evaluation.level import current_level
 from millsight.evaluation.metrics import tuning_loss
@@ -30,7 +31,7 @@ EXPLANATION_BUDGET = 6e9  # In the units of `explain.shapley.cost`.
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Portable, tag="selection"):
     inputs: pd.DataFrame  # For each input offered: whether it is `selected`, and the method's own figures.
     curve: pd.DataFrame
     fell_back: bool
