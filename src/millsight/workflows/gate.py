@@ -12,7 +12,7 @@ from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
 from millsight.recipe.bundle import Bundle
 from millsight.tracking.registry import model_folder
-from millsight.tracking.runs import read_table
+from millsight.tracking.runs import find_run, read_table
 from millsight.tracking.saved import load_folder
 from millsight.tracking.store import Store
 
@@ -81,7 +81,7 @@ def _against_baseline(store: Store, run: Any) -> tuple[bool, str]:
 
 
 def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
-    champions_run = store.client.get_run(version.run_id)
+    champions_run = find_run(store, version.run_id)
     if run.data.tags["millsight.outcome"] != champions_run.data.tags["millsight.outcome"]:
         return True, f"The champion has other classes or batches, {ALONE}"
     challenger = _Contestant.load(store, run, f"runs:/{run.info.run_id}")
