@@ -54,7 +54,7 @@ def test_a_comparison_states_each_arenas_result(quantity, pass_fail, useless, sw
     page = comparison_page(HOSTILE, False, comparisons, comparison_tables(comparisons), {}, HOSTILE)
     assert not re.search("<(script|img|u>)", page)
     assert all(comparison.statement in html.unescape(page) for comparison in comparisons)
-    assert page.count("It is not fit to use") == 1
+    assert page.count("It is not shown to work") == 1
 
 
 def test_a_font_is_embedded_only_for_the_chinese_that_is_used():

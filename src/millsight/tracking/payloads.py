@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.data.dataset import Finding
+from millsight.data.plain import plain_rows
 from millsight.data.reading import Formats, read_csv_bytes, read_source
 from millsight.errors import UserError
 
@@ -37,6 +38,8 @@ def parse(body: bytes, content_type: str, formats: Formats) -> Payload:
     if content_type == JSON:
         return _from_json(body)
     if content_type == CSV:
+        if (table := plain_rows(body, formats)) is not None:
+            return Payload(table=table)
         source = read_csv_bytes(body, formats=formats)
     else:
         with TemporaryDirectory() as folder:

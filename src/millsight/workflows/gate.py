@@ -82,6 +82,7 @@ def _against_baseline(store: Store, run: Any) -> tuple[bool, str]:
 
 def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
     champions_run = find_run(store, version.run_id)
+    assert champions_run is not None  # `promote` passes no champion whose run is gone.
     if run.data.tags["millsight.outcome"] != champions_run.data.tags["millsight.outcome"]:
         return True, f"The champion has other classes or batches, {ALONE}"
     challenger = _Contestant.load(store, run, f"runs:/{run.info.run_id}")
