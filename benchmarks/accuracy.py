@@ -25,7 +25,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from benchmarks.harness import SHARED, accuracy_tasks, timed
 from millsight import models
-from millsight.data.encoder import Preparation
+from millsight.preparation.encoder import Preparation
 
 SEEDS = (0, 1, 2)
 MODELS = {  # A regressor and a classifier, each given the prepared matrix.

@@ -26,17 +26,17 @@ import pandas as pd
 import yaml
 
 from benchmarks.harness import DATA, timed
+from millsight.analysis.analysis import Plan, analyse
+from millsight.assembly.assembly import Assembly
+from millsight.assembly.joins import join_tables
 from millsight.data import carpet, nozzle, yarn
-from millsight.data.assembly import Assembly
-from millsight.data.dataset import Roles
-from millsight.data.joins import join_tables
-from millsight.data.reading import read_table, source_from_frame
-from millsight.data.roles import examine
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.evaluation.splits import Folds
 from millsight.models import AutoClassifier, AutoRegressor
-from millsight.recipe.analysis import Plan, analyse
 from millsight.recipe.recipe import Recipe
 from millsight.selectors import Boruta
+from millsight.tables.reading import read_table, source_from_frame
 from millsight.workflows.design import design_best
 from millsight.workflows.suggest import suggest
 

@@ -21,10 +21,10 @@ from te2rules.explainer import ModelExplainer
 
 from benchmarks.harness import command, figures, race, timed
 from millsight.data import yarn
-from millsight.data.encoder import Preparation
 from millsight.evaluation.splits import Folds
-from millsight.workflows.config import compose
+from millsight.preparation.encoder import Preparation
 from millsight.workflows.intake import take_in
+from millsight.workflows.settings.compose import compose
 
 
 def plain_carpet_fold(X, y):

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import figures
-from millsight.data.dataset import Roles
-from millsight.data.roles import examine
+from millsight.analysis.assessment import assess
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.evaluation.significance import is_worse
 from millsight.evaluation.splits import Folds
 from millsight.models import AutoRegressor, LinearRegressor
-from millsight.recipe.assessment import assess
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import validate
 from tests import plants

@@ -26,8 +26,8 @@ from benchmarks.harness import command, figures, race, timed
 from benchmarks.plain_network import plain_predictions
 from millsight.data import nozzle, yarn
 from millsight.models import BPRegressor, CNNSVRegressor
-from millsight.recipe.search import distribution
-from millsight.workflows.config import compose
+from millsight.recipe.tuning import distribution
+from millsight.workflows.settings.compose import compose
 
 
 @threadpool_limits.wrap(1)

@@ -18,9 +18,9 @@ import pandas as pd
 import psutil
 
 from benchmarks.harness import timed
-from millsight.data.dataset import Roles
-from millsight.data.reading import read_table
-from millsight.data.roles import examine
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
+from millsight.tables.reading import read_table
 
 
 def simulate(rows):

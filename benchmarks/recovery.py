@@ -6,11 +6,11 @@ is given one.
 import pandas as pd
 from joblib import Parallel, delayed
 
+from millsight.analysis.analysis import analyse
 from millsight.data import yarn
-from millsight.recipe.analysis import analyse
-from millsight.workflows.config import compose
 from millsight.workflows.intake import take_in
-from millsight.workflows.parts import build_plan, build_recipe
+from millsight.workflows.settings.build import build_plan, build_recipe
+from millsight.workflows.settings.compose import compose
 
 RECIPES = {"SVR with RFE-SHAP": "model=svr selector=rfe_shap", "The default": "", "BP with RFE-SHAP": "experiment=yarn"}
 

@@ -23,7 +23,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
 from benchmarks.harness import DATA, accuracy_tasks, timed
-from millsight.explain.rules import extract_rules
+from millsight.explain.rules.extract import extract_rules
 
 SHIPPED, MENDED = "te2rules as shipped", "te2rules through Millsight"
 TARGETS = {"disagreement": 0.6, "conditions": 0.5, "seconds": 0.5}

@@ -17,12 +17,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import PredefinedSplit
 
 from benchmarks.harness import accuracy_tasks
-from millsight.data.dataset import Dataset
-from millsight.data.encoder import UNSEEN
-from millsight.data.reading import source_from_frame
+from millsight.analysis.analysis import Plan, analyse
+from millsight.dataset.dataset import Dataset
 from millsight.models import AutoClassifier, AutoRegressor
-from millsight.recipe.analysis import Plan, analyse
+from millsight.preparation.encoder import UNSEEN
 from millsight.recipe.recipe import Recipe
+from millsight.tables.reading import source_from_frame
 
 LEVEL = 0.9
 RELIED_ON = 10

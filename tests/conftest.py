@@ -132,8 +132,8 @@ def no_figures(monkeypatch):
 
 
 def skip_figures(monkeypatch):
-    monkeypatch.setattr("millsight.report.run.run_figures", lambda analysis: {})
-    monkeypatch.setattr("millsight.report.comparison.comparison_figures", lambda comparisons: {})
+    monkeypatch.setattr("millsight.report.figures.for_run.run_figures", lambda analysis: {})
+    monkeypatch.setattr("millsight.report.figures.for_comparison.comparison_figures", lambda comparisons: {})
 
 
 @pytest.hookimpl(wrapper=True)

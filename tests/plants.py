@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from millsight.data.dataset import Roles
-from millsight.data.reading import source_from_frame
-from millsight.data.roles import examine
+from millsight.analysis.analysis import Plan, analyse
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.evaluation.splits import Folds
-from millsight.recipe.analysis import Plan, analyse
 from millsight.recipe.recipe import Recipe
+from millsight.tables.reading import source_from_frame
 
 ERRORS = ("normal", "heavy", "skewed", "growing", "by product")
 PRODUCTS = ("A", "B", "C", "D")

@@ -6,7 +6,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from millsight import models, selectors
-from millsight.data.portable import pack, unpack
+from millsight.portable import pack, unpack
 
 MODELS = [
     models.AutoRegressor(),

@@ -17,7 +17,7 @@ __getattr__, __all__ = exports(
         "design_sample": "workflows.design",
         "load": "workflows.predict",
         "promote": "workflows.promote",
-        "read_table": "data.reading",
+        "read_table": "tables.reading",
         "rollback": "workflows.promote",
         "suggest": "workflows.suggest",
         "train": "workflows.train",

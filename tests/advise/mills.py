@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from millsight.analysis.analysis import Plan, analyse
+from millsight.assembly.assembly import Assembly
 from millsight.data import nozzle
-from millsight.data.assembly import Assembly
-from millsight.data.dataset import Roles
-from millsight.data.reading import source_from_frame
-from millsight.data.roles import examine
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.models import GPRegressor, LinearClassifier
-from millsight.recipe.analysis import Plan, analyse
 from millsight.recipe.recipe import Recipe
+from millsight.tables.reading import source_from_frame
 
 HEAT, PASSES, OIL, DAMP, HUM = "heat=set: [°C], top", "passes", "oil", "damp", "hum"
 OILS = {"thin": 0.0, "thick, dark": 6.0, "wax": -5.0}

@@ -5,8 +5,8 @@ import pytest
 
 from millsight.cli.design import main
 from millsight.data import nozzle
-from millsight.data.reading import read_table
 from millsight.errors import UserError
+from millsight.tables.reading import read_table
 from tests.advise import mills
 
 

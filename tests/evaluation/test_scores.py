@@ -5,10 +5,10 @@ from sklearn import metrics as oracle
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import KFold
 
-from millsight.evaluation.calibration import calibrate
-from millsight.evaluation.drift import check_up
 from millsight.evaluation.metrics import class_metrics, regression_metrics, standard_errors
 from millsight.evaluation.significance import beats_baseline, holm, paired_p
+from millsight.monitor.checkup import check_up
+from millsight.uncertainty.calibration import calibrate
 
 RNG = np.random.default_rng(0)
 

@@ -4,10 +4,10 @@ import pytest
 from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
-from millsight.data.portable import pack, unpack
 from millsight.errors import UserError
 from millsight.models import auto
 from millsight.models.auto import AutoClassifier, AutoRegressor
+from millsight.portable import pack, unpack
 
 
 def mill(rows, seed):

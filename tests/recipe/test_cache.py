@@ -12,10 +12,10 @@ from skops.io import dumps, get_untrusted_types
 
 import millsight
 from millsight.errors import StoreError
-from millsight.models.foreign import Foreign
+from millsight.forms.foreign import Foreign
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.search import Search, distribution
+from millsight.recipe.tuning import Search, distribution
 from tests.tables import graded, mill
 
 SMALL = ["validation.outer_folds=2", "compute.workers=1"]

@@ -9,16 +9,16 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 
-from millsight.data.dataset import Roles
-from millsight.data.roles import examine
+from millsight.analysis.assessment import assess
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.evaluation.splits import Folds
 from millsight.models import ForestClassifier, LinearClassifier, SVRegressor
 from millsight.optimizers import IAOASampler
 from millsight.optimizers.grid import BudgetGridSampler
-from millsight.recipe.assessment import assess
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.search import Search, distribution
+from millsight.recipe.tuning import Search, distribution
 from millsight.recipe.validation import validate
 from millsight.selectors import RFESHAP, SVRRFE, Boruta, Chi2, Lasso, MutualInfo, Pearson
 from tests.tables import graded, mill

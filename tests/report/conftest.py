@@ -8,16 +8,16 @@ import pytest
 from optuna.samplers import RandomSampler
 from PIL import Image
 
-from millsight.data.dataset import Roles
-from millsight.data.reading import source_from_frame
-from millsight.data.roles import examine
+from millsight.analysis.analysis import Plan, analyse
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
 from millsight.evaluation.comparison import Entry
 from millsight.evaluation.splits import Folds
 from millsight.models import LinearClassifier, SVRegressor
-from millsight.recipe.analysis import Plan, analyse
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.search import Search, distribution
+from millsight.recipe.tuning import Search, distribution
 from millsight.selectors import RFESHAP, Boruta
+from millsight.tables.reading import source_from_frame
 
 SPEED = "<script>window.hacked=1</script> $x^$ spindle speed in zone 1, measured at the third frame after doffing (rpm)"
 LENGTH = "纤维长度(毫米)细纱机第三区的非常长的名称测量值平均数"

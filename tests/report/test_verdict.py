@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, mean_absolute_error
 
-from millsight.data.dataset import Finding
+from millsight.findings import Finding
 from millsight.models import LinearClassifier
 from millsight.report.verdict import verdict
 from tests import plants
@@ -88,7 +88,7 @@ def test_lots_repeats_baselines_and_kept_classes_are_named(quantity):
 
 @pytest.mark.system
 def test_only_drawing_loads_matplotlib():
-    code = "import sys, millsight.report.page, millsight.report.verdict; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, millsight.report.pages.page, millsight.report.verdict; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

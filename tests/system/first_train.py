@@ -16,7 +16,7 @@ from pathlib import Path
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
-import millsight.report.run
+import millsight.report.figures.for_run
 from millsight.cli.main import main
 from tests.tables import QUICK, mill
 
@@ -78,7 +78,7 @@ def state(folder):
 
 
 def sweep(points, share, shares):
-    millsight.report.run.run_figures = lambda analysis: {}
+    millsight.report.figures.for_run.run_figures = lambda analysis: {}
     home = Path.cwd()
     (home / "warm").mkdir()
     os.chdir(home / "warm")

@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from millsight.tracking.serving.ui import newest_runs_page
 from millsight.tracking.store import open_store
-from millsight.tracking.ui import newest_runs_page
 from tests.system.processes import ROOT, environment
 from tests.tables import QUICK, graded, mill
 

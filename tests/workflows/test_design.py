@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 from sklearn.linear_model import LinearRegression
 
 from millsight.data import nozzle
-from millsight.data.dataset import Roles
+from millsight.dataset.dataset import Roles
 from millsight.errors import UserError
 from millsight.workflows.design import design_best, design_sample
 from tests.advise import mills

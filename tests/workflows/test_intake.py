@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millsight.workflows.config import as_overrides, compose
 from millsight.workflows.intake import take_in
+from millsight.workflows.settings.compose import as_overrides, compose
 from tests.advise import mills
 from tests.tables import mill
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from millsight.data import nozzle
-from millsight.data.dataset import Roles
+from millsight.dataset.dataset import Roles
 from millsight.errors import UserError
 from millsight.models import LinearClassifier
 from millsight.workflows.suggest import suggest

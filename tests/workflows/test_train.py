@@ -86,7 +86,7 @@ def test_a_broken_run_is_marked_and_registers_nothing(store, monkeypatch, error,
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr("millsight.recipe.analysis.explain", fail)
+    monkeypatch.setattr("millsight.analysis.analysis.explain", fail)
     with pytest.raises(error):
         millsight.train(mill(), "y", QUICK)
     assert [run.info.status for run in store.runs()] == [status] and not catalogue(store)

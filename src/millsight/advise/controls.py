@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data.encoder import BLANK, level_of
-from millsight.data.names import fitting, listing, match_column, nearest
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.recipe.bundle import Bundle
+from millsight.names import fitting, listing, match_column, nearest
+from millsight.preparation.encoder import BLANK, level_of
 
 log = logging.getLogger(__name__)
 

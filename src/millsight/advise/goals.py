@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from millsight.advise.controls import number
-from millsight.data.encoder import level_of
-from millsight.data.names import fitting, listing
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.recipe.bundle import Bundle
+from millsight.names import fitting, listing
+from millsight.preparation.encoder import level_of
 
 ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."

@@ -16,9 +16,9 @@ def main(argv: list[str]) -> None:
 
     import pandas as pd
 
-    from millsight.data.roles import describe_columns
-    from millsight.workflows.config import as_overrides, compose
+    from millsight.dataset.roles import describe_columns
     from millsight.workflows.intake import read, take_in
+    from millsight.workflows.settings.compose import as_overrides, compose
 
     job = compose([*as_overrides(flags), *overrides], arguments.config_dir)
     used: list[str] = []

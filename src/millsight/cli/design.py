@@ -19,7 +19,7 @@ def main(argv: list[str]) -> None:
     options = vars(command.parse_args(argv))
     sample, output = options.pop("action") == "sample", options.pop("output")
 
-    from millsight.data.writing import check_destination, write_table
+    from millsight.tables.writing import check_destination, write_table
     from millsight.workflows.design import design_best, design_sample
 
     if output is not None:

@@ -22,7 +22,7 @@ def main(argv: list[str]) -> None:
     command.add_argument("--level", type=float, help="the intervals' level (default: training's, 0.9)")
     arguments = command.parse_intermixed_args(argv)
 
-    from millsight.data.writing import check_destination
+    from millsight.tables.writing import check_destination
     from millsight.workflows.predict import load, predict, read_inputs
 
     check_destination(arguments.output, arguments.file, *arguments.join)
@@ -53,7 +53,7 @@ def main(argv: list[str]) -> None:
 
 
 def _waterfall(bundle: Any, source: Any, row: int) -> bytes:
-    from millsight.report.run import waterfall
+    from millsight.report.figures.for_run import waterfall
 
     table = bundle.assemble(source.table)
     if not 1 <= row <= len(table):

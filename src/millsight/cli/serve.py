@@ -13,10 +13,10 @@ def main(argv: list[str]) -> None:
     )
     arguments = command.parse_args(argv)
 
-    from millsight.tracking.listening import check_port, listen
     from millsight.tracking.registry import model_folder
     from millsight.tracking.saved import tried
-    from millsight.tracking.scoring import scoring_app
+    from millsight.tracking.serving.listening import check_port, listen
+    from millsight.tracking.serving.scoring import scoring_app
     from millsight.workflows.predict import TOLD
 
     bundle = tried(model_folder(arguments.model))

@@ -38,8 +38,8 @@ def main(argv: list[str]) -> None:
     arguments = command.parse_intermixed_args(argv)
     flags, overrides = split_words(arguments)
 
-    from millsight.workflows.config import as_overrides
-    from millsight.workflows.launch import launch, show
+    from millsight.workflows.running.launch import launch, show
+    from millsight.workflows.settings.compose import as_overrides
 
     if arguments.cfg or arguments.info:
         options = [f"--{name}={value}" for name in ("cfg", "package", "info") if (value := getattr(arguments, name))]

@@ -8,9 +8,9 @@ def main(argv: list[str]) -> None:
     command.add_argument("--port", type=int, default=5000)
     port = command.parse_args(argv).port
 
-    from millsight.tracking.listening import LOOPBACK, check_port
+    from millsight.tracking.serving.listening import LOOPBACK, check_port
+    from millsight.tracking.serving.ui import newest_runs_page, serve_ui
     from millsight.tracking.store import open_store
-    from millsight.tracking.ui import newest_runs_page, serve_ui
 
     store = open_store()
     if store.uri.startswith("databricks"):

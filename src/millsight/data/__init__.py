@@ -1,1 +1,1 @@
-"""Reading, column roles, checks, assembly, preparation and simulators."""
+"""Simulated mills, one for each paper."""

@@ -6,7 +6,7 @@ Each cause is one bad component, however small. Small lots vary most, so a batch
 import numpy as np
 import pandas as pd
 
-from millsight.data.colour import delta_e
+from millsight.assembly.colour import delta_e
 
 KEY, WEIGHT, TREATMENT, PH = "batch", "kg", "treatment", "dye bath pH"
 GOOD, DEFECT, DEFECT_SHARE = "pass", "off-colour", 0.3

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from millsight.data.dataset import Dataset
+from millsight.dataset.dataset import Dataset
 from millsight.evaluation.level import current_level
 from millsight.evaluation.splits import Split
 

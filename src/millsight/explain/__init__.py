@@ -3,5 +3,5 @@
 from millsight.lazy import exports
 
 __getattr__, __all__ = exports(
-    __name__, {"shap_values": "explanation", "interaction_values": "explanation", "extract_rules": "rules"}
+    __name__, {"shap_values": "shapley.api", "interaction_values": "shapley.api", "extract_rules": "rules.extract"}
 )

@@ -10,15 +10,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 from threadpoolctl import threadpool_limits
 
-from millsight.data.encoder import Encoder, Preparation, as_frame
 from millsight.errors import UserError
+from millsight.forms.base import Form, Narrowed
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.blending import Learner, blend
-from millsight.models.forms import Form, Narrowed
-from millsight.models.gp import learn_process
-from millsight.models.random_trees import learn_boosting, learn_forest, rank_columns
-from millsight.models.sample import Sample
-from millsight.models.surface import learn_surface
+from millsight.models.blend.blending import Learner, blend
+from millsight.models.blend.sample import Sample
+from millsight.models.gp.process import learn_process
+from millsight.models.gp.surface import learn_surface
+from millsight.models.trees.random_trees import learn_boosting, learn_forest, rank_columns
+from millsight.preparation.encoder import Encoder, Preparation, as_frame
 
 FOCUS = (6, 12)
 WIDE = 16  # Columns. On fewer, the other members find the useful ones unaided.

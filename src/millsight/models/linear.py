@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from millsight.forms.base import Linear
+from millsight.forms.from_sklearn import linear_form
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.conversion import linear_form
-from millsight.models.forms import Linear
 
 
 class _Penalised(Model):

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 
+from millsight.forms.base import Kernel
+from millsight.forms.from_sklearn import rbf_form
 from millsight.models.base import Classifier, Regressor
-from millsight.models.conversion import rbf_form
-from millsight.models.forms import Kernel
 
 STEPS_PER_ROW = 50  # Solutions that need more are far too wiggly to win a search, and would take most of its time.
 

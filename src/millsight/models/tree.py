@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from millsight.forms.base import Trees
+from millsight.forms.from_sklearn import forest_form
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.conversion import forest_form
-from millsight.models.forms import Trees
 
 
 class _Tree(Model):

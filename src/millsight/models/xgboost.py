@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from xgboost import XGBClassifier, XGBRegressor
 
+from millsight.forms.base import Trees
+from millsight.forms.from_sklearn import booster_form
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.conversion import booster_form
-from millsight.models.forms import Trees
 
 
 class _Boosted(Model):

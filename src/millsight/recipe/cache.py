@@ -20,8 +20,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from millsight.data.portable import pack, unpack
-from millsight.models.foreign import Foreign
+from millsight.forms.foreign import Foreign
+from millsight.portable import pack, unpack
 
 T = TypeVar("T")
 LIBRARIES = (

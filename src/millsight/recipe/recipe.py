@@ -13,19 +13,19 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from millsight.data.bounds import Bounds, BoundsRule
-from millsight.data.encoder import Encoder, Preparation, as_frame
-from millsight.data.portable import Portable
+from millsight.bundle.predictor import COALITIONS, Predictor
+from millsight.dataset.bounds import Bounds, BoundsRule
 from millsight.errors import UserError
 from millsight.evaluation.level import current_level
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
-from millsight.explain.shapley import affordable, sample_rows
-from millsight.models.forms import Form, Sum
-from millsight.models.scoring import fit_with_groups, form_of, held_out
+from millsight.explain.shapley.dispatch import affordable, sample_rows
+from millsight.forms.base import Form, Sum
+from millsight.forms.evidence import fit_with_groups, form_of, held_out
+from millsight.portable import Portable
+from millsight.preparation.encoder import Encoder, Preparation, as_frame
 from millsight.recipe.cache import Cache
-from millsight.recipe.predictor import COALITIONS, Predictor
-from millsight.recipe.search import Search
+from millsight.recipe.tuning import Search
 
 EXPLANATION_BUDGET = 6e9  # In the units of `explain.shapley.cost`.
 

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-from millsight.data.dataset import Dataset
+from millsight.dataset.dataset import Dataset
 from millsight.evaluation.splits import Folds, Split
 from millsight.recipe.cache import Cache
 from millsight.recipe.kept_fits import keep_fit, kept_fit

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from millsight.recipe.analysis import Analysis
+from millsight.analysis.analysis import Analysis
 from millsight.report.wording import METRICS, cell, number, percent
 
 SMALL_GAIN = 0.1  # Of the baseline's RMSE or Brier score.

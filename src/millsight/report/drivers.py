@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from millsight.analysis.analysis import Analysis
 from millsight.explain.bends import FLAT, Bend
-from millsight.recipe.analysis import Analysis
 from millsight.report.wording import cell, number, percent, series
 
 STEADY = 0.8  # The share of folds that must select an input.

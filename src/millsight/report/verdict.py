@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from millsight.analysis.analysis import Analysis
 from millsight.evaluation.significance import weakness
-from millsight.recipe.analysis import Analysis
 from millsight.report.banner import banner, defect_calls, is_untested
 from millsight.report.drivers import drivers as drivers
 from millsight.report.wording import METRICS, cell, number, percent

@@ -5,8 +5,8 @@ from joblib import Parallel, delayed
 from scipy.stats import binom, false_discovery_control
 
 from millsight.errors import UserError
-from millsight.models.bagging import Limits, binned, grow
 from millsight.models.base import indicators
+from millsight.models.trees.bagging import Limits, binned, grow
 from millsight.selectors.base import Selector, per_input
 
 BINS = 63

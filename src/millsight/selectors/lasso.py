@@ -9,7 +9,7 @@ from sklearn.linear_model import LassoCV
 
 from millsight.models.base import indicators
 from millsight.selectors.base import Selector, per_input
-from millsight.selectors.subsets import resolve_cv, standardise
+from millsight.selectors.ranking import resolve_cv, standardise
 
 
 class Lasso(Selector):

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from millsight.selectors.base import per_input
-from millsight.selectors.subsets import Ranking
+from millsight.selectors.ranking import Ranking
 
 
 class MutualInfo(Ranking):

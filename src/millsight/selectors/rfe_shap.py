@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from millsight.explain.game import Game
-from millsight.explain.shapley import affordable, attribute, sample_rows
-from millsight.selectors.subsets import Ranking, subset_sizes
+from millsight.explain.shapley.dispatch import affordable, attribute, sample_rows
+from millsight.explain.shapley.game import Game
+from millsight.selectors.ranking import Ranking, subset_sizes
 
 RANKING_BUDGET = 1.5e9  # In the units of `explain.shapley.cost`.
 CURVE_BUDGET = 2e6

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVR
 
 from millsight.models.base import indicators
 from millsight.selectors.base import per_input
-from millsight.selectors.subsets import Ranking, standardise, subset_sizes
+from millsight.selectors.ranking import Ranking, standardise, subset_sizes
 
 
 class SVRRFE(Ranking):

@@ -17,9 +17,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from millsight.data.portable import Portable
-from millsight.models.foreign import Foreign
-from millsight.models.forms import Network
+from millsight.forms.base import Network
+from millsight.forms.foreign import Foreign
+from millsight.portable import Portable
 
 LOADER_MODULE = "millsight_loader"
 PACKAGE = Path(__file__).parents[1]

@@ -10,8 +10,8 @@ from typing import Any
 
 from mlflow.entities import Dataset, LoggedModel, LoggedModelOutput, Metric, Run
 
+from millsight.bundle.bundle import Bundle
 from millsight.errors import StoreError
-from millsight.recipe.bundle import Bundle
 from millsight.tracking.connection import Rejected
 from millsight.tracking.registry import check_target, find_model
 from millsight.tracking.runs import as_params, milliseconds_now

@@ -12,8 +12,8 @@ from typing import Any
 import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
-from millsight.data.writing import write_table
 from millsight.errors import StoreError
+from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
 from millsight.tracking.connection import NotFound, Unreachable
 from millsight.tracking.owner import this_process, this_user

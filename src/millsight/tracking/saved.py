@@ -18,9 +18,9 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
-from millsight.data.portable import pack, unpack
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.recipe.bundle import Bundle
+from millsight.portable import pack, unpack
 from millsight.tracking.environment import LOADER_MODULE, check_code, requirements, write_code
 
 FORMAT_VERSION = 2

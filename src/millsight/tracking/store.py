@@ -21,8 +21,8 @@ from millsight.tracking.address import Address, current_address, database_of
 from millsight.tracking.connection import Connection, Rejected, opening
 from millsight.tracking.database import file_lock, is_ready, is_writable, make_ready, ready_copy, sqlite_uri
 from millsight.tracking.owner import is_dead
+from millsight.tracking.serving.view import VIEW_TAG, scores_view
 from millsight.tracking.tags import PROCESS_TAG
-from millsight.tracking.view import VIEW_TAG, scores_view
 
 PAGE_SIZE = 1000
 DATABASE_SERVERS = ("postgresql", "mysql", "mssql")

@@ -53,8 +53,8 @@ def compare(experiment: str | None = None, *, sweep: str | None = None) -> Compa
     sweep : str, optional
         The identifier of a sweep's run, in place of the newest.
     """
-    from millsight.report.comparison import comparison_figures, comparison_tables
-    from millsight.report.page import comparison_page
+    from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
+    from millsight.report.pages.page import comparison_page
 
     store = open_store()
     runs = _named_runs(store, experiment) if experiment is not None else _newest_runs(store, sweep)

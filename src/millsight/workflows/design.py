@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from millsight.advise.controls import Settings, bounds_of, named
-from millsight.advise.designs import best_designs
+from millsight.advise.designs.best import best_designs
+from millsight.advise.designs.problem import pose
+from millsight.advise.designs.sampling import latin_hypercube
 from millsight.advise.goals import TRIAL, Goal, goal_of
-from millsight.advise.plans import latin_hypercube
-from millsight.advise.problem import pose
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.recipe.bundle import Bundle
 
 log = logging.getLogger(__name__)
 

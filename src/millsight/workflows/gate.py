@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.data.identity import match_tables
+from millsight.bundle.bundle import Bundle
+from millsight.dataset.identity import match_tables
 from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
-from millsight.recipe.bundle import Bundle
 from millsight.tracking.registry import model_folder
 from millsight.tracking.runs import find_run, read_table
 from millsight.tracking.saved import load_folder

@@ -10,15 +10,16 @@ from typing import Any
 import pandas as pd
 from hydra.utils import instantiate
 
-from millsight.data.assembly import Assembly
-from millsight.data.bounds import parse_bounds
-from millsight.data.components import assemble_for
-from millsight.data.dataset import Dataset, Finding, Roles
-from millsight.data.joins import join_tables, joined_file
-from millsight.data.names import fitting, match_column
-from millsight.data.reading import ReadOptions, Source, read_source, source_from_frame
-from millsight.data.roles import examine
+from millsight.assembly.assembly import Assembly
+from millsight.assembly.joins import join_tables, joined_file
+from millsight.dataset.assembled_roles import assemble_for
+from millsight.dataset.bounds import parse_bounds
+from millsight.dataset.dataset import Dataset, Roles
+from millsight.dataset.roles import examine
 from millsight.errors import UserError
+from millsight.findings import Finding
+from millsight.names import fitting, match_column
+from millsight.tables.reading import ReadOptions, Source, read_source, source_from_frame
 
 SIMULATED = Finding("simulated", "These data are simulated: no mill produced them.")
 

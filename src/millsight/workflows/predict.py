@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from millsight.data.joins import join_tables, joined_file
-from millsight.data.reading import ReadOptions, Source, read_source, source_from_frame
-from millsight.data.writing import write_table
+from millsight.assembly.joins import join_tables, joined_file
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.evaluation.drift import Checkup, check_up
-from millsight.recipe.bundle import Bundle
+from millsight.monitor.checkup import Checkup, check_up
+from millsight.tables.reading import ReadOptions, Source, read_source, source_from_frame
+from millsight.tables.writing import write_table
 from millsight.tracking.registry import model_folder
 from millsight.tracking.saved import load_folder
 

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from joblib import Parallel, delayed
 
-from millsight.recipe.analysis import Analysis, Plan
+from millsight.analysis.analysis import Analysis, Plan
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
 from millsight.tracking import tags as tag
@@ -20,9 +20,9 @@ from millsight.tracking.registering import log_model, register
 from millsight.tracking.registry import headline_scores
 from millsight.tracking.runs import NEEDED_TAGS, TAGS_FILE, log_dataset, log_files, log_values, start_run
 from millsight.tracking.store import Store
-from millsight.workflows.config import Job, key_of
 from millsight.workflows.intake import Intake
 from millsight.workflows.run_names import is_setting
+from millsight.workflows.settings.compose import Job, key_of
 
 DESCRIPTION_SENTENCES = 2
 MODEL_SCORES = ("cv_", "baseline_", "beats_")  # The metrics that describe the model, and not the work of making it.
@@ -104,8 +104,8 @@ def record_inputs(store: Store, run: Any, setting: Setting) -> Any:
 
 def record(store: Store, run: Any, setting: Setting, analysis: Analysis, dataset: Any) -> int:
     """Gives the registered version."""
-    from millsight.report.page import About, run_page
-    from millsight.report.run import run_figures
+    from millsight.report.figures.for_run import run_figures
+    from millsight.report.pages.page import About, run_page
     from millsight.report.verdict import verdict
 
     images = draw(run_figures(analysis), setting.plan.workers)

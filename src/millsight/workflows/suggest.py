@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from millsight.advise.controls import Settings
-from millsight.advise.corrections import Corrections, controls_of, correct
+from millsight.advise.corrections.corrections import Corrections, controls_of, correct
 from millsight.advise.goals import TRIAL, goal_of
-from millsight.data.reading import Source
-from millsight.data.writing import check_destination, write_table
-from millsight.recipe.bundle import Bundle
+from millsight.bundle.bundle import Bundle
+from millsight.tables.reading import Source
+from millsight.tables.writing import check_destination, write_table
 from millsight.workflows.predict import load, read_inputs
 
 log = logging.getLogger(__name__)

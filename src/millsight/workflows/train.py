@@ -12,23 +12,24 @@ from typing import Any
 
 import pandas as pd
 
-from millsight.data.dataset import Dataset, Finding
-from millsight.data.names import listing
+from millsight.analysis.analysis import Analysis, Plan, analyse
+from millsight.bundle.bundle import Bundle
+from millsight.dataset.dataset import Dataset
 from millsight.errors import UserError
-from millsight.recipe.analysis import Analysis, Plan, analyse
-from millsight.recipe.bundle import Bundle
+from millsight.findings import Finding
+from millsight.names import listing
 from millsight.recipe.cache import Cache, RescueCache
-from millsight.recipe.estimate import estimate_seconds
+from millsight.recipe.duration import estimate_seconds
 from millsight.recipe.recipe import Recipe
 from millsight.tracking.caller import current_caller, without_autologging
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.runs import finishing, report_address
 from millsight.tracking.store import Store, open_store
-from millsight.workflows.compute import pool
-from millsight.workflows.config import Job, as_overrides, compose
 from millsight.workflows.intake import Intake, take_in
-from millsight.workflows.parts import build_plan, build_recipe
 from millsight.workflows.record import Setting, open_run, record, record_inputs
+from millsight.workflows.running.pool import pool
+from millsight.workflows.settings.build import build_plan, build_recipe
+from millsight.workflows.settings.compose import Job, as_overrides, compose
 
 log = logging.getLogger("millsight")
 

@@ -1,0 +1,1 @@
+"""The smallest change that brings a row within its limits."""

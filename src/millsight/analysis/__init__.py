@@ -1,0 +1,1 @@
+"""Everything that a run computes from its validated recipe."""

@@ -1,0 +1,1 @@
+"""Formulas, joins, and one row from a batch's components."""

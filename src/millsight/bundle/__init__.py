@@ -1,0 +1,1 @@
+"""The model that is saved and served."""

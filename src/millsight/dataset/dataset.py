@@ -1,0 +1,61 @@
+"""What the user says about a table's columns, and the table once its roles are settled."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from millsight.dataset.bounds import Bounds, BoundsRule
+from millsight.findings import Finding
+
+Task = Literal["regression", "classification"]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names as the user typed them. For `group`, `time` and `baseline`, None decides and "none" turns off.
+
+    A `time` of "rows" is the order of the rows.
+    """
+
+    target: str
+    outcomes: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()  # True inputs, whatever the checks suspect.
+    categories: tuple[str, ...] = ()  # Numbers that are names.
+    group: str | None = None
+    time: str | None = None
+    baseline: str | None = None
+    product: str | None = None
+    task: Task | None = None
+    defect: str | None = None
+    keep_classes: tuple[str, ...] = ()
+    bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows that have a target, ready to split."""
+
+    X: pd.DataFrame  # Float columns and text columns, with NaN for blanks.
+    y: np.ndarray  # Floats, or positions in `classes`.
+    target: str
+    groups: np.ndarray  # Rows with one code share a fold: repeats and lots.
+    rows: np.ndarray  # Each row's position in the table that was examined.
+    classes: tuple[str | int | float | bool, ...] = ()  # As typed. Of two, the second is the defect.
+    defect: int | None = None  # A position in `classes`.
+    times: np.ndarray | None = None  # Floats that order the rows.
+    group_column: str | None = None
+    time_column: str | None = None  # None where `times` come from the order of the rows.
+    baseline: pd.Series | None = None  # A category whose mean is the baseline to beat.
+    products: pd.Series | None = None
+    identifiers: pd.Series | None = None  # What the user calls each row.
+    findings: tuple[Finding, ...] = ()
+    labels: pd.DataFrame | None = None  # The identifiers, lots and dates, which tell apart rows with equal cells.
+    bounds_rule: BoundsRule = BoundsRule()  # noqa: RUF009 (frozen)
+    has_defect: bool = True  # False where no class stands out as one, and `defect` only picks the class to explain.
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"

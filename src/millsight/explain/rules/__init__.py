@@ -1,0 +1,1 @@
+"""Short lists of rules that mimic a classifier."""

@@ -1,0 +1,1 @@
+"""What a fitted model computes, as plain arrays."""

@@ -1,0 +1,1 @@
+"""Weigh several models by their held-out predictions."""

@@ -1,0 +1,1 @@
+"""Fill, scale and encode a table's inputs as a matrix."""

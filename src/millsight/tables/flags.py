@@ -1,0 +1,39 @@
+"""Yes and no, which one program writes as TRUE and FALSE and the next as 1 and 0."""
+
+from collections.abc import Collection
+
+from millsight.tables.cells import spelling
+
+TRUE_AND_FALSE = ("true false", "wahr falsch", "vrai faux", "verdadero falso", "verdadeiro falso", "vero falso")
+OTHER_PAIRS = ("yes no", "y n", "t f", "on off", "ja nein", "oui non", "sí no", "是 否")
+DIGITS = {"1": True, "1.0": True, "1,0": True, "0": False, "0.0": False, "0,0": False}
+
+
+def _meanings(pairs: Collection[str]) -> dict[str, bool]:
+    return {word: meaning for pair in pairs for word, meaning in zip(pair.split(), (True, False), strict=True)}
+
+
+BOOLEANS = DIGITS | _meanings(TRUE_AND_FALSE)
+MEANINGS = BOOLEANS | _meanings(OTHER_PAIRS)
+
+
+def meaning_of(text: str) -> bool | None:
+    """Whether a cell says yes or no.
+
+    >>> [meaning_of(text) for text in ("TRUE", "0", "Yes", "ring")]
+    [True, False, True, None]
+    """
+    return MEANINGS.get(spelling(text))
+
+
+def is_flag(levels: Collection[str]) -> bool:
+    """Whether a category's levels are a yes and a no."""
+    return len(levels) == 2 and {meaning_of(level) for level in levels} == {True, False}
+
+
+def mixes_booleans(texts: Collection[str]) -> bool:
+    """Whether the texts are only TRUE, FALSE, 1 and 0, and not only digits, as where two exports were pasted."""
+    if len(texts) > len(BOOLEANS):
+        return False
+    spelt = {spelling(text) for text in texts} - {""}
+    return spelt <= BOOLEANS.keys() and not spelt <= DIGITS.keys()

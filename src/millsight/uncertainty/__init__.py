@@ -1,0 +1,1 @@
+"""Intervals, calibrated probabilities and the training domain."""

@@ -1,0 +1,1 @@
+"""Launch jobs, and share the cores among them."""

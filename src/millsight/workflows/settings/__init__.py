@@ -1,0 +1,1 @@
+"""From arguments and Hydra to the parts of a run."""

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from millsight.assembly.joins import join_tables
+from millsight.errors import UserError
+
+LEFT = pd.DataFrame({"lot": [2.0, 1, 2, np.nan], "code": [7.0, np.nan, 7, 9], "speed": [1.0, 2, 3, 4]})
+
+
+def test_rows_keep_their_order_and_shared_columns_are_kept_once_or_apart(caplog):
+    right = pd.DataFrame({"lot": ["1", "2", None, "x", "x"], "code": [5.0, 7, 0, 0, 0], "speed": [8.0, 9, 0, 0, 0]})
+    expected = LEFT.assign(**{"code": [7.0, 5, 7, 9], "speed (joined)": [9, 8, 9, np.nan]})
+    pd.testing.assert_frame_equal(join_tables(LEFT, right, "lot"), expected)
+    assert "1 rows have no partner" in caplog.text and "disagree on 'speed'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("right", "message"),
+    [
+        ({"lot": [1.0, 1.0]}, "multiply rows: the joined table repeats 1"),
+        ({"lot": ["L1"]}, "No row finds a partner"),
+        ({"Lot": [1.0]}, "joined table has no column 'lot'"),
+    ],
+)
+def test_bad_joins_are_named(right, message):
+    with pytest.raises(UserError, match=message):
+        join_tables(LEFT, pd.DataFrame(right), "lot")
+
+
+def test_the_two_tablet_files_join_on_batch(shared):
+    laboratory = pd.read_csv(shared / "data/tablets_laboratory.csv")
+    process = pd.read_csv(shared / "data/tablets_process.csv", sep=";").sample(frac=1, random_state=0)
+    joined = join_tables(laboratory, process, "batch")
+    pd.testing.assert_frame_equal(joined, laboratory.merge(process, on=["batch", "code"]))
+
+
+def test_keys_match_without_case_spacing_or_leading_zeros_unless_those_tell_keys_apart():
+    right = pd.DataFrame({"lot": ["b 12", "007", "100"], "x": [1.0, 2, 3]})
+    assert join_tables(pd.DataFrame({"lot": ["100", "7", "B12"]}), right, "lot").x.tolist() == [3, 2, 1]
+    right = pd.DataFrame({"lot": ["07", "7"], "x": [1.0, 2]})
+    assert join_tables(pd.DataFrame({"lot": ["7", "07"]}), right, "lot").x.tolist() == [2, 1]

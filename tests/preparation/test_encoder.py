@@ -1,0 +1,26 @@
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from millsight.preparation.encoder import Preparation
+from tests.tables import mill
+
+
+def test_it_prepares_as_scikit_learn_does_and_learns_from_its_rows_alone():
+    old, new = mill().drop(columns="y"), mill(seed=1).drop(columns="y").replace({"line": {"C": "unseen"}})
+    encoder = Preparation().learn(old)
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    text = OneHotEncoder(categories=[list(encoder.levels[-1])], handle_unknown="ignore")
+    expected = make_column_transformer((numbers, list(old)[:4]), (text, ["line"])).fit(old).transform(new)
+    np.testing.assert_allclose(encoder(new), expected, atol=1e-12)
+    assert encoder.players.tolist() == [0, 1, 2, 3, 4, 4, 4]
+
+
+def test_the_carpet_papers_preparation():
+    table = pd.DataFrame({"x": [*range(19), 1000.0], "mostly blank": [1.0, 2.0] * 4 + [np.nan] * 12, "same": 1.0})
+    encoder = Preparation("minmax", max_missing=0.55, cap_outliers=3).learn(table)
+    assert encoder.columns == ("x",)
+    np.testing.assert_allclose(encoder(table)[[0, 9, 18, 19], 0], [0, 0.5, 1, 1])
