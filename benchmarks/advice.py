@@ -53,7 +53,7 @@ PROCESSES = {  # The simulator, its target and law, the controls, and the limits
 def fit(table, roles, assembly=None, selector=None):
     source = source_from_frame(table)
     data = examine(assembly(source.table, (roles.target,)) if assembly else source.table, roles)
-    recipe = Recipe(AutoClassifier() if data.classes else AutoRegressor(), selector)
+    recipe = Recipe(AutoClassifier() if data.task.labels else AutoRegressor(), selector)
     return analyse(source, assembly, data, recipe, Plan(Folds("kfold" if data.times is None else "forward"))).bundle
 
 

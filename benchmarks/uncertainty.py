@@ -19,6 +19,7 @@ from sklearn.model_selection import PredefinedSplit
 from benchmarks.harness import accuracy_tasks
 from millsight.analysis.analysis import Plan, analyse
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.task import Classification, Regression
 from millsight.models import AutoClassifier, AutoRegressor
 from millsight.preparation.encoder import UNSEEN
 from millsight.recipe.recipe import Recipe
@@ -35,7 +36,9 @@ def analysed(task, train):
     if key not in ANALYSES:
         X, y = task.X.iloc[train], task.y.to_numpy()[train]
         classes = tuple(range(task.y.max() + 1)) if task.classification else ()
-        data = Dataset(X, y, "y", task.groups[train], train, classes=classes, defect=1 if classes else None)
+        data = Dataset(
+            X, y, "y", task.groups[train], train, task=Classification(labels=classes) if classes else Regression()
+        )
         model = AutoClassifier() if classes else AutoRegressor()
         ANALYSES[key] = analyse(source_from_frame(X), None, data, Recipe(model), Plan())
     return ANALYSES[key]
@@ -84,7 +87,7 @@ def flags(task, seed):
         codes = new.copy()
         for columns, values in cells:
             codes[np.arange(len(new)), columns] = values
-        return np.mean(domain.strangeness(codes, encoder.expand(codes)) > 1)
+        return np.mean(domain.novelty(codes, encoder.expand(codes)) > 1)
 
     found, j = {"ordinary (target ≤ 0.03)": flagged()}, rng.choice(numeric, len(new))
     strongest = [encoder.columns.index(name) for name in analysis.insight.importance.index]

@@ -73,7 +73,7 @@ def store(empty_folder, blank_database):
 def three_versions(tmp_path_factory, blank_database):
     """A store's folder with a model `y`: a tree as version 1, then a sweep with a linear model and a tree."""
     from millsight.cli.main import main
-    from tests.tables import QUICK, mill
+    from tests.samples import QUICK, mill
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("trained"))

@@ -1,4 +1,4 @@
-"""Column names as people type them, and lists of them in messages."""
+"""Column names as people type them."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from millsight.errors import UserError
+from millsight.wording import listing
 
 
 def loose(name: str) -> str:
@@ -58,13 +59,3 @@ def nearest(name: str, columns: Iterable[str]) -> str:
     close = get_close_matches(loose(name), keys, n=1) or [key for key in keys if loose(name) in key]
     offer = f"Did you mean {keys[close[0]]!r}?" if close else f"The columns are {listing(keys.values(), 12)}."
     return offer if name.isascii() or offer.isascii() else f"{offer} If letters look wrong, set data.read.encoding."
-
-
-def listing(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, with text in quotes.
-
-    >>> listing(["a", 2, 3], most=2)
-    "'a', 2 and 1 more"
-    """
-    shown = [repr(str(item)) if isinstance(item, str) else str(item) for item in items]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")

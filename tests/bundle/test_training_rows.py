@@ -5,7 +5,7 @@ import pytest
 from millsight.models import LinearClassifier, LinearRegressor
 from millsight.workflows.predict import predict, read_inputs
 from tests import plants
-from tests.tables import mill
+from tests.samples import mill
 
 
 def few_settings(rows, seed):

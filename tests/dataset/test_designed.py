@@ -79,14 +79,14 @@ def test_grades_say_what_was_assumed():
     said = {finding.kind: finding for finding in examine(table, Roles("y")).findings}
     assert "data.task=classification" in said["graded_target"].action
     classes = examine(table[1:], Roles("y", task="classification"))
-    assert not classes.has_defect and any("stands out as the defect" in one.message for one in classes.findings)
+    assert not classes.task.has_defect and any("stands out as the defect" in one.message for one in classes.findings)
 
 
 @pytest.mark.parametrize("labels", [("fail", "fail", "pass"), ("streaky", "streaky", "OK"), ("NG", "NG", "A", "B")])
 def test_a_common_defect_is_known_by_its_name(labels):
     table = factorial().sample(84, replace=True, random_state=0).assign(y=np.resize(labels, 84))
     data = examine(table, Roles("y"))
-    assert data.has_defect and data.classes[data.defect] == labels[0]
+    assert data.task.has_defect and data.task.labels[data.task.defect] == labels[0]
 
 
 def test_lost_runs_stop_nothing_and_a_verdict_stops_even_a_small_table():

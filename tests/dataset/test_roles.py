@@ -74,17 +74,17 @@ def test_rows_without_a_target_are_dropped_and_counted():
 def test_labels_stay_as_typed_and_the_rarer_is_the_defect(classes):
     table = mill(y=[classes[int(i % 5 == 0)] for i in ROW])
     data = examine(table, Roles("y"))
-    assert repr(data.classes) == repr(classes)
-    assert (data.defect, data.y.sum()) == (1, 20)
-    assert examine(table, Roles("y", defect=str(classes[0]).lower())).classes == classes[::-1]
+    assert repr(data.task.labels) == repr(classes)
+    assert (data.task.defect, data.y.sum()) == (1, 20)
+    assert examine(table, Roles("y", defect=str(classes[0]).lower())).task.labels == classes[::-1]
 
 
 def test_task_and_kept_classes():
     table = mill(y=ROW % 7 % 3)
-    assert examine(table, Roles("y")).task == "regression"
-    assert examine(table, Roles("y", task="classification")).classes == (0, 1, 2)
+    assert examine(table, Roles("y")).task.name == "regression"
+    assert examine(table, Roles("y", task="classification")).task.labels == (0, 1, 2)
     kept = examine(table, Roles("y", keep_classes=("0", "2")))
-    assert (kept.classes, len(kept.y)) == ((0, 2), (ROW % 7 % 3 != 1).sum())
+    assert (kept.task.labels, len(kept.y)) == ((0, 2), (ROW % 7 % 3 != 1).sum())
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from millsight.preparation.encoder import Preparation
-from tests.tables import mill
+from tests.samples import mill
 
 
 def test_it_prepares_as_scikit_learn_does_and_learns_from_its_rows_alone():
@@ -16,7 +16,7 @@ def test_it_prepares_as_scikit_learn_does_and_learns_from_its_rows_alone():
     text = OneHotEncoder(categories=[list(encoder.levels[-1])], handle_unknown="ignore")
     expected = make_column_transformer((numbers, list(old)[:4]), (text, ["line"])).fit(old).transform(new)
     np.testing.assert_allclose(encoder(new), expected, atol=1e-12)
-    assert encoder.players.tolist() == [0, 1, 2, 3, 4, 4, 4]
+    assert encoder.input_of_column.tolist() == [0, 1, 2, 3, 4, 4, 4]
 
 
 def test_the_carpet_papers_preparation():

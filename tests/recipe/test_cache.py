@@ -16,7 +16,7 @@ from millsight.forms.foreign import Foreign
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.tuning import Search, distribution
-from tests.tables import graded, mill
+from tests.samples import graded, mill
 
 SMALL = ["validation.outer_folds=2", "compute.workers=1"]
 

@@ -21,7 +21,7 @@ from millsight.recipe.recipe import Recipe
 from millsight.recipe.tuning import Search, distribution
 from millsight.recipe.validation import validate
 from millsight.selectors import RFESHAP, SVRRFE, Boruta, Chi2, Lasso, MutualInfo, Pearson
-from tests.tables import graded, mill
+from tests.samples import graded, mill
 
 SPACE = {"C": distribution({"low": 0.1, "high": 100.0, "log": True})}
 

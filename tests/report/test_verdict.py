@@ -67,7 +67,7 @@ def test_beating_a_bad_baseline_is_only_a_rough_guide(quantity):
 
 @pytest.mark.parametrize(("called", "headline"), [(0, "Misses most defects"), (1, "Better than the baseline")])
 def test_the_banner_says_when_defects_are_missed(grades, called, headline):
-    y, defect = grades.data.y[grades.validation.rows], grades.data.defect
+    y, defect = grades.data.y[grades.validation.rows], grades.data.task.defect
     decided = y if called else np.where(y == defect, (defect + 1) % 4, y)
     changed = replace(grades, assessment=replace(grades.assessment, decided=decided))
     assert text(changed, {"beats_baseline": 1, "cv_brier": 0.1, "baseline_brier": 0.5}).startswith(headline)

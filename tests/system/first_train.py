@@ -18,7 +18,7 @@ from sqlalchemy.engine import Engine
 
 import millsight.report.figures.for_run
 from millsight.cli.main import main
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 COMMAND = ["train", "mill.csv", "--target", "y", *QUICK]
 FILE_EVENTS = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "sqlite3.connect")

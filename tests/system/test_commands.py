@@ -9,8 +9,8 @@ import pytest
 
 from millsight.tracking.runs import read_table
 from millsight.tracking.store import open_store
+from tests.samples import QUICK, mill
 from tests.system.processes import free_port, kill_family, millsight, running, wait_until
-from tests.tables import QUICK, mill
 
 pytestmark = pytest.mark.system
 STRENGTH = "Compressive Strength (28-day)(Mpa)"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.samples import graded, mill
 from tests.system.processes import ROOT, environment, millsight
-from tests.tables import graded, mill
 
 pytestmark = pytest.mark.system
 SMALL = {

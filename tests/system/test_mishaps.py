@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import millsight as api
+from tests.samples import QUICK, mill
 from tests.system.processes import ROOT, environment, millsight, running, wait_until
-from tests.tables import QUICK, mill
 
 pytestmark = [pytest.mark.system, pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes")]
 MILLSIGHT = [sys.executable, "-m", "millsight"]

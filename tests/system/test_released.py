@@ -13,8 +13,8 @@ import pytest
 
 from millsight.tracking.serving.ui import newest_runs_page
 from millsight.tracking.store import open_store
+from tests.samples import QUICK, graded, mill
 from tests.system.processes import ROOT, environment
-from tests.tables import QUICK, graded, mill
 
 pytestmark = pytest.mark.system
 RELEASE = "ccb9af5"

@@ -17,8 +17,8 @@ from distributed import Client
 
 import millsight as api
 from millsight.data import carpet
+from tests.samples import QUICK, mill
 from tests.system.processes import ROOT, free_port, kill_family, listening, millsight, running, wait_until
-from tests.tables import QUICK, mill
 
 pytestmark = pytest.mark.system
 COMPOSE = yaml.safe_load((ROOT / "docker" / "compose.yaml").read_text(encoding="utf-8"))["services"]

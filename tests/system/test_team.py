@@ -16,8 +16,8 @@ import millsight as api
 from millsight.errors import StoreError
 from millsight.recipe.recipe import Recipe
 from millsight.tracking.tags import PROCESS_TAG
+from tests.samples import QUICK, mill
 from tests.system.processes import environment, free_port, kill_family, running
-from tests.tables import QUICK, mill
 
 pytestmark = pytest.mark.system
 

@@ -3,7 +3,7 @@ import pandas as pd
 
 from millsight.tables.plain import plain_rows
 from millsight.tables.reading import conform, read_csv_bytes, source_from_frame
-from tests.tables import mill
+from tests.samples import mill
 
 CELLS = ["1", "-999", "0", "1.234", "1e3", "007", "", "A", "b", "Total", "1,5", " 2", "12%"]
 

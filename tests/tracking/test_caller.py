@@ -17,7 +17,7 @@ import millsight
 from millsight.tracking.address import current_address
 from millsight.tracking.registry import model_folder
 from millsight.tracking.tags import PARENT_TAG
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 TUNED = ["model=svr", "optimizer.n_trials=2", "validation.outer_folds=2", "compute.workers=1"]
 

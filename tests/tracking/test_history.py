@@ -14,7 +14,7 @@ from mlflow import MlflowClient
 
 from millsight.cli.main import main
 from millsight.tracking.store import open_store
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 WRITES = ("create_", "delete_", "finalize_", "log_", "set_", "update_")
 picks = st.integers(0, 5)

@@ -18,7 +18,7 @@ from millsight.tracking.owner import this_process
 from millsight.tracking.registry import catalogue, model_folder
 from millsight.tracking.store import open_store
 from millsight.tracking.tags import LOCK_PREFIX, PARENT_TAG
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 
 def run_of(client, version):

@@ -15,7 +15,7 @@ import millsight
 from millsight.data import carpet, yarn
 from millsight.errors import UserError
 from millsight.tracking.saved import FORMAT_VERSION, read_bundle, save_model
-from tests.tables import graded, mill
+from tests.samples import graded, mill
 
 SAVED = Path(__file__).resolve().parents[1] / "saved_models"
 FAMILIES = sorted(path.name.removesuffix(".yaml") for path in files("millsight.conf").joinpath("model").iterdir())

@@ -17,7 +17,7 @@ from millsight.errors import StoreError
 from millsight.tracking.address import current_address, without_secrets
 from millsight.tracking.database import make_ready
 from millsight.tracking.store import open_store
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 DATABASE = Path("mlruns/mlflow.db")
 

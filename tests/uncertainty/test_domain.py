@@ -20,8 +20,8 @@ def checker(table):
 
     def check(new):
         codes = encoder.codes(new)
-        strange = domain.strangeness(codes, encoder.expand(codes)) > 1
-        return strange.mean(), set(domain.culprits(encoder, codes[strange], encoder.expand(codes[strange])))
+        strange = domain.novelty(codes, encoder.expand(codes)) > 1
+        return strange.mean(), set(domain.explain_novelty(encoder, codes[strange], encoder.expand(codes[strange])))
 
     return check
 
@@ -41,8 +41,8 @@ def test_the_quick_test_clears_no_row_that_is_flagged_alone(width):
     domain = learn_domain(encoder, encoder.codes(table))
     new = rows(400, width, 1, noise=0.4).assign(x0=lambda new: (1.2 * new.x0).mask(new.index % 50 == 1))
     codes = encoder.codes(new.assign(line=new.line.mask(new.index % 40 == 0, "c")))
-    alone = [domain.strangeness(row[None], encoder.expand(row[None]))[0] for row in codes]
-    np.testing.assert_allclose(domain.strangeness(codes, encoder.expand(codes)), alone, rtol=1e-4)
+    alone = [domain.novelty(row[None], encoder.expand(row[None]))[0] for row in codes]
+    np.testing.assert_allclose(domain.novelty(codes, encoder.expand(codes)), alone, rtol=1e-4)
     assert 0.05 < np.mean(np.array(alone) > 1) < 0.6
 
 
@@ -93,7 +93,7 @@ def test_a_sensor_that_the_model_relies_on_is_watched_however_it_spikes():
     domain = learn_domain(encoder, encoder.codes(table), importance=1 / np.arange(1, 201))
 
     def flagged(rows):
-        return np.mean(domain.strangeness(encoder.codes(rows), encoder(rows)) > 1)
+        return np.mean(domain.novelty(encoder.codes(rows), encoder(rows)) > 1)
 
     assert flagged(new) < 0.04
     assert all(flagged(new[:5].assign(**{name: 1.5 * table[name].max()})) == 1 for name in table.columns[:15])

@@ -7,7 +7,7 @@ import pytest
 import millsight
 from millsight.tracking.tags import LABEL_TAG, PARENT_TAG
 from millsight.workflows.run_names import run_names
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 
 def test_across_sweeps_the_winner_is_named_whole_and_is_what_promote_takes(trained, cli):

@@ -4,7 +4,7 @@ import pytest
 import millsight
 from millsight.errors import Refusal
 from tests import plants
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
 WEAK = ["model=decision_tree", *QUICK[1:]]

@@ -8,7 +8,7 @@ import pytest
 from millsight.workflows.intake import take_in
 from millsight.workflows.settings.compose import as_overrides, compose
 from tests.advise import mills
-from tests.tables import mill
+from tests.samples import mill
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import millsight
 from millsight.errors import Refusal, UserError
 from millsight.tracking.runs import read_table
 from millsight.tracking.tags import PARENT_TAG
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
 WEAK = ["model=decision_tree", *QUICK[1:]]

@@ -8,7 +8,7 @@ import pytest
 
 import millsight
 from millsight.tracking.registry import catalogue
-from tests.tables import QUICK, graded, mill
+from tests.samples import QUICK, graded, mill
 
 AWKWARD = {"speed": "速度 (m/min)", "heat": "cost $a$, [${x}] %", "dust": "=1+1", "y": "strength/(cN/tex) 'dry'"}
 

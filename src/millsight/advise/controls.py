@@ -12,8 +12,9 @@ import pandas as pd
 
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.names import fitting, listing, match_column, nearest
+from millsight.names import fitting, match_column, nearest
 from millsight.preparation.encoder import BLANK, level_of
+from millsight.wording import listing
 
 log = logging.getLogger(__name__)
 

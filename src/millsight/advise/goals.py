@@ -9,8 +9,9 @@ from scipy.special import expit, logit
 from millsight.advise.controls import number
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.names import fitting, listing
+from millsight.names import fitting
 from millsight.preparation.encoder import level_of
+from millsight.wording import listing
 
 ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."
@@ -20,7 +21,7 @@ class Outlook(NamedTuple):
     value: np.ndarray  # A quantity, or the log-odds of failing.
     lower: np.ndarray  # The ends of its interval.
     upper: np.ndarray
-    strangeness: np.ndarray  # Above 1 is out of range.
+    novelty: np.ndarray  # Above 1 is out of range.
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,12 @@ class Goal:
     def outlook(self, codes: np.ndarray) -> Outlook:
         bundle = self.bundle
         matrix = bundle.encoder_.expand(codes)
-        columns, strangeness = bundle.columns(codes, matrix, self.level), bundle.domain.strangeness(codes, matrix)
+        columns, novelty = bundle.columns(codes, matrix, self.level), bundle.domain.novelty(codes, matrix)
         if not bundle.classes:
-            return Outlook(columns["prediction"], columns["lower"], columns["upper"], strangeness)
+            return Outlook(columns["prediction"], columns["lower"], columns["upper"], novelty)
         passing = columns[f"probability_{bundle.classes[self.wanted]}"]
         risk = -logit(passing.clip(1e-12, 1 - 1e-12))
-        return Outlook(risk, risk - self.error, risk + self.error, strangeness)
+        return Outlook(risk, risk - self.error, risk + self.error, novelty)
 
     def miss(self, value: np.ndarray) -> np.ndarray:
         """How far values are outside the limits. Inside, it is the distance to the nearer limit, negated."""

@@ -68,7 +68,7 @@ class Analysis:
             "shap_pairs": insight.pairs,
             "bends": pd.DataFrame(bends),
             "worst_rows": insight.worst,
-            "findings": pd.DataFrame([vars(finding) for finding in self.data.findings]),
+            "findings": pd.DataFrame([finding.as_record() for finding in self.data.findings]),
         }
         for method, report in self.rules.items():
             tables |= {f"rules_{method}": report.table, f"rules_{method}_by_product": report.by_product}
@@ -147,7 +147,7 @@ def _bundle(
         domain=learn_domain(encoder, codes, data.groups, insight.importance[inputs].to_numpy()),
         intervals=assessment.intervals,
         calibration=assessment.calibration,
-        classes=data.classes,
+        classes=data.task.labels,
         rules=rules,
         ranges=ranges_of(source.table[needed]),
         metrics=assessment.metrics,

@@ -49,9 +49,9 @@ def assess(
     rows = validation.rows
     y, groups = data.y[rows], data.groups[rows]
     part = validation.fold if len(validation.splits) > 1 else np.unique(groups, return_inverse=True)[1] % 5
-    result = _classes(data, validation, part, costs) if data.classes else _quantities(data, validation, part, level)
+    result = _classes(data, validation, part, costs) if data.task.labels else _quantities(data, validation, part, level)
     passed, p = beats_baseline(y, result.predicted, result.baseline, _clusters(data, validation, result))
-    if data.classes and len(np.unique(y)) < 2:  # A model that calls every row good would win.
+    if data.task.labels and len(np.unique(y)) < 2:  # A model that calls every row good would win.
         passed = False
     training_rows = float(np.mean([len(train) for train, _ in validation.splits]))
     result.metrics.update(beats_baseline=float(passed), baseline_p=p, fold_overlap=overlap(len(rows), training_rows))
@@ -109,7 +109,7 @@ def _quantities(data: Dataset, validation: Validation, part: np.ndarray, level: 
 
 def _classes(data: Dataset, validation: Validation, part: np.ndarray, costs: tuple[float, float] | None) -> Assessment:
     y, fold, guess = data.y[validation.rows], validation.fold, baseline_predictions(data, validation.splits)
-    levels = np.log([1 + np.bincount(data.y[a], minlength=len(data.classes)) for a, _ in validation.splits])
+    levels = np.log([1 + np.bincount(data.y[a], minlength=len(data.task.labels)) for a, _ in validation.splits])
 
     def learn(evidence: np.ndarray, rows: np.ndarray | slice, level: np.ndarray) -> Calibration:
         """In time, each fold's model starts from the defect rate so far. Evidence counts from that level."""
@@ -138,10 +138,10 @@ def _classes(data: Dataset, validation: Validation, part: np.ndarray, costs: tup
     errors = standard_errors(lambda rows: class_metrics(y[rows], shares[rows], decided[rows], fold[rows]), groups)
     metrics = _named(class_metrics(y, shares, decided, fold), errors, class_metrics(y, baseline, guessed, fold))
     calibration = learn(validation.predicted, slice(None), np.log(1 + np.bincount(data.y)))
-    labels = np.array(data.classes)
+    labels = np.array(data.task.labels)
     if len(labels) == 2:
         metrics["threshold"] = calibration.threshold
-    named = {f"probability_{label}": share for label, share in zip(data.classes, shares.T, strict=True)}
+    named = {f"probability_{label}": share for label, share in zip(data.task.labels, shares.T, strict=True)}
     table = pd.DataFrame({"actual": labels[y], "prediction": labels[decided], **named})
     return Assessment(
         metrics, table, shares, baseline, decided, calibration=calibration, fold_calibrations=calibrations

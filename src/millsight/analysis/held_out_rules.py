@@ -44,7 +44,7 @@ def held_out_rules(
     data: Dataset, validation: Validation, assessment: Assessment, method: str, seed: int, workers: int
 ) -> tuple[RuleList, RuleReport]:
     assert assessment.calibration and assessment.decided is not None
-    defect = data.defect
+    defect = data.task.defect
     assert defect is not None
     jobs = [(Decider(validation.final, assessment.calibration), data.X)]
     for fit, calibration, (train, _) in zip(
@@ -55,4 +55,4 @@ def held_out_rules(
     flagged = np.zeros(len(data.y), dtype=bool)
     flagged[validation.rows] = assessment.decided == defect
     folds = [(rules, test) for rules, (_, test) in zip(lists, validation.splits, strict=True)]
-    return final.relabel(data.classes), score_rules(final, folds, data.X, data.y == defect, flagged, data.products)
+    return final.relabel(data.task.labels), score_rules(final, folds, data.X, data.y == defect, flagged, data.products)

@@ -10,10 +10,11 @@ from millsight.analysis.assessment import Assessment
 from millsight.bundle.predictor import COALITIONS, Predictor
 from millsight.dataset.dataset import Dataset
 from millsight.explain.bends import Bend, curvature, find_bend
-from millsight.explain.shapley.dispatch import affordable, cost, sample_rows
+from millsight.explain.shapley.dispatch import affordable, cost
 from millsight.explain.shapley.game import Attribution
 from millsight.recipe.recipe import EXPLANATION_BUDGET
 from millsight.recipe.validation import Validation
+from millsight.sampling import sample_rows
 
 PAIRED = 12  # The strongest inputs, whose interactions are computed.
 IMPORTANT = 8  # The strongest inputs, which are examined for a bend.
@@ -64,12 +65,12 @@ class Insight:
 def explain(data: Dataset, validation: Validation, assessment: Assessment, workers: int = 1) -> Insight:
     predictor = validation.final.predictor_
     encoder, form = predictor.encoder, predictor.exact_form()
-    rows = sample_rows(len(data.y), affordable(form, len(encoder.players), EXPLANATION_BUDGET, COALITIONS)[0])
+    rows = sample_rows(len(data.y), affordable(form, len(encoder.input_of_column), EXPLANATION_BUDGET, COALITIONS)[0])
     cells = data.X.iloc[rows][list(encoder.columns)].set_axis(pd.Index(data.rows[rows] + 1, name="row"))
-    if cost(form, len(encoder.players), COALITIONS) * len(rows) * len(predictor.background) < 2e8:
+    if cost(form, len(encoder.input_of_column), COALITIONS) * len(rows) * len(predictor.background) < 2e8:
         workers = 1
-    label = data.defect or 0
-    output = label if len(data.classes) > 2 else 0
+    label = data.task.defect or 0
+    output = label if len(data.task.labels) > 2 else 0
     among = tuple(range(cells.shape[1])) if cells.shape[1] <= PAIRED else ()
     found = _attribute(predictor, cells, among, workers)
     order = np.argsort(-np.abs(found.values[..., output]).mean(axis=0), kind="stable")
@@ -99,7 +100,7 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
         method=found.method,
         standard_error=float(np.sqrt(np.mean(found.variance))),
         output_scale=predictor.output_scale,
-        label=data.classes[label] if data.classes else None,
+        label=data.task.labels[label] if data.task.labels else None,
         interactions=matrix.loc[strongest[:PAIRED], strongest[:PAIRED]],
         bends=bends,
         missed_bends=missed_bends,
@@ -127,12 +128,12 @@ def _bend(name: str, label: int, data: Dataset, validation: Validation, assessme
             codes = np.tile(predictor.background[:: -(-len(predictor.background) // 20)], (len(grid), 1, 1))
             codes[..., predictor.encoder.columns.index(name)] = grid[:, None]
             predicted = predictor(predictor.encoder.expand(codes.reshape(-1, codes.shape[2])))
-            if data.classes:
+            if data.task.labels:
                 predicted = assessment.fold_calibrations[fold].probabilities(predicted)[:, label]
             curve = predicted.reshape(len(grid), -1).mean(axis=1)
             effect[own] = np.interp(x[own], grid, curve - curve.mean())
     y = data.y[validation.rows]
-    residual = (y == label) - assessment.predicted[:, label] if data.classes else y - assessment.predicted
+    residual = (y == label) - assessment.predicted[:, label] if data.task.labels else y - assessment.predicted
     return find_bend(x, effect, residual, validation.fold)
 
 

@@ -93,14 +93,14 @@ class Bundle(Portable, tag="bundle"):
             strange = codes[added["out_of_range"]]
             added["reasons"] = np.array(self.predictor.reasons(table), dtype=object)
             added["out_of_range_reason"] = np.full(len(table), "", dtype=object)
-            added["out_of_range_reason"][added["out_of_range"]] = self.domain.culprits(
+            added["out_of_range_reason"][added["out_of_range"]] = self.domain.explain_novelty(
                 self.encoder_, strange, self.encoder_.expand(strange)
             )
         return pd.DataFrame(added, copy=False)
 
     def _added(self, codes: np.ndarray, level: float | None) -> dict[str, np.ndarray]:
         matrix = self.encoder_.expand(codes, "F")  # As pandas lays it out.
-        return self.columns(codes, matrix, level) | {"out_of_range": self.domain.strangeness(codes, matrix) > 1}
+        return self.columns(codes, matrix, level) | {"out_of_range": self.domain.novelty(codes, matrix) > 1}
 
     def columns(self, codes: np.ndarray, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
         if self.calibration:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from millsight.bundle.predictor import Predictor
-from millsight.explain.shapley.dispatch import sample_rows
 from millsight.portable import Portable
 from millsight.preparation.encoder import UNSEEN, Encoder
+from millsight.sampling import sample_rows
 
 BLANK, NEW_LEVEL, RARE_LEVEL = range(3)
 USUAL_FACTORS = np.array([1.3, 2.5, 1.0])  # On each kind's variance, as models understate effects.
@@ -69,7 +69,7 @@ def learn_ignorance(predictor: Predictor, codes: np.ndarray, needed: np.ndarray)
         plain = replace(encoder, mixtures=())  # A total would give the withheld part away.
         whole = encoder.expand(sample)
         withheld = plain.expand(np.where(encoder.categorical, UNSEEN, np.nan)[None])
-        is_withheld = encoder.players == columns[:, None, None]
+        is_withheld = encoder.input_of_column == columns[:, None, None]
         predicted = predictor(np.where(is_withheld, withheld, whole).reshape(-1, whole.shape[1]))
         effects[:, columns] = (predictor(whole) - predicted.reshape(len(columns), -1)).T
     known_share = np.maximum(np.isfinite(sample).mean(axis=0), 1 / len(sample))

@@ -9,10 +9,11 @@ from millsight.dataset.bounds import Bounds
 from millsight.explain.shapley.dispatch import attribute
 from millsight.explain.shapley.game import Attribution, Game
 from millsight.forms.base import Form, Sum
-from millsight.forms.evidence import evidence
+from millsight.forms.evidence import log_proba
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder
+from millsight.wording import cell
 
 COALITIONS = 256
 REASONS = 3
@@ -32,7 +33,7 @@ class Predictor(Portable, tag="predictor"):
         """Predicted quantities, or the evidence for each class."""
         scores = self.form(matrix)
         if self.classes:
-            return evidence(scores, self.output_scale, self.seen, self.classes)
+            return log_proba(scores, self.output_scale, self.seen, self.classes)
         return self.bounds.clip(scores[:, 0])
 
     def exact_form(self) -> Form:
@@ -48,7 +49,9 @@ class Predictor(Portable, tag="predictor"):
     def attribute(self, table: pd.DataFrame, among: tuple[int, ...] = ()) -> Attribution:
         encoder = self.encoder
         background = encoder.expand(self.background)
-        game = Game(encoder(table), background, encoder.players, len(encoder.columns), np.array(among, dtype=int))
+        game = Game(
+            encoder(table), background, encoder.input_of_column, len(encoder.columns), np.array(among, dtype=int)
+        )
         found = attribute(self.exact_form(), game, COALITIONS)
         return found.within(self.bounds, self.form(background).mean(axis=0))
 
@@ -66,11 +69,7 @@ class Predictor(Portable, tag="predictor"):
         values = values[np.arange(len(table)), :, self.form(self.encoder(table)).argmax(axis=1)]
         return [
             "; ".join(
-                f"{table.columns[j]} = {shown(cells[j])} ({row[j]:+.3g})" for j in np.argsort(-np.abs(row))[:REASONS]
+                f"{table.columns[j]} = {cell(cells[j])} ({row[j]:+.3g})" for j in np.argsort(-np.abs(row))[:REASONS]
             )
             for cells, row in zip(table.to_numpy(dtype=object), values, strict=True)
         ]
-
-
-def shown(cell: object) -> str:
-    return "blank" if pd.isna(cell) else f"{cell:.6g}" if isinstance(cell, float) else str(cell)

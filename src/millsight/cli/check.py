@@ -1,7 +1,5 @@
 """`millsight check`."""
 
-from dataclasses import asdict
-
 from millsight.cli.parsing import add_data_arguments, parser, split_words
 from millsight.cli.printing import as_text, bullets, print_json
 
@@ -32,7 +30,14 @@ def main(argv: list[str]) -> None:
     columns, findings = describe_columns(source.table), (data or source).findings
     rows, inputs = (len(data.y), data.X.columns.tolist()) if data else (len(source.table), [])
     if arguments.json:
-        return print_json({"rows": rows, "inputs": inputs, "findings": list(map(asdict, findings)), "columns": columns})
+        return print_json(
+            {
+                "rows": rows,
+                "inputs": inputs,
+                "findings": [finding.as_record() for finding in findings],
+                "columns": columns,
+            }
+        )
     table = pd.DataFrame.from_dict(columns, orient="index")
     table["role"] = ["input" if name in used else "target" if data and name == data.target else "" for name in columns]
     print(as_text(table.head(SHOWN_COLUMNS), index=True))
@@ -41,7 +46,7 @@ def main(argv: list[str]) -> None:
     if data is None:
         print(f"\n{rows:,} rows. Add --target COLUMN to check what could mislead.")
     else:
-        kind = f"{len(data.classes)} classes" if data.classes else "a quantity"
+        kind = f"{len(data.task.labels)} classes" if data.task.labels else "a quantity"
         clock = repr(data.time_column) if data.time_column else "the order of the rows"
         split = "in shuffled folds" if data.times is None else f"forward in {clock}"
         print(f"\n{rows:,} rows and {len(inputs):,} inputs. {data.target!r} is {kind}, to be validated {split}.")

@@ -8,7 +8,8 @@ from millsight.assembly.assembly import Assembly
 from millsight.dataset.dataset import Roles
 from millsight.dataset.grouping import kind_of
 from millsight.findings import Finding
-from millsight.names import fitting, listing, match_column
+from millsight.names import fitting, match_column
+from millsight.wording import listing
 
 
 def assemble_for(table: pd.DataFrame, assembly: Assembly, roles: Roles) -> tuple[pd.DataFrame, Roles, list[Finding]]:

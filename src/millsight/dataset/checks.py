@@ -8,8 +8,8 @@ from millsight.dataset.designed import could_be_set, is_set_factor
 from millsight.dataset.grouping import cell_hashes, could_be_names, row_hashes
 from millsight.dataset.leaks import formula_terms, gives_away, graded_from, only_with_defects
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.preparation.mixtures import find_mixtures
+from millsight.wording import listing
 
 COPY = 0.98
 MAX_PLANNED_SUSPECTS = 10
@@ -36,14 +36,9 @@ def explained(category: pd.Series, y: np.ndarray) -> float:
     return float(1 - np.mean((y - means) ** 2) / y.var())
 
 
-def signal(y: np.ndarray, defect: int | None) -> np.ndarray:
-    """The target as one number a row: itself, or whether the row is a defect."""
-    return y if defect is None else (y == defect).astype(float)
-
-
 def run_checks(data: Dataset, trusted: set[str], categories: pd.DataFrame) -> list[Finding]:
     """All findings about the inputs. `trusted` inputs never block; `categories` may explain a product mix."""
-    y, numbers = signal(data.y, data.defect), data.X.select_dtypes("number")
+    y, numbers = data.task.signal(data.y), data.X.select_dtypes("number")
     values = np.asfortranarray(numbers.to_numpy())
     r = pd.Series(correlations(values, y), index=numbers.columns)
     strength = r.abs().to_dict() | {
@@ -66,10 +61,10 @@ def run_checks(data: Dataset, trusted: set[str], categories: pd.DataFrame) -> li
 
 
 def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -> list[Finding]:
-    if len(data.classes) > 2:
+    if len(data.task.labels) > 2:
         r = pd.Series(correlations(values, np.array(_class_numbers(data))[data.y]), index=r.index)
     copies = _not_planned([name for name in r.index[r.abs() >= COPY] if name not in trusted], data)
-    if not data.classes:  # A copy with a few values is a grade, and the check for those tells it from a factor.
+    if not data.task.labels:  # A copy with a few values is a grade, and the check for those tells it from a factor.
         graded = [name for name in copies if data.X[name].nunique() < len(np.unique(data.y)) / 2]
         copies = [name for name in copies if not (name in graded and could_be_set(name, data.X))]
     findings = []
@@ -78,9 +73,9 @@ def _leaks(data: Dataset, values: np.ndarray, r: pd.Series, trusted: set[str]) -
         message = f"All but a copy of the target {data.target!r}: {shown}."
         findings.append(Finding("leak", message, LEAK_FIX, tuple(copies), blocking=True))
     suspects = [name for name in data.X if name not in trusted and name not in copies]
-    if not data.classes:
+    if not data.task.labels:
         return findings + _made_from_quantity(data, suspects, r)
-    defects = data.y == data.defect
+    defects = data.y == data.task.defect
     flags = [name for name in suspects if gives_away(data.X[name], data.y) or only_with_defects(data.X[name], defects)]
     if flags := _not_planned(flags, data):
         message = f"These give the label {data.target!r} away, as some of their values have one class only: "
@@ -131,7 +126,7 @@ def _made_from_quantity(data: Dataset, suspects: list[str], r: pd.Series) -> lis
 
 
 def _class_numbers(data: Dataset) -> list[float]:
-    return [float(k if isinstance(label, str) else label) for k, label in enumerate(data.classes)]
+    return [float(k if isinstance(label, str) else label) for k, label in enumerate(data.task.labels)]
 
 
 def _product_mix(numbers: pd.DataFrame, r: pd.Series, y: np.ndarray, categories: pd.DataFrame) -> list[Finding]:
@@ -162,7 +157,7 @@ def _drift(data: Dataset, values: np.ndarray, names: pd.Index, y: np.ndarray) ->
     parts = [f"{listing(moving)} move with time"] if moving else []
     if explained(period, y) > max(0.005, 10 / len(y)):
         means = ", ".join(f"{mean:.3g}" for mean in pd.Series(y).groupby(period).mean())
-        parts.insert(0, f"the {'defect rate' if data.classes else 'mean target'} by period is {means}")
+        parts.insert(0, f"the {'defect rate' if data.task.labels else 'mean target'} by period is {means}")
     action = "Trust forward validation over shuffled folds, and retrain as new batches arrive."
     return [Finding("drift", f"Drift: {'; '.join(parts)}.", action, tuple(moving))] if parts else []
 
@@ -214,7 +209,7 @@ def _wild(data: Dataset) -> list[Finding]:
     few = max(1, len(data.y) // 100)
     low, high = np.sort(data.y)[[few, -few - 1]]
     wild = data.y[(data.y < low - 3 * (high - low)) | (data.y > high + 3 * (high - low))]
-    if data.classes or low == high or not len(wild):
+    if data.task.labels or low == high or not len(wild):
         return []
     message = f"{data.target!r} is nearly always from {low:g} to {high:g}, but also {listing(wild.tolist())}."
     action = "So few such rows sway the model and its scores. If they are slips, correct or empty them."

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from millsight.dataset.bounds import Bounds, BoundsRule
+from millsight.dataset.task import Regression, Task
 from millsight.findings import Finding
-
-Task = Literal["regression", "classification"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Roles:
     time: str | None = None
     baseline: str | None = None
     product: str | None = None
-    task: Task | None = None
+    task: Literal["regression", "classification"] | None = None
     defect: str | None = None
     keep_classes: tuple[str, ...] = ()
     bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
@@ -39,12 +38,11 @@ class Dataset:
     """The rows that have a target, ready to split."""
 
     X: pd.DataFrame  # Float columns and text columns, with NaN for blanks.
-    y: np.ndarray  # Floats, or positions in `classes`.
+    y: np.ndarray  # Floats, or positions among the task's labels.
     target: str
     groups: np.ndarray  # Rows with one code share a fold: repeats and lots.
     rows: np.ndarray  # Each row's position in the table that was examined.
-    classes: tuple[str | int | float | bool, ...] = ()  # As typed. Of two, the second is the defect.
-    defect: int | None = None  # A position in `classes`.
+    task: Task = Regression()  # noqa: RUF009 (frozen)
     times: np.ndarray | None = None  # Floats that order the rows.
     group_column: str | None = None
     time_column: str | None = None  # None where `times` come from the order of the rows.
@@ -54,8 +52,3 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     labels: pd.DataFrame | None = None  # The identifiers, lots and dates, which tell apart rows with equal cells.
     bounds_rule: BoundsRule = BoundsRule()  # noqa: RUF009 (frozen)
-    has_defect: bool = True  # False where no class stands out as one, and `defect` only picks the class to explain.
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing, words
+from millsight.names import words
 from millsight.tables.vocabulary import (
     NUMBER_WORDS,
     PIECE_WORDS,
@@ -20,6 +20,7 @@ from millsight.tables.vocabulary import (
     names_a_serial,
     names_only_a_date,
 )
+from millsight.wording import listing
 
 FOLDS = 5
 SERIAL_START_GAPS = 3

@@ -9,16 +9,17 @@ import pandas as pd
 
 from millsight.dataset import grouping as structure
 from millsight.dataset.bounds import Bounds, BoundsRule
-from millsight.dataset.checks import explained, run_checks, signal
+from millsight.dataset.checks import explained, run_checks
 from millsight.dataset.dataset import Dataset, Roles
 from millsight.dataset.designed import bookkeeping_columns, is_run_number
 from millsight.dataset.order.arrangement import ROW_ORDER, Clues, arrange
 from millsight.dataset.target import Target, settle_target
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing, match_column, words
+from millsight.names import match_column, words
 from millsight.preparation.encoder import level_of, levels_told_apart
 from millsight.tables import vocabulary
+from millsight.wording import listing
 
 GOOD_BASELINE = 0.2  # The R² from which a category's mean is the baseline to beat.
 LEFT_OUT = {
@@ -73,7 +74,7 @@ def examine(
     bounds_rule = BoundsRule(stated=roles.bounds, name=roles.target, has_percent_sign=roles.target in percent_columns)
     codes = [name for name in inputs if X[name].dtype == float and structure.is_kind(X[name])]
     categories = _categories(X, table[[name for name in kinds["lot"] if name != group] + codes])
-    baseline, baseline_findings = _baseline(categories, signal(target.y, target.defect), roles, named(roles.baseline))
+    baseline, baseline_findings = _baseline(categories, target.task.signal(target.y), roles, named(roles.baseline))
     product = roles.product or next(
         (name for name in categories if vocabulary.PRODUCT_WORDS & set(words(name))), getattr(baseline, "name", None)
     )
@@ -83,8 +84,7 @@ def examine(
         target=roles.target,
         groups=arrangement.groups,
         rows=target.rows,
-        classes=target.classes,
-        defect=target.defect,
+        task=target.task,
         times=arrangement.times,
         group_column=group,
         time_column=arrangement.time_column,
@@ -93,7 +93,6 @@ def examine(
         identifiers=_as_names(table[kinds["identifier"][0]]) if kinds["identifier"] else None,
         labels=table[[name for name in table if name in labels]],
         bounds_rule=bounds_rule,
-        has_defect=target.has_defect,
     )
     left_out = [
         Finding(kind, f"{message}: {listing(kinds[kind])}.", action, tuple(kinds[kind]))
@@ -195,14 +194,14 @@ def _clues(table: pd.DataFrame, kinds: dict[str, list[str]], roles: Roles) -> Cl
 
 def _as_numbers(target: Target) -> np.ndarray:
     """The target as one number a row. Of several classes the commonest counts, as it tells most about the order."""
-    if len(target.classes) <= 2:
+    if target.task.n_classes <= 2:
         return target.y.astype(float)
     return (target.y == np.bincount(target.y).argmax()).astype(float)
 
 
 def _bounded(data: Dataset) -> list[Finding]:
     stated = data.bounds_rule.stated
-    if data.classes:
+    if data.task.labels:
         if stated != Bounds():
             raise UserError(f"--bounds is for a quantity, and {data.target!r} is read as classes.")
         return []

@@ -8,10 +8,11 @@ import pandas as pd
 
 from millsight.dataset.bounds import is_graded
 from millsight.dataset.dataset import Roles
+from millsight.dataset.task import Classification, Regression, Task
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.tables.cells import spelling, text_of
+from millsight.wording import listing
 
 MIN_ROWS = 10
 MIN_CLASS_ROWS = 5
@@ -26,9 +27,7 @@ class Target:
     y: np.ndarray
     rows: np.ndarray
     findings: list[Finding]
-    classes: tuple[Any, ...] = ()
-    defect: int | None = None
-    has_defect: bool = True
+    task: Task = Regression()  # noqa: RUF009 (frozen)
 
 
 def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) -> Target:
@@ -101,9 +100,7 @@ def _classes(values: pd.Series, rows: np.ndarray, named: str | None, findings: l
         y=pd.Index(labels).get_indexer(values),
         rows=rows,
         findings=[*findings, finding],
-        classes=tuple(classes),
-        defect=labels.index(defect),
-        has_defect=bool(reason),
+        task=Classification(labels=tuple(classes), defect=labels.index(defect), has_defect=bool(reason)),
     )
 
 

@@ -13,7 +13,7 @@ def baseline_predictions(data: Dataset, splits: list[Split], *, follows_drift: b
 
     With `follows_drift`, a quantity is brought to its latest level, as a model's is. No model wins by that alone.
     """
-    Y = np.eye(len(data.classes))[data.y] if data.classes else data.y[:, None]
+    Y = np.eye(len(data.task.labels))[data.y] if data.task.labels else data.y[:, None]
     level = (
         np.zeros(len(Y), dtype=int) if data.baseline is None else pd.factorize(data.baseline, use_na_sentinel=False)[0]
     )
@@ -26,4 +26,4 @@ def baseline_predictions(data: Dataset, splits: list[Split], *, follows_drift: b
         if follows_drift and data.times is not None:
             means += current_level(data.y[train] - means[level[train], 0], data.times[train])
         parts.append(means[level[test]])
-    return np.concatenate(parts) if data.classes else np.concatenate(parts)[:, 0]
+    return np.concatenate(parts) if data.task.labels else np.concatenate(parts)[:, 0]

@@ -18,7 +18,7 @@ def form_of(model: Any, trusted: tuple[str, ...] = ()) -> tuple[Form, str]:
     return (foreign := Foreign(model, trusted)), foreign.output_scale
 
 
-def evidence(scores: np.ndarray, scale: str, seen: np.ndarray, classes: int) -> np.ndarray:
+def log_proba(scores: np.ndarray, scale: str, seen: np.ndarray, classes: int) -> np.ndarray:
     """An uncalibrated log-probability for each of all the classes, from a model that has `seen` some."""
     if scores.shape[1] == 1:
         scores = np.hstack([1 - scores if scale == "probability" else np.zeros_like(scores), scores])
@@ -47,4 +47,4 @@ def held_out(
     train, test = split
     form, scale = form_of(fit_with_groups(model, X[train], y[train], None if groups is None else groups[train]))
     scores = form(X[test])
-    return evidence(scores, scale, model.classes_, classes) if classes else scores[:, 0]
+    return log_proba(scores, scale, model.classes_, classes) if classes else scores[:, 0]

@@ -55,7 +55,7 @@ class Encoder(Portable, tag="encoder"):
         return np.array([levels is not None for levels in self.levels], dtype=bool)
 
     @cached_property
-    def players(self) -> np.ndarray:
+    def input_of_column(self) -> np.ndarray:
         """For each column of the matrix, the table's column that it came from."""
         return np.repeat(np.arange(len(self.columns)), self.widths)
 
@@ -101,9 +101,9 @@ class Encoder(Portable, tag="encoder"):
         matrix = (codes.clip(self.low, self.high) if self._capped else codes) - self.offset
         matrix /= self.scale
         if self._positions:
-            matrix = matrix[:, self.players]
-            hot = self.categorical[self.players]
-            level = np.arange(len(self.players)) - np.searchsorted(self.players, self.players)
+            matrix = matrix[:, self.input_of_column]
+            hot = self.categorical[self.input_of_column]
+            level = np.arange(len(self.input_of_column)) - np.searchsorted(self.input_of_column, self.input_of_column)
             matrix[:, hot] = matrix[:, hot] == level[hot]
         return np.asarray(matrix, order=order)
 

@@ -19,13 +19,14 @@ from millsight.errors import UserError
 from millsight.evaluation.level import current_level
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
-from millsight.explain.shapley.dispatch import affordable, sample_rows
+from millsight.explain.shapley.dispatch import affordable
 from millsight.forms.base import Form, Sum
 from millsight.forms.evidence import fit_with_groups, form_of, held_out
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder, Preparation, as_frame
 from millsight.recipe.cache import Cache
 from millsight.recipe.tuning import Search
+from millsight.sampling import sample_rows
 
 EXPLANATION_BUDGET = 6e9  # In the units of `explain.shapley.cost`.
 
@@ -165,9 +166,11 @@ class Recipe(BaseEstimator):
         def select() -> Selection:
             start = time.perf_counter()
             selector.fit(
-                rows.X, rows.y, **({"players": encoder.players} if has_fit_parameter(selector, "players") else {})
+                rows.X,
+                rows.y,
+                **({"players": encoder.input_of_column} if has_fit_parameter(selector, "players") else {}),
             )
-            chosen = np.bincount(encoder.players, selector.get_support()) > 0
+            chosen = np.bincount(encoder.input_of_column, selector.get_support()) > 0
             details = {
                 "input": encoder.columns,
                 "selected": chosen | ~chosen.any(),
@@ -177,7 +180,7 @@ class Recipe(BaseEstimator):
             curve = pd.DataFrame(getattr(selector, "curve_", {}))
             return Selection(pd.DataFrame(details), curve, fell_back, time.perf_counter() - start)
 
-        return self.cache.remember(self.cache.key(selector, rows, encoder.columns, encoder.players), select)
+        return self.cache.remember(self.cache.key(selector, rows, encoder.columns, encoder.input_of_column), select)
 
     def _tune(self, rows: Rows, unit: float, progress: Callable[[int], object] | None) -> float:
         """Sets `params_` and `trials_`, and gives the seconds that the search takes when nothing is cached."""

@@ -39,7 +39,7 @@ class Validation:
 
 
 def outer_splits(data: Dataset, folds: Folds) -> list[Split]:
-    return folds.split(data.y, bool(data.classes), data.groups, data.times, LEAST_TRAINING_ROWS)
+    return folds.split(data.y, bool(data.task.labels), data.groups, data.times, LEAST_TRAINING_ROWS)
 
 
 def validate(
@@ -83,7 +83,7 @@ def settled(fitted: Recipe) -> Recipe:
 
 def fit_rows(recipe: Recipe, data: Dataset, rows: np.ndarray, progress: object = None) -> Recipe:
     times = None if data.times is None else data.times[rows]
-    return recipe.fit(data.X.iloc[rows], data.y[rows], data.groups[rows], times, len(data.classes), progress)  # type: ignore[arg-type]
+    return recipe.fit(data.X.iloc[rows], data.y[rows], data.groups[rows], times, len(data.task.labels), progress)  # type: ignore[arg-type]
 
 
 def _fit_one(

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from millsight.analysis.analysis import Analysis
-from millsight.report.wording import METRICS, cell, number, percent
+from millsight.report.wording import METRICS
+from millsight.wording import cell, number, percent
 
 SMALL_GAIN = 0.1  # Of the baseline's RMSE or Brier score.
 MIN_R2 = 0.2
@@ -51,12 +52,12 @@ def banner(analysis: Analysis) -> Banner:
 
 def is_untested(analysis: Analysis) -> bool:
     """Whether the held-out rows lack a second class, as when all the defects came early."""
-    return bool(analysis.data.classes) and len(np.unique(analysis.data.y[analysis.validation.rows])) < 2
+    return bool(analysis.data.task.labels) and len(np.unique(analysis.data.y[analysis.validation.rows])) < 2
 
 
 def baseline_name(analysis: Analysis) -> str:
-    guess = "the usual class shares" if analysis.data.classes else "the average"
-    if analysis.validation.kind != "kfold" and analysis.data.times is not None and not analysis.data.classes:
+    guess = "the usual class shares" if analysis.data.task.labels else "the average"
+    if analysis.validation.kind != "kfold" and analysis.data.times is not None and not analysis.data.task.labels:
         guess = "the recent average"
     category = analysis.data.baseline
     return guess if category is None else f"{guess} for each {category.name!r}"
@@ -65,16 +66,18 @@ def baseline_name(analysis: Analysis) -> str:
 def defect_calls(analysis: Analysis) -> tuple[np.ndarray, np.ndarray]:
     """For each held-out row, whether it is a defect, and whether the model called it one."""
     data = analysis.data
-    return data.y[analysis.validation.rows] == data.defect, np.asarray(analysis.assessment.decided == data.defect)
+    return data.y[analysis.validation.rows] == data.task.defect, np.asarray(
+        analysis.assessment.decided == data.task.defect
+    )
 
 
 def _class_shortfall(analysis: Analysis, beats: str) -> Banner | None:
     data = analysis.data
-    if data.defect is None or not data.has_defect:
+    if data.task.defect is None or not data.task.has_defect:
         return None
     real, called = defect_calls(analysis)
     caught = int(np.sum(real & called))
-    label = cell(data.classes[data.defect])
+    label = cell(data.task.labels[data.task.defect])
     if caught < MIN_SHARE_CAUGHT * real.sum():
         detail = f"{beats}, but it catches only {caught:,} of {real.sum():,} rows of {label!r}."
         return Banner("weak", "Misses most defects", detail)
@@ -87,7 +90,7 @@ def _class_shortfall(analysis: Analysis, beats: str) -> Banner | None:
 def _reach(analysis: Analysis) -> str:
     metrics = analysis.metrics
     if analysis.assessment.intervals is None:
-        if not analysis.data.has_defect:
+        if not analysis.data.task.has_defect:
             return f"and names the right class for {percent(metrics['cv_accuracy'])} of rows"
         real, called = defect_calls(analysis)
         false_alarms = np.sum(called & ~real)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from millsight.analysis.analysis import Analysis
 from millsight.explain.bends import FLAT, Bend
-from millsight.report.wording import cell, number, percent, series
+from millsight.wording import cell, number, percent, series
 
 STEADY = 0.8  # The share of folds that must select an input.
 NOTABLE_PAIR = 0.05  # Of the strongest input's mean effect.
@@ -35,14 +35,14 @@ def _strongest(analysis: Analysis) -> list[str]:
     shares = importance / importance.sum()
     shown = shares[(shares >= 0.1 * shares.max())].head(5)
     named = series(f"{name!r} ({percent(share)})" for name, share in shown.items())
-    subject = f" for {cell(analysis.insight.label)!r}" if len(analysis.data.classes) > 2 else ""
+    subject = f" for {cell(analysis.insight.label)!r}" if len(analysis.data.task.labels) > 2 else ""
     cancel = importance.max() > 2 * analysis.insight.values.sum(axis=1).abs().mean()
     return [f"What matters most{subject}, by share of the model's effects: {named}.", *[CANCELLING] * bool(cancel)]
 
 
 def _bends(analysis: Analysis) -> list[str]:
     insight = analysis.insight
-    what = f"the chance of {cell(insight.label)!r}" if analysis.data.classes else "the prediction"
+    what = f"the chance of {cell(insight.label)!r}" if analysis.data.task.labels else "the prediction"
     found = [
         f"With {name!r}, {what} {_course(bend, analysis.data.X[name])}." for name, bend in insight.bends.items() if bend
     ]

@@ -6,7 +6,8 @@ from millsight.analysis.analysis import Analysis
 from millsight.evaluation.significance import weakness
 from millsight.report.banner import banner, defect_calls, is_untested
 from millsight.report.drivers import drivers as drivers
-from millsight.report.wording import METRICS, cell, number, percent
+from millsight.report.wording import METRICS
+from millsight.wording import cell, number, percent
 
 NOTABLE_LEVEL = 0.05  # Of the RMSE.
 SHUFFLED_GAP = 0.05  # In R² or ROC AUC.
@@ -16,7 +17,7 @@ def verdict(analysis: Analysis) -> list[str]:
     """The banner, then how wrong the model is, then how that was measured."""
     if is_untested(analysis):
         return [str(banner(analysis)), _split(analysis), *_rows_covered(analysis)]
-    scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
+    scores = _classes(analysis) if analysis.data.task.labels else _quantities(analysis)
     weak = [] if analysis.metrics["beats_baseline"] else weakness(analysis.data.groups[analysis.validation.rows])
     return [
         str(banner(analysis)),
@@ -66,28 +67,28 @@ def _quantities(analysis: Analysis) -> list[str]:
 
 def _classes(analysis: Analysis) -> list[str]:
     data, metrics = analysis.data, analysis.metrics
-    defect = data.defect
+    defect = data.task.defect
     assert defect is not None
     real, called = defect_calls(analysis)
     caught, false = int(np.sum(real & called)), int(np.sum(~real & called))
     when = "By the likeliest class"
-    if len(data.classes) == 2:
+    if len(data.task.labels) == 2:
         when = f"With the alarm at a probability of about {metrics['threshold']:.2g}"
     sentences = [
-        f"{cell(data.classes[defect])!r} counts as the defect: {percent(np.mean(data.y == defect))} of the rows.",
+        f"{cell(data.task.labels[defect])!r} counts as the defect: {percent(np.mean(data.y == defect))} of the rows.",
         f"{when}, the model catches {_of(caught, real.sum(), 'defects')}, and raises a false alarm on "
         f"{_of(false, np.sum(~real), 'other rows')}.",
     ]
-    if not data.has_defect:
+    if not data.task.has_defect:
         sentences = []
-    if len(data.classes) > 2:
+    if len(data.task.labels) > 2:
         sentences.append(
-            f"It names the right one of {len(data.classes)} classes for {percent(metrics['cv_accuracy'])} of rows, "
+            f"It names the right one of {len(data.task.labels)} classes for {percent(metrics['cv_accuracy'])} of rows, "
             f"against {percent(metrics['baseline_accuracy'])} for the baseline."
         )
     elif called.any():
         sentences[-1] += f" Of its alarms, {percent(caught / called.sum())} are real."
-    if analysis.validation.kind == "forward" and len(analysis.validation.splits) > 1 and data.has_defect:
+    if analysis.validation.kind == "forward" and len(analysis.validation.splits) > 1 and data.task.has_defect:
         sentences += _lately(analysis.validation.fold, real, called)
     return [
         *sentences,
@@ -141,7 +142,7 @@ def _split(analysis: Analysis) -> str:
 def _other_splits(analysis: Analysis) -> list[str]:
     """Where another way of splitting the rows gives a very different score, both, and which one to go by."""
     sentences = [finding.message for finding in analysis.data.findings if finding.kind == "stretches"]
-    name = "roc_auc" if analysis.data.classes else "r2"
+    name = "roc_auc" if analysis.data.task.labels else "r2"
     found = analysis.metrics[f"cv_{name}"]
     shuffled = analysis.metrics.get(f"shuffled_{name}", np.nan)
     if not abs(shuffled - found) >= SHUFFLED_GAP:

@@ -1,13 +1,10 @@
 """Numbers, names and lists as people read them."""
 
-import math
 from collections.abc import Iterable
 from os.path import commonprefix
-from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
-import pandas as pd
 
 METRICS = {
     "rmse": "RMSE",
@@ -26,41 +23,6 @@ METRICS = {
     "average_precision": "Average precision",
     "brier": "Brier score",
 }
-
-
-def number(value: float, digits: int = 3) -> str:
-    """At least `digits` significant digits, with an exponent only for extremes.
-
-    >>> [number(value) for value in (0.0123456, 12345.6, 2.5, 0.0, 3e-9)]
-    ['0.0123', '12,346', '2.50', '0', '3e-09']
-    """
-    if not 1e-5 <= abs(value) < 1e12:
-        return f"{value + 0.0:.{digits}g}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
-
-
-def percent(share: float) -> str:
-    """Never rounded to none or all unless it is.
-
-    >>> [percent(share) for share in (0, 0.002, 0.5, 0.999, 1)]
-    ['0%', 'under 1%', '50%', 'over 99%', '100%']
-    """
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def cell(value: Any) -> str:
-    """A value from the user's table."""
-    return "blank" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
-
-
-def series(items: Iterable[str], most: int = 5) -> str:
-    """
-    >>> series("abc"), series("abcd", most=2)
-    ('a, b and c', 'a, b and 2 more')
-    """
-    shown = list(items)
-    *others, last = shown if len(shown) <= most else [*shown[:most], f"{len(shown) - most} more"]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def width(text: str) -> int:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from millsight.explain.shapley.dispatch import affordable, attribute, sample_rows
+from millsight.explain.shapley.dispatch import affordable, attribute
 from millsight.explain.shapley.game import Game
+from millsight.sampling import sample_rows
 from millsight.selectors.ranking import Ranking, subset_sizes
 
 RANKING_BUDGET = 1.5e9  # In the units of `explain.shapley.cost`.

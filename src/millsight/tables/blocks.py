@@ -9,8 +9,9 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing, loose
+from millsight.names import loose
 from millsight.tables.cells import BLANKS, NO_VALUE, as_text, is_value, text_of
+from millsight.wording import listing
 
 SEARCHED_COLUMNS = 4  # A repeat of the names has one of them in its first few cells.
 SAMPLE_ROWS = 80

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.errors import UserError
-from millsight.names import listing
+from millsight.wording import listing
 
 BLANKS = frozenset(
     {"", "?", "-", "--", "---", "–", "—", "n/a", "n.a.", "na", "nan", "nat", "<na>", "null", "\\n", "(blank)"}

@@ -9,7 +9,6 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.tables.blanks.blanking import Blanked, numbers_among, without
 from millsight.tables.blanks.dropouts import find_dropouts
 from millsight.tables.blanks.levels import find_codes
@@ -19,6 +18,7 @@ from millsight.tables.flags import is_flag, meaning_of, mixes_booleans
 from millsight.tables.numerals import Numerals, typical
 from millsight.tables.source import Format, ReadOptions
 from millsight.tables.vocabulary import names_a_lot, names_a_row
+from millsight.wording import listing
 
 MAX_SAVED_LEVELS = 2000
 DITTOS = ('"', "''", "〃", "”", '-"-', "ditto", "同上")

@@ -10,11 +10,12 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing, loose
+from millsight.names import loose
 from millsight.tables.blocks import join_blocks
 from millsight.tables.cells import BLANKS, NO_VALUE, as_text, is_value, text_of
 from millsight.tables.source import ReadOptions
 from millsight.tables.totals import LIMITS, MEANS, OTHERS
+from millsight.wording import listing
 
 TOP_ROWS = 80
 MIN_ROWS_OF_DATA = 3  # Fewer rows of numbers above the names may be limits, channels or settings.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.errors import UserError
-from millsight.names import fitting, listing, match_column, nearest
+from millsight.names import fitting, match_column, nearest
 from millsight.preparation.encoder import as_frame
 from millsight.tables.cells import CALCULATE_IT, UNCALCULATED
 from millsight.tables.columns import ColumnReader
@@ -22,6 +22,7 @@ from millsight.tables.sheets.markup import Markup
 from millsight.tables.sheets.workbooks import read_parquet, read_sheet
 from millsight.tables.source import Format, ReadOptions, Source, check_size, split_sheet
 from millsight.tables.totals import labelled_totals, unlabelled_total, without_totals
+from millsight.wording import listing
 
 __all__ = ["ReadOptions", "Source", "conform", "read_csv_bytes", "read_source", "read_table", "source_from_frame"]
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.tables.cells import as_text
 from millsight.tables.source import ReadOptions, Source
+from millsight.wording import listing
 
 SUMS = r"(?:sub|grand)?[ -]?totals?|sum|summe|zwischensumme|gesamt|totale|合计|小计|总计"
 MEANS = (

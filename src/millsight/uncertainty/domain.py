@@ -52,16 +52,16 @@ class Domain(Portable, tag="domain"):
     never_blank: np.ndarray  # For each column of codes, whether a blank puts a row out of range.
     mixtures: tuple[Mixture, ...] = ()
 
-    def strangeness(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    def novelty(self, codes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """1 for a row in range, and more the further out it is. An unseen category or blank is infinitely far."""
-        strangeness = np.ones(len(codes))
+        novelty = np.ones(len(codes))
         if len(rows := np.flatnonzero(self._doubtful(codes, matrix))):
-            strangeness[rows] = (self._signals(codes[rows], matrix[rows]) / self.limits).max(axis=1, initial=1)
+            novelty[rows] = (self._signals(codes[rows], matrix[rows]) / self.limits).max(axis=1, initial=1)
         for mixture in self.mixtures:
-            np.maximum(strangeness, mixture.departure(codes), out=strangeness)
-        return strangeness
+            np.maximum(novelty, mixture.departure(codes), out=novelty)
+        return novelty
 
-    def culprits(self, encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> list[str]:
+    def explain_novelty(self, encoder: Encoder, codes: np.ndarray, matrix: np.ndarray) -> list[str]:
         """For each row, which inputs put it out of range."""
         names, z = np.array(encoder.columns, dtype=object), self._standard(matrix)
         beyond = self._beyond(codes) / self.limits[0]
@@ -84,7 +84,7 @@ class Domain(Portable, tag="domain"):
             else:
                 gaps = np.square(self.reference - z[row])
                 weights = gaps[gaps.sum(axis=1).argmin()]
-            weights = np.bincount(encoder.players, weights)
+            weights = np.bincount(encoder.input_of_column, weights)
             worst = [j for j in np.argsort(-weights)[:3] if weights[j] > 0.25 * weights.max()]
             found.append(f"an unusual combination of {', '.join(names[worst])}")
         return found
@@ -230,7 +230,7 @@ def _never_blank(blank: np.ndarray, splits: list[Split]) -> np.ndarray:
 
 
 def _describe(encoder: Encoder, codes: np.ndarray, matrix: np.ndarray, pair_limit: float = 1.0) -> Domain:
-    filled, numeric = np.where(np.isfinite(codes), codes, encoder.fill), ~encoder.categorical[encoder.players]
+    filled, numeric = np.where(np.isfinite(codes), codes, encoder.fill), ~encoder.categorical[encoder.input_of_column]
     least, lower, upper, most = np.quantile(filled, [0, TAIL, 1 - TAIL, 1], axis=0)
     low = np.where(encoder.categorical, -np.inf, least)
     high = np.where(encoder.categorical, encoder.widths - 1, most)

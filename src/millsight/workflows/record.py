@@ -80,9 +80,9 @@ def open_run(store: Store, setting: Setting, parent: Callable[[Store, str], str]
         tag.LABEL_TAG: setting.label("seed", "data.target"),
         tag.CONTENDER_TAG: _digest(recipe),
         tag.ARENA_TAG: _digest(
-            [data_hash, data.target, data.classes, rows, setting.plan.folds.kind, data.group_column]
+            [data_hash, data.target, data.task.labels, rows, setting.plan.folds.kind, data.group_column]
         ),
-        tag.OUTCOME_TAG: _digest([sorted(map(str, data.classes)), getattr(setting.intake.assembly, "key", None)]),
+        tag.OUTCOME_TAG: _digest([sorted(map(str, data.task.labels)), getattr(setting.intake.assembly, "key", None)]),
         tag.CODE_TAG: code_version(),
     }
     if caller.commit:

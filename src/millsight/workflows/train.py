@@ -17,7 +17,6 @@ from millsight.bundle.bundle import Bundle
 from millsight.dataset.dataset import Dataset
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.recipe.cache import Cache, RescueCache
 from millsight.recipe.duration import estimate_seconds
 from millsight.recipe.recipe import Recipe
@@ -25,6 +24,7 @@ from millsight.tracking.caller import current_caller, without_autologging
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.runs import finishing, report_address
 from millsight.tracking.store import Store, open_store
+from millsight.wording import listing
 from millsight.workflows.intake import Intake, take_in
 from millsight.workflows.record import Setting, open_run, record, record_inputs
 from millsight.workflows.running.pool import pool

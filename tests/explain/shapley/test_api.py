@@ -27,7 +27,7 @@ from millsight.explain import interaction_values, shap_values
 from millsight.explain.shapley.game import Game
 from millsight.explain.shapley.kernel import _integrate, kernel_shapley
 from millsight.recipe.recipe import Recipe
-from tests.tables import mill
+from tests.samples import mill
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(70, 5)).round(1), columns=list("abcde"))

@@ -14,7 +14,7 @@ from millsight.tracking.registry import model_folder
 from millsight.tracking.serving.payloads import CSV, JSON, PARQUET, nests_deeper
 from millsight.tracking.serving.scoring import MAX_BODY_BYTES, scoring_app
 from millsight.workflows.predict import TOLD
-from tests.tables import QUICK, mill
+from tests.samples import QUICK, mill
 
 LINEAR = Path(__file__).resolve().parents[2] / "saved_models" / "format1" / "linear"
 NEW = mill(4, seed=3).drop(columns="y")

@@ -9,7 +9,7 @@ from millsight.models import SVRegressor
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import validate
 from millsight.workflows.running.crowd import Crowd
-from tests.tables import mill
+from tests.samples import mill
 
 
 def test_cores_are_shared_only_once_no_job_is_starting(tmp_path):

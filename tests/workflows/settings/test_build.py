@@ -4,7 +4,7 @@ import pytest
 
 import millsight
 from millsight.errors import UserError
-from tests.tables import mill
+from tests.samples import mill
 
 RIDGE = "_target_: sklearn.linear_model.Ridge"
 

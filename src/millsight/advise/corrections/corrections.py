@@ -11,8 +11,8 @@ from millsight.advise.corrections.cases import Cases, with_settings
 from millsight.advise.corrections.search import PLAIN, SAFE, UNSUPPORTED, Search
 from millsight.advise.goals import Goal
 from millsight.bundle.bundle import Bundle
-from millsight.bundle.predictor import shown
 from millsight.errors import UserError
+from millsight.wording import cell
 
 CANDIDATE_CELLS = 4_000_000  # Roughly the most numbers in one array of candidates.
 
@@ -61,8 +61,8 @@ def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Correct
         status[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
         changed = np.flatnonzero(status[chunk] == "changed")
         new[members[changed][members[changed] >= 0]] = cases.changes(changed, search.best[changed])
-    strange = np.flatnonzero(outlook.strangeness > 1)
-    culprits = bundle.domain.culprits(bundle.encoder_, codes[strange], bundle.encoder_.expand(codes[strange]))
+    strange = np.flatnonzero(outlook.novelty > 1)
+    culprits = bundle.domain.explain_novelty(bundle.encoder_, codes[strange], bundle.encoder_.expand(codes[strange]))
     for case, culprit in zip(strange, culprits, strict=True):
         notes[case] = f"{notes[case]} As given, it is out of range: {culprit}.".lstrip()
     advised = with_settings(table, controls, new)
@@ -113,7 +113,7 @@ def _verdicts(search: Search) -> Iterator[tuple[str, str]]:
 def _described(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     return [
         "; ".join(
-            f"{name}: {shown(was)} to {shown(now)}"
+            f"{name}: {cell(was)} to {cell(now)}"
             for name, was, now in zip(old.columns, before, after, strict=True)
             if not pd.isna(now)
         )

@@ -89,10 +89,10 @@ class Search:
             return misses
         case = rows[np.nonzero(useful)[0]]
         outlook = self.cases.outlook(case, x[useful])
-        value, strangeness = outlook.value, outlook.strangeness
-        miss, error, supported = self.goal.miss(value), self.goal.error, strangeness <= 1
+        value, novelty = outlook.value, outlook.novelty
+        miss, error, supported = self.goal.miss(value), self.goal.error, novelty <= 1
         misses[SAFE][useful] = np.where(
-            supported, self.goal.interval_miss(outlook) / error, UNSUPPORTED + strangeness.clip(max=1e3)
+            supported, self.goal.interval_miss(outlook) / error, UNSUPPORTED + novelty.clip(max=1e3)
         )
         misses[PLAIN][useful], values[useful] = miss / error, value
         gain[useful] = supported * self.direction[case] * (value - self.before[case]) / error

@@ -53,7 +53,7 @@ def _training_rows(bundle: Bundle) -> pd.DataFrame:
     encoder, domain = bundle.encoder_, bundle.domain
     matrix, rows = domain.reference * domain.spread + domain.centre, {}
     for j, (name, levels) in enumerate(zip(encoder.columns, encoder.levels, strict=True)):
-        own = matrix[:, encoder.players == j]
+        own = matrix[:, encoder.input_of_column == j]
         rows[name] = (
             np.array(levels)[own.argmax(axis=1)] if levels else own[:, 0] * encoder.scale[j] + encoder.offset[j]
         )
@@ -126,7 +126,7 @@ def _relaxed(problem: Problem, design: np.ndarray, taken: np.ndarray, weights: n
 
 def _report(problem: Problem, x: np.ndarray) -> pd.DataFrame:
     goal, table = problem.goal, problem.table(x)
-    loss, miss, strangeness = problem.judge(x)
+    loss, miss, novelty = problem.judge(x)
     value, lower, upper, _ = goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table)))
     half = np.maximum(upper - value, value - lower)
     parts = [
@@ -136,8 +136,8 @@ def _report(problem: Problem, x: np.ndarray) -> pd.DataFrame:
         for name, limit in {"": goal, **problem.limits}.items()
     ]
     tied = (loss - loss[0]) * goal.error <= half[0]
-    flags = {"out_of_range": strangeness > 1, "meets_limits": miss <= 0, "tied_with_best": tied & (tied.sum() > 1)}
-    if strangeness[0] > 1:
+    flags = {"out_of_range": novelty > 1, "meets_limits": miss <= 0, "tied_with_best": tied & (tied.sum() > 1)}
+    if novelty[0] > 1:
         log.warning("Every design within these bounds is far from the training data, so its prediction may be wrong.")
     if miss[0] > 0:
         log.warning("No design meets the limits with the uncertainty counted. This one comes nearest.")

@@ -35,20 +35,20 @@ class Problem:
         return np.column_stack([c.snap(values) for c, values in zip(self.controls, x.T, strict=True)])
 
     def judge(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The loss and the miss of the limits, both in units of the models' errors, and the greatest strangeness."""
+        """The loss and the miss of the limits, both in units of the models' errors, and the greatest novelty."""
         table, goals = self.table(x), [self.goal, *self.limits.values()]
         own, *others = (goal.outlook(goal.bundle.encoder_.codes(goal.bundle.assemble(table))) for goal in goals)
         loss = self.sign * own.value if self.sign else np.abs(own.value - self.value)
         miss = np.zeros(len(x))
         for goal, outlook in zip(goals[1:], others, strict=True):
             miss += np.maximum(goal.interval_miss(outlook), 0) / goal.error
-        return loss / self.goal.error, miss, np.max([outlook.strangeness for outlook in (own, *others)], axis=0)
+        return loss / self.goal.error, miss, np.max([outlook.novelty for outlook in (own, *others)], axis=0)
 
     def ranking(self, x: np.ndarray, taken: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Lower is better. `weights` turn differences from the designs already `taken` into shares of a range."""
-        loss, miss, strangeness = self.judge(x)
+        loss, miss, novelty = self.judge(x)
         faults = np.where(miss > 0, MISSED * (1 + np.tanh(miss / 100)), 0)
-        faults += np.where(strangeness > 1, UNSUPPORTED * np.minimum(1 + np.ceil(strangeness * 20) / 1e2, 99), 0)
+        faults += np.where(novelty > 1, UNSUPPORTED * np.minimum(1 + np.ceil(novelty * 20) / 1e2, 99), 0)
         for design in taken:
             faults += REPEATED * ((np.abs(x - design) * weights).max(axis=1) < APART)
         return faults + np.arcsinh(loss)

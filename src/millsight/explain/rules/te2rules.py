@@ -135,10 +135,10 @@ def _conditions(
     for (j, above), passed in sorted(sides.items()):
         if passed.all():
             continue
-        player = j if encoder is None else encoder.players[j]
+        player = j if encoder is None else encoder.input_of_column[j]
         name = (table.columns if encoder is None else encoder.columns)[player]
         if encoder is not None and (categories := encoder.levels[player]):
-            level = categories[j - np.searchsorted(encoder.players, player)]
+            level = categories[j - np.searchsorted(encoder.input_of_column, player)]
             conditions.append(Condition(name, "==" if above else "!=", level))
         else:
             values = numbers(table[name])

@@ -8,10 +8,11 @@ import shap
 
 from millsight.dataset.bounds import Bounds
 from millsight.errors import UserError
-from millsight.explain.shapley.dispatch import BACKGROUND_ROWS, COALITIONS, attribute, sample_rows
+from millsight.explain.shapley.dispatch import BACKGROUND_ROWS, COALITIONS, attribute
 from millsight.explain.shapley.game import Game
 from millsight.explain.shapley.pipelines import trained_on, view
 from millsight.preparation.encoder import as_frame
+from millsight.sampling import sample_rows
 
 
 def shap_values(

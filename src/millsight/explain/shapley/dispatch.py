@@ -100,8 +100,3 @@ def affordable(form: Function, columns: int, budget: float, coalitions: int = CO
     """The most rows and background rows to use: 300 and 100, or fewer where the model is too large for the budget."""
     share = min(1.0, np.sqrt(budget / (1 + cost(form, columns, coalitions) * EXPLAINED_ROWS * BACKGROUND_ROWS)))
     return max(20, int(share * EXPLAINED_ROWS)), max(8, int(share * BACKGROUND_ROWS))
-
-
-def sample_rows(count: int, most: int, seed: int | None = 0) -> np.ndarray:
-    """All positions, or a seeded sample of them, in order."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

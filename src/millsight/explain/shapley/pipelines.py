@@ -36,7 +36,7 @@ def view(model: Any, table: pd.DataFrame) -> View:
         model = model.best_estimator_
     if (encoder := getattr(model, "encoder_", None)) is not None and hasattr(model, "form_"):
         matrix, owners = encoder(table), table.columns.get_indexer(encoder.columns)
-        return View(matrix, owners[encoder.players], exact(model.form_, matrix), model.output_scale)
+        return View(matrix, owners[encoder.input_of_column], exact(model.form_, matrix), model.output_scale)
     *steps, last = _steps(model)
     named = trained_on(model, "feature_names_in_") is not None
     if (players := _owners(steps, np.arange(table.shape[1]))) is not None:

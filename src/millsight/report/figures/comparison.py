@@ -7,7 +7,8 @@ from millsight.report.figures import canvas
 from millsight.report.figures.canvas import BLUE, DASHES, DPI, GREY, INK, MUTED, ORANGE, PALETTE, WIDE, Axes, Figure
 from millsight.report.figures.scores import diagonal
 from millsight.report.figures.selection import size_axis
-from millsight.report.wording import METRICS, labels, number
+from millsight.report.wording import METRICS, labels
+from millsight.wording import number
 
 DENSITY = ("#8fd0f0", BLUE, "#001f33")
 

@@ -9,7 +9,7 @@ from millsight.report.figures import scores as score_figures
 from millsight.report.figures import selection as selection_figures
 from millsight.report.figures import shap as shap_figures
 from millsight.report.figures.canvas import Drawing, drawing, render
-from millsight.report.wording import cell
+from millsight.wording import cell
 
 CORRELATED = 20
 SCALES = {"probability": "the raw probability", "log-odds": "the log-odds", "margin": "the score"}
@@ -17,7 +17,7 @@ SCALES = {"probability": "the raw probability", "log-odds": "the log-odds", "mar
 
 def run_figures(analysis: Analysis) -> dict[str, Drawing]:
     """By artifact path. Calling a drawing, in any process, gives its PNG."""
-    scores = _classes(analysis) if analysis.data.classes else _quantities(analysis)
+    scores = _classes(analysis) if analysis.data.task.labels else _quantities(analysis)
     figures = _shapley(analysis) | scores | _choices(analysis)
     return {f"figures/{name}.png": figure for name, figure in figures.items()}
 
@@ -30,7 +30,7 @@ def waterfall(values: pd.Series, cells: pd.Series, base: float, title: str) -> b
 def output_name(analysis: Analysis) -> str:
     """What the Shapley values add up to."""
     insight = analysis.insight
-    if not analysis.data.classes:
+    if not analysis.data.task.labels:
         return analysis.data.target
     return f"{SCALES.get(insight.output_scale, 'the score')} of {cell(insight.label)!r}"
 
@@ -41,7 +41,7 @@ def _shapley(analysis: Analysis) -> dict[str, Drawing]:
     top = values.columns[: shap_figures.PANELS]
     partners = {name: partner for name in top if (partner := insight.partner(name))}
     totals = values.sum(axis=1).to_numpy()
-    row = int(totals.argmax() if analysis.data.classes else np.abs(totals).argmax())
+    row = int(totals.argmax() if analysis.data.task.labels else np.abs(totals).argmax())
     title = f"Row {values.index[row]}: how the model arrives at {output}"
     strongest = cells.iloc[:, : shap_figures.LINES]
     figures = {
@@ -64,7 +64,7 @@ def _quantities(analysis: Analysis) -> dict[str, Drawing]:
 
 
 def _classes(analysis: Analysis) -> dict[str, Drawing]:
-    classes, assessment = analysis.data.classes, analysis.assessment
+    classes, assessment = analysis.data.task.labels, analysis.assessment
     y, label = analysis.data.y[analysis.validation.rows], classes.index(analysis.insight.label)
     counts = np.bincount(y * len(classes) + assessment.decided, minlength=len(classes) ** 2).reshape(len(classes), -1)
     real, share, name = y == label, assessment.predicted[:, label], repr(cell(classes[label]))
@@ -77,7 +77,7 @@ def _classes(analysis: Analysis) -> dict[str, Drawing]:
 
 def _choices(analysis: Analysis) -> dict[str, Drawing]:
     final, trials = analysis.validation.final, analysis.validation.tuned.trials_
-    selection, loss, figures = final.selection_, "1 − ROC AUC" if analysis.data.classes else "RMSE", {}
+    selection, loss, figures = final.selection_, "1 − ROC AUC" if analysis.data.task.labels else "RMSE", {}
     if len(trials):
         figures["tuning_curve"] = drawing(score_figures.tuning, trials[["trial", "loss", "best"]], loss)
     if {"size", "error"} <= set(selection.curve):
@@ -95,8 +95,8 @@ def _correlations(analysis: Analysis) -> pd.DataFrame:
     """Among the target, the model's strongest numeric inputs, and those others that follow the target most."""
     data, label = analysis.data, analysis.insight.label
     target = pd.Series(data.y, dtype=float, name=data.target)
-    if data.classes:
-        target = (target == data.classes.index(label)).astype(float).rename(f"{data.target} = {cell(label)}")
+    if data.task.labels:
+        target = (target == data.task.labels.index(label)).astype(float).rename(f"{data.target} = {cell(label)}")
     numbers = score_figures.thinned(data.X.select_dtypes("number").reset_index(drop=True))
     target = score_figures.thinned(target)
     centred = np.nan_to_num(numbers.to_numpy() - numbers.mean().to_numpy())

@@ -5,7 +5,8 @@ import pandas as pd
 
 from millsight.report.figures import canvas
 from millsight.report.figures.canvas import BLUE, DEPTH, GREY, HALF, HEAD, INK, MUTED, ORANGE, WIDE, Axes, Figure
-from millsight.report.wording import labels, number
+from millsight.report.wording import labels
+from millsight.wording import number
 
 DOTS = 3000
 CLASSES = 12

@@ -20,7 +20,8 @@ from millsight.report.figures.canvas import (
     Axes,
     Figure,
 )
-from millsight.report.wording import cell, labels, number, shorten, width
+from millsight.report.wording import labels, shorten, width
+from millsight.wording import cell, number
 
 LINES = 15
 PANELS = DRAWN

@@ -18,7 +18,8 @@ from millsight.report.figures.for_comparison import folders
 from millsight.report.figures.for_run import output_name
 from millsight.report.pages.font import embedded_font
 from millsight.report.verdict import drivers, verdict
-from millsight.report.wording import METRICS, cell, number, percent
+from millsight.report.wording import METRICS
+from millsight.wording import cell, number, percent
 
 ROWS = 40  # Of a long table. The artifacts hold the rest.
 IMAGE_BYTES = 1_900_000  # As text they grow by a third, which keeps a page under 3 MB.
@@ -94,12 +95,12 @@ def comparison_page(
 def _tiles(analysis: Analysis) -> list[tuple[str, str, str]]:
     """The headline figures: a name, a value and what to set it against."""
     metrics = analysis.metrics
-    if len(analysis.data.classes) == 2:
+    if len(analysis.data.task.labels) == 2:
         first = [
             ("Defects caught", percent(metrics["cv_recall"]), f"{percent(metrics['cv_precision'])} of alarms are real"),
             ("False alarms", percent(metrics["cv_false_positive_rate"]), "of the good rows"),
         ]
-    elif analysis.data.classes:
+    elif analysis.data.task.labels:
         first = [
             ("Right class", percent(metrics["cv_accuracy"]), f"baseline: {percent(metrics['baseline_accuracy'])}"),
             ("F1", f"{metrics['cv_f1']:.2f}", f"baseline: {metrics['baseline_f1']:.2f}"),
@@ -109,7 +110,7 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str, str]]:
             ("Typical error", number(metrics["cv_mae"]), f"baseline: {number(metrics['baseline_mae'])}"),
             ("Variation explained (R²)", f"{metrics['cv_r2']:.2f}", f"baseline: {metrics['baseline_r2']:z.2f}"),
         ]
-    if analysis.data.classes:
+    if analysis.data.task.labels:
         first.append(("ROC AUC", f"{metrics['cv_roc_auc']:.2f}", f"baseline: {metrics['baseline_roc_auc']:.2f}"))
     elif "cv_coverage" in metrics:
         held = f"held {percent(metrics['cv_coverage'])} of unseen rows"

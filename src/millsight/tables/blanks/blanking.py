@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.tables.cells import text_of
+from millsight.wording import listing
 
 KEEP_THEM = "To keep such numbers: data.read.sentinels=[]."
 BLANK_THEM = "If they mean that nothing was measured, empty those cells."

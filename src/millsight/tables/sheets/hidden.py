@@ -6,10 +6,10 @@ import numpy as np
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import listing
 from millsight.tables.layout import Table
 from millsight.tables.sheets.markup import Markup
 from millsight.tables.source import ReadOptions
+from millsight.wording import listing
 
 
 def settle_hidden(table: Table, markup: Markup, options: ReadOptions) -> Table:

@@ -15,12 +15,13 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.names import fitting, listing
+from millsight.names import fitting
 from millsight.tables.cells import UNCALCULATED, Formatted, is_number, is_value
 from millsight.tables.sheets.markup import Markup
 from millsight.tables.sheets.ods import CONTENT, read_ods_markup
 from millsight.tables.sheets.xlsx import XlsxParts, is_xlsx, without_strays
 from millsight.tables.source import check_size
+from millsight.wording import listing
 
 DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, LookupError, ValueError)
 TOP_ROWS = 60  # Enough to tell a table from a cover.

@@ -30,20 +30,22 @@ def build_recipe(job: Job, data: Dataset) -> Recipe:
     config, seed = job.config, _whole(job.config["seed"], "seed", 0)
     if not config.get("model", {}).keys() & {"regression", "classification"}:
         raise UserError("A model's YAML file needs its _target_ under `regression:`, `classification:` or both.")
-    if not (model := dict(config["model"].get(data.task) or {})):
+    if not (model := dict(config["model"].get(data.task.name) or {})):
         raise UserError(_mismatch(f"model={job.choices['model']}", data))
     specs, trusted = model.pop("space", None) or {}, names(model.pop("trusted", None))
     estimator, selector = _estimator(model, "model", data, seed), dict(config["selector"])
-    if data.task not in selector.pop("tasks", [data.task]):
+    if data.task.name not in selector.pop("tasks", [data.task.name]):
         raise UserError(_mismatch(f"selector={job.choices['selector']}", data))
-    if is_classifier(estimator) != bool(data.classes):
-        raise UserError(f"{model['_target_']} is listed under `{data.task}:`, and is not made for that task.")
+    if is_classifier(estimator) != bool(data.task.labels):
+        raise UserError(f"{model['_target_']} is listed under `{data.task.name}:`, and is not made for that task.")
     if odd := [name for name, spec in specs.items() if spec and not isinstance(spec, dict)]:
         raise UserError(f"The search space of {odd[0]} is written as {{low: 1, high: 9}} or {{choices: [a, b]}}.")
     if unknown := specs.keys() - estimator.get_params().keys():
         raise UserError(f"The model's search space names {', '.join(sorted(unknown))}, which it does not take.")
     # A parameter that the user sets is not searched.
-    specs = {name: spec for name, spec in specs.items() if spec and not job.overridden(f"model.{data.task}.{name}")}
+    specs = {
+        name: spec for name, spec in specs.items() if spec and not job.overridden(f"model.{data.task.name}.{name}")
+    }
     inner = replace(_folds(job, data), count=_whole(config["validation"]["inner_folds"], "validation.inner_folds", 2))
     return Recipe(
         estimator,
@@ -65,7 +67,9 @@ def build_plan(job: Job, data: Dataset, in_sweep: bool) -> Plan:
     if not _is_number(hours := config["compute"]["max_hours"]):
         raise UserError(f"compute.max_hours is a number, not {hours!r}.")
     costs = (config["costs"]["miss"], config["costs"]["false_alarm"])
-    if costs != (None, None) and not (len(data.classes) == 2 and all(_is_number(cost) and cost > 0 for cost in costs)):
+    if costs != (None, None) and not (
+        len(data.task.labels) == 2 and all(_is_number(cost) and cost > 0 for cost in costs)
+    ):
         raise UserError("costs.miss and costs.false_alarm go together, are above zero, and need a pass/fail target.")
     constrained = folds.kind == "forward" or len(np.unique(data.groups)) < 0.95 * len(data.y)
     shuffled = config["validation"]["compare_shuffled"] and constrained and folds.kind != "holdout" and not in_sweep
@@ -87,7 +91,7 @@ def _folds(job: Job, data: Dataset) -> Folds:
 
 def _estimator(settings: dict[str, Any], group: str, data: Dataset, seed: int) -> Any:
     """It is told the seed and the task wherever it takes them and its YAML is silent."""
-    estimator, told = _instantiate(settings, group), {"random_state": seed, "task": data.task}
+    estimator, told = _instantiate(settings, group), {"random_state": seed, "task": data.task.name}
     if not hasattr(estimator, "get_params"):
         raise UserError(f"The {group}'s _target_ is not a scikit-learn estimator.")
     if not hasattr(estimator, needed := "get_support" if group == "selector" else "predict"):
@@ -140,11 +144,11 @@ def _preparation(settings: dict[str, Any]) -> Preparation:
 def _rules(job: Job, data: Dataset, in_sweep: bool) -> tuple[str, ...]:
     settings, asked = job.config["rules"], job.overridden("rules")
     methods = names(settings["methods"])
-    if asked and methods and not data.classes:
+    if asked and methods and not data.task.labels:
         raise UserError(_mismatch(f"rules={job.choices['rules']}", data))
-    if len(data.classes) != 2 and not (asked and data.classes):
+    if len(data.task.labels) != 2 and not (asked and data.task.labels):
         return ()
-    suits = job.choices["model"] in ("random_forest", "xgboost") and len(data.classes) == 2
+    suits = job.choices["model"] in ("random_forest", "xgboost") and len(data.task.labels) == 2
     if "te2rules" in methods:
         import_extra("te2rules", "te2rules")
         if not suits:
@@ -156,9 +160,10 @@ def _rules(job: Job, data: Dataset, in_sweep: bool) -> tuple[str, ...]:
 
 
 def _mismatch(option: str, data: Dataset) -> str:
-    other = "regression" if data.classes else "classification"
-    held = f"{len(data.classes)} classes" if data.classes else "a quantity"
-    return f"{option} does not do {data.task}, and {data.target!r} is {held}. Choose another, or set data.task={other}."
+    other = "regression" if data.task.labels else "classification"
+    held = f"{len(data.task.labels)} classes" if data.task.labels else "a quantity"
+    problem = f"{option} does not do {data.task.name}, and {data.target!r} is {held}."
+    return f"{problem} Choose another, or set data.task={other}."
 
 
 def _is_number(value: Any) -> bool:
