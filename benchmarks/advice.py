@@ -26,7 +26,8 @@ import pandas as pd
 import yaml
 
 from benchmarks.harness import DATA, timed
-from millsight.analysis.analysis import Plan, analyse
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
 from millsight.assembly.assembly import Assembly
 from millsight.assembly.joins import join_tables
 from millsight.data import carpet, nozzle, yarn

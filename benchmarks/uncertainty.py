@@ -17,7 +17,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import PredefinedSplit
 
 from benchmarks.harness import accuracy_tasks
-from millsight.analysis.analysis import Plan, analyse
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Dataset
 from millsight.dataset.task import Classification, Regression
 from millsight.models import AutoClassifier, AutoRegressor

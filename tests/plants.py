@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from millsight.analysis.analysis import Plan, analyse
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Roles
 from millsight.dataset.roles import examine
 from millsight.evaluation.splits import Folds

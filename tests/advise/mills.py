@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
-from millsight.analysis.analysis import Plan, analyse
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
 from millsight.assembly.assembly import Assembly
 from millsight.data import nozzle
 from millsight.dataset.dataset import Roles

@@ -8,7 +8,8 @@ import pytest
 from optuna.samplers import RandomSampler
 from PIL import Image
 
-from millsight.analysis.analysis import Plan, analyse
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Roles
 from millsight.dataset.roles import examine
 from millsight.evaluation.comparison import Entry

@@ -1,8 +1,7 @@
 """Everything that a run computes, before any of it is recorded: split, fit, score, calibrate, explain."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,34 +9,19 @@ import pandas as pd
 from millsight.analysis.assessment import Assessment, assess
 from millsight.analysis.held_out_rules import held_out_rules
 from millsight.analysis.insight import Insight, explain
+from millsight.analysis.plan import Plan
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle, ranges_of
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.dataset import Dataset
-from millsight.evaluation.splits import Folds
 from millsight.explain.rules.rule_list import RuleList
 from millsight.explain.rules.scores import RuleReport
-from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.validation import Validation, shuffled_predictions, validate
+from millsight.recipe.validation import Validation
 from millsight.tables.reading import Source
 from millsight.uncertainty.domain import learn_domain
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How to validate and explain. `costs` are those of a miss and of a false alarm."""
-
-    folds: Folds = field(default_factory=Folds)
-    level: float = 0.9
-    costs: tuple[float, float] | None = None
-    rules: tuple[str, ...] = ()  # Methods; the first one's list is saved with the model.
-    shuffled: bool = False  # Also find what shuffled folds would have claimed.
-    workers: int = 1
-    spare: Callable[[], int] = int  # The cores that other jobs have left idle by now.
-    finished: Cache | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +61,11 @@ class Analysis:
 
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
     start = time.perf_counter()
-    validation = validate(recipe, data, plan.folds, plan.workers, plan.finished, plan.spare)
+    validation = plan.validate(recipe, data)
     assessment = assess(data, validation, plan.level, plan.costs)
     metrics = assessment.metrics | _costs(data, validation)
     if plan.shuffled:
-        loose = shuffled_predictions(validation.tuned, data, plan.folds, plan.workers, plan.finished)
+        loose = plan.validate_shuffled(validation.tuned, data)
         shuffled = assess(data, loose, level=None)
         claimed = shuffled.metrics
         losses = shuffled.predictions.set_index("row").loss

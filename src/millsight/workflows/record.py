@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 from joblib import Parallel, delayed
 
-from millsight.analysis.analysis import Analysis, Plan
+from millsight.analysis.analysis import Analysis
+from millsight.analysis.plan import Plan
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
 from millsight.tracking import tags as tag

@@ -12,7 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from millsight.analysis.analysis import Analysis, Plan, analyse
+from millsight.analysis.analysis import Analysis, analyse
+from millsight.analysis.plan import Plan
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.dataset import Dataset
 from millsight.errors import UserError

@@ -11,7 +11,7 @@ from hydra.utils import instantiate
 from optuna.samplers import BaseSampler
 from sklearn.base import is_classifier
 
-from millsight.analysis.analysis import Plan
+from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Dataset
 from millsight.errors import UserError, import_extra
 from millsight.evaluation.splits import Folds
