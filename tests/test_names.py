@@ -20,3 +20,9 @@ def test_loose_names(typed):
 def test_refusals(typed, message):
     with pytest.raises(UserError, match=message):
         match_column(typed, ["strength", "Temp", "temp", "b+", "d1.5"])
+
+
+@pytest.mark.parametrize("columns", [[], [""], [" "]])
+def test_nothing_is_offered_where_there_is_no_name(columns):
+    with pytest.raises(UserError, match=r"^There is no column 'y'\.$"):
+        match_column("y", columns)

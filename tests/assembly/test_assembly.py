@@ -124,7 +124,7 @@ def test_it_survives_saving(rows):
         ("kg", 1, 0, "adds up to zero in lot a"),
         ("kg", 0, -1, "negative .* lot z"),
         ("kg", 0, np.nan, "blank.* lot z"),
-        ("grade", 0, "bad", r"differs in lot z \(the first has bad, good\)"),
+        ("grade", 0, "bad", r"differs in lot z \(the first has bad and good\)"),
         ("lot", 2, None, "blank in data row 3"),
         ("vat", 0, 3, "holds 3, but"),
         ("vat", 0, np.nan, "holds blank"),
@@ -146,8 +146,8 @@ def test_faults_are_named(rows, column, row, value, message):
         ({"formulas": {"x": "y", "y": "2 * grade"}}, "uses the result grade"),
         ({"formulas": {"farm": "pH"}}, "name of a column"),
         ({"batch_formulas": {"x": "pH"}}, r"Did you mean 'pH \("),
-        ({"key": None}, "needs data.assembly.key"),
-        ({"blocks": []}, "needs data.assembly.blocks"),
+        ({"key": None}, "'weight' needs 'key'.*data.assembly.key"),
+        ({"blocks": []}, "'block' needs 'blocks'.*data.assembly.blocks"),
     ],
 )
 def test_mistakes_in_the_config_are_named(rows, change, message):

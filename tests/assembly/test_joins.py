@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millsight.assembly.joins import join_tables
+from millsight.assembly.joins import join_tables, joined_file
 from millsight.errors import UserError
+from millsight.findings import Remedy
 
 LEFT = pd.DataFrame({"lot": [2.0, 1, 2, np.nan], "code": [7.0, np.nan, 7, 9], "speed": [1.0, 2, 3, 4]})
 
@@ -40,3 +41,17 @@ def test_keys_match_without_case_spacing_or_leading_zeros_unless_those_tell_keys
     assert join_tables(pd.DataFrame({"lot": ["100", "7", "B12"]}), right, "lot").x.tolist() == [3, 2, 1]
     right = pd.DataFrame({"lot": ["07", "7"], "x": [1.0, 2]})
     assert join_tables(pd.DataFrame({"lot": ["7", "07"]}), right, "lot").x.tolist() == [2, 1]
+
+
+def test_a_date_finds_its_partner_as_text():
+    left = pd.DataFrame({"day": pd.to_datetime(["2024-01-31", "2024-02-01"])})
+    right = pd.DataFrame({"day": ["2024-02-01", "2024-01-31"], "x": [1.0, 2]})
+    assert join_tables(left, right, "day").x.tolist() == [2, 1]
+
+
+def test_a_refusal_of_the_joined_file_keeps_its_remedies():
+    remedy = Remedy("If they are batches", "data.read.totals", "keep")
+    with pytest.raises(UserError) as raised, joined_file("lab.csv"):
+        raise UserError("Row 9 looks like a total.", [remedy])
+    assert raised.value.message == "In the joined file lab.csv: Row 9 looks like a total."
+    assert raised.value.remedies == (remedy,)

@@ -1,11 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from millsight.dataset.dataset import Roles
-from millsight.dataset.grouping import join
 from millsight.dataset.roles import describe_columns, examine
 from millsight.errors import UserError
 from millsight.tables.reading import read_table, source_from_frame
@@ -54,13 +51,6 @@ def test_repeats_link_lots():
     table = mill(lot=ROW // 10)
     table.loc[15, ["a", "b", "c"]] = table.loc[5, ["a", "b", "c"]]
     assert np.bincount(examine(table, Roles("y")).groups).tolist() == [20, *[10] * 8]
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_join_agrees_with_scipy(seed):
-    first, second = np.random.default_rng(seed).integers(0, 60, (2, 70))
-    labels = connected_components(coo_array((np.ones(70), (first, second + 60)), shape=(120, 120)))[1]
-    assert join(first, second).tolist() == pd.factorize(labels[first])[0].tolist()
 
 
 def test_rows_without_a_target_are_dropped_and_counted():

@@ -24,3 +24,10 @@ def test_the_carpet_papers_preparation():
     encoder = Preparation("minmax", max_missing=0.55, cap_outliers=3).learn(table)
     assert encoder.columns == ("x",)
     np.testing.assert_allclose(encoder(table)[[0, 9, 18, 19], 0], [0, 0.5, 1, 1])
+
+
+def test_a_level_is_the_same_however_its_number_is_stored():
+    encoder = Preparation().learn(pd.DataFrame({"press": ["0", "0", "0", "7", "7", "2.5"]}))
+    for dtype in (float, np.float32, object):
+        presses = pd.DataFrame({"press": np.array([-0.0, 7.0, 2.5], dtype=dtype)})
+        assert encoder.codes(presses).ravel().tolist() == [0, 1, 2]

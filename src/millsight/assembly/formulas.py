@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,12 @@ import pandas as pd
 from millsight.assembly import colour
 from millsight.errors import UserError
 
-MAX_CHARACTERS, MAX_TERMS = 1000, 200
-OPERATORS: dict[type, Callable] = {
+Function = Callable[..., np.ndarray]
+
+MAX_CHARACTERS = 1000
+MAX_TERMS = 200
+MAX_NUMBER = 1e308  # A float holds little more.
+OPERATORS: dict[type, Function] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
@@ -21,7 +26,7 @@ OPERATORS: dict[type, Callable] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-FUNCTIONS: dict[str, tuple[Callable, int]] = {  # Each with its number of arguments.
+FUNCTIONS: dict[str, tuple[Function, int]] = {  # Each with its number of arguments.
     "abs": (np.abs, 1),
     "sqrt": (np.sqrt, 1),
     "exp": (np.exp, 1),
@@ -34,7 +39,14 @@ FUNCTIONS: dict[str, tuple[Callable, int]] = {  # Each with its number of argume
     "depth": (colour.depth, 1),
     "delta_e": (colour.delta_e, 6),
 }
-Term = str | float | tuple[Callable, list["Term"]]  # A column, a number, or a function and its arguments.
+
+
+class _Call(NamedTuple):
+    function: Function
+    arguments: list["_Term"]
+
+
+_Term = str | float | _Call  # Text is a column's name.
 
 
 class Formula:
@@ -52,55 +64,62 @@ class Formula:
         self.columns: list[str] = []
         if len(text) > MAX_CHARACTERS:
             raise self._mistake(f"is longer than {MAX_CHARACTERS} characters. Split it into several")
-        self._source = re.sub(r"`([^`]*)`", lambda quoted: repr(quoted[1]), text.replace("\n", " ").strip())
+        one_line = text.replace("\n", " ").strip()
+        self._source = re.sub(r"`([^`]*)`", lambda quoted: repr(quoted[1]), one_line)
         try:
             tree = ast.parse(self._source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise self._mistake(f"cannot be read: {text}. Put names with spaces or signs in `backticks`") from None
-        if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > MAX_TERMS:
+        terms = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+        if len(terms) > MAX_TERMS:
             raise self._mistake(f"has more than {MAX_TERMS} terms. Split it into several")
         self._term = self._read(tree)
 
     def __call__(self, table: pd.DataFrame | Mapping[str, pd.Series]) -> np.ndarray:
-        def value(term: Term) -> np.ndarray:
-            if isinstance(term, tuple):
-                return term[0](*map(value, term[1]))
-            if isinstance(term, float):
-                return np.array(term)
-            if not pd.api.types.is_numeric_dtype(table[term]):
-                raise self._mistake(f"needs numbers, but {term!r} holds text or dates. Correct that column")
-            return table[term].to_numpy(float)
-
+        """The result for each of the table's rows."""
         with np.errstate(all="ignore"):
-            result = value(self._term)
+            result = self._evaluate(self._term, table)
         return np.where(np.isfinite(result), result, np.nan)
 
     @property
     def is_angle(self) -> bool:
         """Whether the result is in degrees round a circle, where 359 lies next to 1."""
-        return isinstance(self._term, tuple) and self._term[0] is colour.hue
+        return isinstance(self._term, _Call) and self._term.function is colour.hue
 
-    def _read(self, node: ast.expr) -> Term:
+    def _evaluate(self, term: _Term, table: pd.DataFrame | Mapping[str, pd.Series]) -> np.ndarray:
+        if isinstance(term, _Call):
+            return term.function(*(self._evaluate(argument, table) for argument in term.arguments))
+        if isinstance(term, float):
+            return np.array(term)
+        if not pd.api.types.is_numeric_dtype(table[term]):
+            raise self._mistake(f"needs numbers, but {term!r} holds text or dates. Correct that column")
+        return table[term].to_numpy(float)
+
+    def _read(self, node: ast.expr) -> _Term:
         match node:
-            case ast.Name() | ast.Constant(value=str()):
+            case ast.Name():
                 # Python normalises names (µ becomes μ), so a bare name is taken as it was typed.
-                column = node.value if isinstance(node, ast.Constant) else ast.get_source_segment(self._source, node)
-                self.columns.append(str(column))
-                return str(column)
-            case ast.Constant(value=int() | float() as number) if number < 1e308:
+                return self._use(str(ast.get_source_segment(self._source, node)))
+            case ast.Constant(value=str() as column):
+                return self._use(column)
+            case ast.Constant(value=int() | float() as number) if number < MAX_NUMBER:
                 return float(number)
             case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-                return OPERATORS[type(op)], [self._read(left), self._read(right)]
+                return _Call(OPERATORS[type(op)], [self._read(left), self._read(right)])
             case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
-                return OPERATORS[type(op)], [self._read(operand)]
+                return _Call(OPERATORS[type(op)], [self._read(operand)])
             case ast.Call(ast.Name(called), arguments, []) if called in FUNCTIONS:
                 function, wanted = FUNCTIONS[called]
                 if len(arguments) != wanted:
                     raise self._mistake(f"gives {called} {len(arguments)} values. It takes {wanted}")
-                return function, [self._read(argument) for argument in arguments]
+                return _Call(function, [self._read(argument) for argument in arguments])
         raise self._mistake(
             f"cannot use {ast.unparse(node)}. It may use columns, numbers, + - * / ** and {', '.join(FUNCTIONS)}"
         )
+
+    def _use(self, column: str) -> str:
+        self.columns.append(column)
+        return column
 
     def _mistake(self, problem: str) -> UserError:
         return UserError(f"The formula for {self.name!r} {problem}.")
@@ -116,7 +135,8 @@ def parse_formulas(texts: Mapping[str, str]) -> list[Formula]:
     try:
         return [formulas[name] for name in TopologicalSorter(uses).static_order()]
     except CycleError as error:
-        raise UserError(f"A formula depends on itself: {' > '.join(error.args[1])}. Give it a new name.") from None
+        cycle = " > ".join(error.args[1])
+        raise UserError(f"A formula depends on itself: {cycle}. Give it a new name.") from None
 
 
 def derive(table: pd.DataFrame, formulas: list[Formula]) -> pd.DataFrame:

@@ -1,13 +1,15 @@
 """Adding one table's columns to another's rows, by a key."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import pandas as pd
 
 from millsight.errors import UserError
-from millsight.tables.cells import spelling
+from millsight.preparation.encoder import as_category
+from millsight.tables.cells import distinct_texts, spelling
+from millsight.wording import listing, series
 
 log = logging.getLogger(__name__)
 
@@ -20,40 +22,22 @@ def join_tables(left: pd.DataFrame, right: pd.DataFrame, key: str, results: Coll
     """
     for which, table in [("main", left), ("joined", right)]:
         if key not in table:
-            raise UserError(f"The {which} table has no column {key!r} to join on. It has {some(table.columns)}.")
-    ours, theirs = _keys(as_labels(left[key]), as_labels(right[key]))
-    matched = theirs.notna() & theirs.isin(ours)
-    if not matched.any():
-        raise UserError(
-            f"No row finds a partner by {key!r}: the main table has {some(left[key])}, and the joined table has "
-            f"{some(right[key])}. Write the key the same way in both."
-        )
-    right, theirs = right[matched], theirs[matched]
-    if (repeated := theirs.duplicated()).any():
-        raise UserError(
-            f"Joining on {key!r} would multiply rows: the joined table repeats {some(right[key][repeated])}. Remove "
-            "the repeats, or make the table of components the main one."
-        )
-    if (alone := ~ours.isin(theirs)).any():
-        log.warning("%d rows have no partner and get blanks: %s %s.", alone.sum(), key, some(left[key][alone]))
-    partners = right.drop(columns=key).set_axis(theirs).reindex(ours).set_axis(left.index)
+            raise UserError(f"The {which} table has no column {key!r} to join on. It has {listing(table.columns)}.")
+    partners = _partners(left, right, key)
     columns = dict(left.items())
-    for name, values in partners.items():
-        if name in left:
-            both = left[name].notna() & values.notna()
-            if left[name].dtype == values.dtype and left[name][both].equals(values[both]):
-                values = left[name].fillna(values)
-            elif as_labels(left[name][both]).equals(as_labels(values[both])) and both.any():
-                continue
-            elif name in results:
-                log.warning("The two tables disagree on %r. The joined table's is left out.", name)
-                continue
-            else:
-                original = name
-                while name in columns or name in partners:
-                    name = f"{name} (joined)"
-                log.warning("The two tables disagree on %r, so the joined table's is kept as %r.", original, name)
-        columns[name] = values
+    for name, theirs in partners.items():
+        if name not in left:
+            columns[name] = theirs
+            continue
+        agreed = _agreed(left[name], theirs)
+        if agreed is not None:
+            columns[name] = agreed
+        elif name in results:
+            log.warning("The two tables disagree on %r. The joined table's is left out.", name)
+        else:
+            twin = _twin_name(name, taken={*columns, *partners})
+            columns[twin] = theirs
+            log.warning("The two tables disagree on %r, so the joined table's is kept as %r.", name, twin)
     return pd.DataFrame(columns)
 
 
@@ -63,26 +47,69 @@ def joined_file(name: str) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"In the joined file {name}: {error}") from error
+        raise UserError(f"In the joined file {name}: {error.message}", error.remedies) from error
 
 
-def _keys(*sides: pd.Series) -> tuple[pd.Series, ...]:
+def _partners(left: pd.DataFrame, right: pd.DataFrame, key: str) -> pd.DataFrame:
+    """For each row of `left`, the other columns of its row in `right`, or blanks."""
+    ours, theirs = _comparable_keys(left[key], right[key])
+    is_wanted = theirs.notna() & theirs.isin(ours)
+    if not is_wanted.any():
+        raise UserError(
+            f"No row finds a partner by {key!r}: the main table has {_shown(left[key])}, and the joined table has "
+            f"{_shown(right[key])}. Write the key the same way in both."
+        )
+    wanted = right[is_wanted]
+    theirs = theirs[is_wanted]
+    is_repeat = theirs.duplicated()
+    if is_repeat.any():
+        raise UserError(
+            f"Joining on {key!r} would multiply rows: the joined table repeats {_shown(wanted[key][is_repeat])}. "
+            "Remove the repeats, or make the table of components the main one."
+        )
+    is_alone = ~ours.isin(theirs)
+    if is_alone.any():
+        log.warning("%d rows have no partner and get blanks: %s %s.", is_alone.sum(), key, _shown(left[key][is_alone]))
+    return wanted.drop(columns=key).set_axis(theirs).reindex(ours).set_axis(left.index)
+
+
+def _comparable_keys(left: pd.Series, right: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Keys without their case, spacing and leading zeros, unless that would merge two keys of one table."""
-    plain = tuple(
-        side.map(spelling, na_action="ignore").astype("str").str.replace(r"^0+(\d+)$", r"\1", regex=True)
-        for side in sides
-    )
-    return plain if all(new.nunique() == old.nunique() for new, old in zip(plain, sides, strict=True)) else sides
+    ours = _as_key(left)
+    theirs = _as_key(right)
+    our_loose = _loosened(ours)
+    their_loose = _loosened(theirs)
+    if our_loose.nunique() == ours.nunique() and their_loose.nunique() == theirs.nunique():
+        return our_loose, their_loose
+    return ours, theirs
 
 
-def as_labels(values: pd.Series) -> pd.Series:
-    """Values as text, so that the number 7 and the text "7" are one label. Blanks stay blank."""
-    if pd.api.types.is_float_dtype(values):
-        return values.astype("str").str.removesuffix(".0")
-    return values.astype("str")
+def _as_key(column: pd.Series) -> pd.Series:
+    """Text, so that the number 7 equals "7". Dates without times lose their midnight, to equal "2024-01-31"."""
+    return column.astype("str") if column.dtype.kind == "M" else as_category(column)
 
 
-def some(values: Iterable[object]) -> str:
-    """The first few distinct values, for a message."""
-    labels = as_labels(pd.Series(list(values))).fillna("blank").unique()
-    return ", ".join(labels[:5]) + (f" and {len(labels) - 5} more" if len(labels) > 5 else "")
+def _loosened(keys: pd.Series) -> pd.Series:
+    spelt = keys.map(spelling, na_action="ignore").astype("str")
+    return spelt.str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
+def _agreed(ours: pd.Series, theirs: pd.Series) -> pd.Series | None:
+    """One column for the two, or None if they differ in a row where both are known."""
+    both = ours.notna() & theirs.notna()
+    if ours.dtype == theirs.dtype and ours[both].equals(theirs[both]):
+        return ours.fillna(theirs)
+    if both.any() and _as_key(ours[both]).equals(_as_key(theirs[both])):
+        return ours
+    return None
+
+
+def _twin_name(name: str, *, taken: set[str]) -> str:
+    twin = name
+    while twin in taken:
+        twin = f"{twin} (joined)"
+    return twin
+
+
+def _shown(keys: pd.Series) -> str:
+    return series(distinct_texts(_as_key(keys))) if len(keys) else "no rows"

@@ -1,14 +1,14 @@
 """The least and the most that a quantity can be."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from millsight.errors import UserError
 from millsight.names import words
 from millsight.portable import Portable
+from millsight.tables.settings import wrong_value
 
 PERCENT_WORDS = {"percent", "percentage", "pct", "prozent", "pourcentage", "porcentaje"}
 SHARE_WORDS = {"efficiency", "yield", "purity", "recovery", "conversion", "selectivity", "oee", "fraction", "share"}
@@ -19,6 +19,8 @@ RATED_WORDS = {"pass", "fail", "failure", "defect", "scrap", "reject", "rework",
 UNCAPPED_WORDS = {"strength", "stress", "point", "load", "force", "assay", "potency", "elongation", "claim", "nominal"}
 UNIT = r"\b(kg|g|mg|t|lb|tonnes?|tons?|l|ml|mpa|psi|ksi|kn|lm|mol|pcs)\b"
 SCALE_WORDS = {"grade", "score", "rating", "class", "level", "rank", "severity"}
+WHOLE_FRACTION = 1.0
+WHOLE_PERCENT = 100.0
 MIN_ROWS_AT_CEILING = 3
 MAX_GRADES = 10
 MIN_ROWS_A_GRADE = 5
@@ -27,12 +29,13 @@ MIN_TOP_GRADE_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Bounds(Portable, tag="bounds"):
-    """None is no bound."""
+    """The range of a quantity. None is no bound."""
 
     low: float | None = None
     high: float | None = None
 
     def clip(self, values: np.ndarray) -> np.ndarray:
+        """The values, with any beyond a bound moved onto it."""
         if self.low is None and self.high is None:
             return values
         return np.clip(values, self.low, self.high)
@@ -53,60 +56,75 @@ class BoundsRule:
 
     def learn(self, y: np.ndarray) -> Bounds:
         """The bounds that these rows allow: zero if none is negative, a percentage's whole, or a scale's ends."""
-        low = None
-        high = None
-        if y.min() >= 0:
-            low = 0.0
-            high = self._whole(y)
-        if is_graded(y) and y.min() <= 1:
-            low = float(y.min())
-            is_named = bool(SCALE_WORDS & set(words(self.name)))
-            if is_named or (low == 1 and np.mean(y == y.max()) >= MIN_TOP_GRADE_SHARE):  # A count may go higher.
-                high = float(y.max())
-        low = low if self.stated.low is None else self.stated.low
-        high = high if self.stated.high is None else self.stated.high
+        found = self._found(y)
+        low = found.low if self.stated.low is None else self.stated.low
+        high = found.high if self.stated.high is None else self.stated.high
         return Bounds(None if low == -np.inf else low, None if high == np.inf else high)
+
+    def _found(self, y: np.ndarray) -> Bounds:
+        whole = self._whole(y) if y.min() >= 0 else None
+        if is_graded(y) and y.min() <= 1:
+            is_named_scale = not SCALE_WORDS.isdisjoint(words(self.name))
+            has_full_top_grade = y.min() == 1 and np.mean(y == y.max()) >= MIN_TOP_GRADE_SHARE
+            is_scale = is_named_scale or has_full_top_grade  # A count may go higher.
+            return Bounds(float(y.min()), float(y.max()) if is_scale else whole)
+        return Bounds(0.0, whole) if y.min() >= 0 else Bounds()
 
     def _whole(self, y: np.ndarray) -> float | None:
         """100 for a percentage and 1 for a fraction, going by the name, or by results that pile up there."""
-        parts = words(self.name)
-        says_percent = "%" in self.name or "％" in self.name or bool(PERCENT_WORDS & set(parts))
-        is_rate = "rate" in parts and bool(RATED_WORDS & set(parts))
-        is_named_share = (is_rate or bool(SHARE_WORDS & set(parts))) and not re.search(UNIT, " ".join(parts))
-        is_share = self.has_percent_sign or is_named_share
-        for whole in (1.0, 100.0):
-            if np.sum(y == whole) >= MIN_ROWS_AT_CEILING and y.max() == whole and not is_graded(y):
+        for whole in (WHOLE_FRACTION, WHOLE_PERCENT):
+            if y.max() == whole and np.sum(y == whole) >= MIN_ROWS_AT_CEILING and not is_graded(y):
                 return whole
-        if UNCAPPED_WORDS & set(parts):
+        parts = words(self.name)
+        if y.max() > WHOLE_PERCENT or not UNCAPPED_WORDS.isdisjoint(parts):
             return None
-        if y.max() <= 1 and is_share and not says_percent:
-            return 1.0
-        return 100.0 if y.max() <= 100 and (says_percent or is_share) else None
+        if "%" in self.name or "％" in self.name or not PERCENT_WORDS.isdisjoint(parts):
+            return WHOLE_PERCENT
+        if self.has_percent_sign or _names_a_share(parts):
+            return WHOLE_FRACTION if y.max() <= WHOLE_FRACTION else WHOLE_PERCENT
+        return None
 
 
 def is_graded(y: np.ndarray) -> bool:
     """Whether the values are a few whole numbers in a row, such as grades from 1 to 4."""
     levels = np.unique(y)
-    few = len(levels) <= min(MAX_GRADES, len(y) / MIN_ROWS_A_GRADE)
-    return bool(few and (levels % 1 == 0).all() and (np.diff(levels) == 1).all())
+    are_few = len(levels) <= min(MAX_GRADES, len(y) / MIN_ROWS_A_GRADE)
+    return bool(are_few and (levels % 1 == 0).all() and (np.diff(levels) == 1).all())
 
 
-def parse_bounds(said: Any) -> Bounds:
+def parse_bounds(stated: object) -> Bounds:
     """From `LOW:HIGH`, a pair or "none". An end that is left out is decided from the data.
 
     >>> parse_bounds("0:"), parse_bounds([None, 14])
     (Bounds(low=0.0, high=None), Bounds(low=None, high=14.0))
     """
-    if said is None:
+    if stated is None:
         return Bounds()
-    if str(said).lower() == "none":
+    if str(stated).lower() == "none":
         return Bounds(-np.inf, np.inf)
-    mistake = UserError(f"Give the target's bounds as LOW:HIGH, LOW:, :HIGH or none, such as 0:100, not {said!r}.")
+    allowed = "LOW:HIGH, LOW:, :HIGH or none, such as 0:100"
+    mistake = wrong_value("data.bounds", stated, allowed=allowed, placeholder="LOW:HIGH")
+    if not isinstance(stated, Iterable):
+        raise mistake
+    ends = stated.split(":") if isinstance(stated, str) else stated
     try:
-        ends = said.split(":") if isinstance(said, str) else list(said)
-        low, high = (None if end is None or not str(end).strip() else float(end) for end in ends)
+        low, high = map(_parse_end, ends)
     except (TypeError, ValueError):
         raise mistake from None
-    if not (-np.inf if low is None else low) < (np.inf if high is None else high):
+    least = -np.inf if low is None else low
+    most = np.inf if high is None else high
+    if not least < most:
         raise mistake
     return Bounds(low, high)
+
+
+def _parse_end(end: str | float | None) -> float | None:
+    if end is None or not str(end).strip():
+        return None
+    return float(end)
+
+
+def _names_a_share(parts: list[str]) -> bool:
+    """Such as a yield or a scrap rate, unless it has a unit."""
+    is_rate = "rate" in parts and not RATED_WORDS.isdisjoint(parts)
+    return (is_rate or not SHARE_WORDS.isdisjoint(parts)) and not re.search(UNIT, " ".join(parts))

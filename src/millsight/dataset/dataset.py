@@ -1,6 +1,6 @@
 """What the user says about a table's columns, and the table once its roles are settled."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 from millsight.dataset.bounds import Bounds, BoundsRule
 from millsight.dataset.task import Regression, Task
 from millsight.findings import Finding
+
+ROW_ORDER = "rows"  # Given as the time, it means the order of the rows.
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Roles:
     """
 
     target: str
-    outcomes: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()  # Other results, which are unknown when predicting.
+    _: KW_ONLY
     ignore: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # True inputs, whatever the checks suspect.
     categories: tuple[str, ...] = ()  # Numbers that are names.
@@ -33,7 +36,7 @@ class Roles:
     bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dataset:
     """The rows that have a target, ready to split."""
 

@@ -1,11 +1,13 @@
-"""The marks of a designed experiment: columns that keep its books, and factors that were set by its plan."""
+"""The marks of a designed experiment: its bookkeeping columns, and factors that were set by its plan."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from millsight.dataset.grouping import could_be_names, row_hashes
+from millsight.dataset.bounds import MAX_GRADES
+from millsight.dataset.grouping import row_hashes
+from millsight.dataset.kinds import could_be_names
 from millsight.names import words
 from millsight.tables.vocabulary import LABEL_WORDS
 
@@ -18,16 +20,19 @@ COUNTERS = r"std|runs?|trials?|exp(t|eriment)?|rep(licate|lication|etition|eat)?
 SETTING_NAMES = r"treatments?|trt|pattern|combination|condition|setting|design|case"
 MIN_SETTINGS = 4
 MAX_SET_LEVELS = 12
-MAX_GRADES = 10
+MIN_ROWS_PER_LEVEL = 3
 MAX_IMBALANCE = 1.5  # The commonest level's rows over the rarest's, which allows for lost runs.
 MAX_CROSSED_CORRELATION = 0.1
 MAX_FACTORS = 40
+MIN_SURFACE_LEVELS = 3
+MAX_STEP_RANGE = 0.25  # As a share of the mean step.
+MAX_ASYMMETRY = 0.02  # As a share of the range.
 
 
 def bookkeeping_columns(X: pd.DataFrame) -> list[str]:
     """The columns that number an experiment's runs, blocks or settings, and describe nothing that was done."""
-    candidates = [name for name in X if _is_plausible(name, X[name])]
-    found = [name for name in candidates if _keeps_books(name, X[name])]
+    candidates = [name for name in X if _could_be_bookkeeping(name, X[name])]
+    found = [name for name in candidates if _numbers_the_plan(name, X[name])]
     factors = X.drop(columns=found)
     if factors.shape[1] > MAX_FACTORS:
         return found
@@ -58,29 +63,31 @@ def is_set_factor(name: str, X: pd.DataFrame) -> bool:
     others = [other for _, other in X.drop(columns=name).items() if 1 < other.nunique() <= MAX_SET_LEVELS]
     if not others:
         return X.shape[1] == 1 and balanced and column.dtype == float
-    return sum(_crossed(column, other, balanced=balanced) for other in others) > len(others) / 2
+    crossed = [other for other in others if _crossed(column, other, balanced=balanced)]
+    return len(crossed) > len(others) / 2
 
 
 def could_be_set(name: str, X: pd.DataFrame) -> bool:
     """Whether a column has a few levels beside others that do, as in an experiment that lost some runs."""
-    few = X.nunique().between(2, min(MAX_GRADES, len(X) / 3))
-    return bool(few[name] and few.sum() > 1)
+    has_few_levels = X.nunique().between(2, min(MAX_GRADES, len(X) / MIN_ROWS_PER_LEVEL))
+    return bool(has_few_levels[name] and has_few_levels.sum() > 1)
 
 
 def _key(name: str) -> str:
+    """A name's words run together, without a last one such as `no` or `id`."""
     parts = words(name)
     if len(parts) > 1 and parts[-1] in LABEL_WORDS:
         parts.pop()
     return "".join(parts)
 
 
-def _is_plausible(name: str, column: pd.Series) -> bool:
+def _could_be_bookkeeping(name: str, column: pd.Series) -> bool:
     if column.dtype == float:
         return could_be_names(column)
     return bool(re.fullmatch(f"{PLAN_COLUMNS}|{COUNTERS}|{SETTING_NAMES}", _key(name)))
 
 
-def _keeps_books(name: str, column: pd.Series) -> bool:
+def _numbers_the_plan(name: str, column: pd.Series) -> bool:
     key = _key(name)
     return bool(re.fullmatch(PLAN_COLUMNS, key) or (re.fullmatch(COUNTERS, key) and _counts_up(column)))
 
@@ -97,9 +104,9 @@ def _labels_settings(column: pd.Series, factors: pd.DataFrame) -> bool:
     """Whether each value stands for one combination of the other inputs that have fewer values than it has."""
     levels = column.nunique()
     is_named = bool(re.fullmatch(SETTING_NAMES, _key(str(column.name))))
-    if not MIN_SETTINGS <= levels <= len(column) / 2 and not (is_named and levels >= MIN_SETTINGS):
+    if levels < MIN_SETTINGS:
         return False
-    if not is_named and (column.min() != 1 or column.max() != levels):
+    if not is_named and not (levels <= len(column) / 2 and column.min() == 1 and column.max() == levels):
         return False
     codes = pd.factorize(column, use_na_sentinel=False)[0]
     varying = factors.loc[:, factors.nunique().between(2, levels - 1)]
@@ -112,7 +119,7 @@ def _labels_settings(column: pd.Series, factors: pd.DataFrame) -> bool:
 
 def _evenly_spaced(values: np.ndarray) -> bool:
     steps = np.diff(values)
-    return len(values) > MAX_SET_LEVELS and bool(np.ptp(steps) <= 0.25 * steps.mean())
+    return len(values) > MAX_SET_LEVELS and bool(np.ptp(steps) <= MAX_STEP_RANGE * steps.mean())
 
 
 def _crossed(column: pd.Series, other: pd.Series, *, balanced: bool) -> bool:
@@ -120,7 +127,7 @@ def _crossed(column: pd.Series, other: pd.Series, *, balanced: bool) -> bool:
     pairings = pd.crosstab(column, other).to_numpy()
     if balanced and pairings.min() > 0 and np.ptp(pairings) <= 1:
         return True
-    if column.dtype != float or other.dtype != float or min(pairings.shape) < 3:
+    if column.dtype != float or other.dtype != float or min(pairings.shape) < MIN_SURFACE_LEVELS:
         return False
     return bool(abs(column.corr(other)) < MAX_CROSSED_CORRELATION and _symmetric(column) and _symmetric(other))
 
@@ -129,5 +136,5 @@ def _symmetric(column: pd.Series) -> bool:
     """Whether the levels lie evenly about their centre, as those of a response surface design do."""
     levels = np.sort(column.dropna().unique())
     counts = column.value_counts().sort_index().to_numpy()
-    even = np.ptp(levels + levels[::-1]) <= 0.02 * np.ptp(levels)
+    even = np.ptp(levels + levels[::-1]) <= MAX_ASYMMETRY * np.ptp(levels)
     return bool(even and np.abs(counts - counts[::-1]).max() <= 1)

@@ -3,19 +3,24 @@
 import numpy as np
 import pandas as pd
 
+from millsight.preparation.encoder import level_of
 from millsight.preparation.mixtures import resolution
-from millsight.tables.cells import spelling, text_of
+from millsight.tables.cells import spelling
 from millsight.tables.vocabulary import names_a_lot
 
 MAX_COINCIDENCE = 0.02  # The chance that a new row equals some old one, up to which equal cells prove a row old.
 MAX_CHANCE_OF_RUN = 1e-4  # That any run of rows in the new table matches the old one so far by luck.
 MIN_SIZE_RATIO = 0.75  # Between two tables that may be the same rows in another order.
-MIN_SHARED_VALUES = 0.05
+MIN_SHARED_VALUES = 0.05  # The share of new cells whose value the old column has too.
 MIN_ALIGNED_SHARE = 0.9
 MIN_FILTERED_ROWS = 15
 FILTERED_MARGIN = 4  # Unrelated rows would need a table this many times as long to be found in order.
 RESAMPLES = 400
 MAX_STARTS = 200
+MIN_SAME_SHARE = 0.95  # Of the smaller table's rows.
+MAX_CHANCE_OF_WHOLE_FILE = 0.01  # That the whole new table is a run of the old one by luck.
+ROUNDING_STEPS = 0.501  # Half a step, and a little for a float's error.
+NEW = -1  # The position of a row that is not in the old table.
 
 
 def label_texts(column: pd.Series) -> pd.Series | None:
@@ -24,7 +29,7 @@ def label_texts(column: pd.Series) -> pd.Series | None:
         return None
     if column.dtype.kind == "M":
         return column.dt.round("s").dt.strftime("%Y-%m-%d %H:%M").fillna("")
-    return column.map(lambda cell: spelling(text_of(cell)).lstrip("0"))
+    return column.map(lambda cell: spelling(level_of(cell)).lstrip("0"))
 
 
 def counts_rows(column: pd.Series) -> bool:
@@ -51,16 +56,12 @@ def match_tables(old: pd.DataFrame, new: pd.DataFrame, target: str, inputs: list
         old_inputs, new_inputs = np.split(_row_codes(cells), [len(old)])
         results = pd.Series(align_results(old_inputs, old[target].to_numpy(), new_inputs, results.to_numpy()))
     cells.append(_joint_codes(old[target], results))
-    marks = []
-    for name in common.intersection(labels):
-        old_texts = label_texts(old[name])
-        new_texts = label_texts(new[name])
-        if old_texts is not None and new_texts is not None:
-            marks.append(_joint_codes(old_texts, new_texts))
-    sides = np.split(_row_codes(cells), [len(old)])
-    if marks:
-        sides += np.split(_row_codes(marks), [len(old)])
-    return match_rows(*sides)
+    old_rows, new_rows = np.split(_row_codes(cells), [len(old)])
+    marks = _label_codes(old, new, common.intersection(labels))
+    if not marks:
+        return match_rows(old_rows, new_rows)
+    old_labels, new_labels = np.split(_row_codes(marks), [len(old)])
+    return match_rows(old_rows, new_rows, old_labels=old_labels, new_labels=new_labels)
 
 
 def match_rows(
@@ -76,9 +77,8 @@ def match_rows(
     [2, -1, 0]
     """
     codes = pd.factorize(np.concatenate([old, new]))[0]
-    is_labelled = (
-        old_labels is not None and new_labels is not None and _coincidence(codes[: len(old)]) > MAX_COINCIDENCE
-    )
+    has_labels = old_labels is not None and new_labels is not None
+    is_labelled = has_labels and _coincidence(codes[: len(old)]) > MAX_COINCIDENCE
     if is_labelled:
         labels = pd.factorize(np.r_[old_labels, new_labels])[0]
         codes = pd.factorize(codes * (labels.max() + 1) + labels)[0]
@@ -86,16 +86,17 @@ def match_rows(
     twins = _pair_up(old_codes, new_codes)
     counts = np.bincount(old_codes, minlength=codes.max() + 1)
     if _coincidence(old_codes) <= MAX_COINCIDENCE:
-        first = np.full(len(counts), -1)  # A row that is sent twice is old both times.
+        first = np.full(len(counts), NEW)  # A row that is sent twice is old both times.
         first[old_codes[::-1]] = np.arange(len(old))[::-1]
-        return np.where(twins >= 0, twins, first[new_codes])
+        return np.where(twins == NEW, first[new_codes], twins)
     if is_labelled or _is_same_table(counts, new_codes):
         return twins
-    if (filtered := _as_filtered(old_codes, new_codes, counts)) is not None:
+    filtered = _as_filtered(old_codes, new_codes, counts)
+    if filtered is not None:
         return filtered
     forwards = _matching_runs(old_codes, new_codes, counts)
     backwards = _matching_runs(old_codes, new_codes[::-1], counts)[::-1]
-    return np.where(forwards >= 0, forwards, backwards)
+    return np.where(forwards == NEW, backwards, forwards)
 
 
 def align_results(old_inputs: np.ndarray, old: np.ndarray, new_inputs: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -107,18 +108,31 @@ def align_results(old_inputs: np.ndarray, old: np.ndarray, new_inputs: np.ndarra
         return new
     known = pd.DataFrame({"inputs": old_inputs, "result": old, "old": old}).sort_values("result")
     asked = pd.DataFrame({"inputs": new_inputs, "result": new}).sort_values("result")
-    nearest = pd.merge_asof(asked, known, on="result", by="inputs", direction="nearest", tolerance=0.501 * step)
-    found = nearest.old.set_axis(asked.index).sort_index().to_numpy()
-    if np.isfinite(found).sum() < MIN_ALIGNED_SHARE * min(len(old), np.isin(new_inputs, old_inputs).sum()):
+    tolerance = ROUNDING_STEPS * step
+    nearest = pd.merge_asof(asked, known, on="result", by="inputs", direction="nearest", tolerance=tolerance)
+    found = nearest["old"].set_axis(asked.index).sort_index().to_numpy()
+    possible = min(len(old), np.isin(new_inputs, old_inputs).sum())
+    if np.isfinite(found).sum() < MIN_ALIGNED_SHARE * possible:
         return new
     return np.where(np.isfinite(found), found, new)
+
+
+def _label_codes(old: pd.DataFrame, new: pd.DataFrame, names: pd.Index) -> list[np.ndarray]:
+    """The joint codes of each of these columns that is filled in both tables."""
+    codes = []
+    for name in names:
+        old_texts = label_texts(old[name])
+        new_texts = label_texts(new[name])
+        if old_texts is not None and new_texts is not None:
+            codes.append(_joint_codes(old_texts, new_texts))
+    return codes
 
 
 def _joint_codes(old: pd.Series, new: pd.Series) -> np.ndarray:
     """One code for each value of either column. Numbers count in single precision, which survives being saved."""
     if old.dtype.kind in "fiu" and new.dtype.kind in "fiu":
         return pd.factorize(np.r_[old, new].astype(np.float32))[0]
-    return pd.factorize(pd.concat([old.map(text_of), new.map(text_of)]).map(spelling))[0]
+    return pd.factorize(pd.concat([old.map(level_of), new.map(level_of)]).map(spelling))[0]
 
 
 def _row_codes(columns: list[np.ndarray]) -> np.ndarray:
@@ -127,10 +141,11 @@ def _row_codes(columns: list[np.ndarray]) -> np.ndarray:
 
 def _pair_up(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """The first new row with a code goes with the first old one, the second with the second, and so on."""
-    old_keys, new_keys = (
-        pd.MultiIndex.from_arrays([codes, pd.Series(codes).groupby(codes).cumcount()]) for codes in (old, new)
-    )
-    return old_keys.get_indexer(new_keys)
+    return _with_occurrence(old).get_indexer(_with_occurrence(new))
+
+
+def _with_occurrence(codes: np.ndarray) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([codes, pd.Series(codes).groupby(codes).cumcount()])
 
 
 def _coincidence(old: np.ndarray) -> float:
@@ -152,7 +167,8 @@ def _is_same_table(counts: np.ndarray, new: np.ndarray) -> bool:
         return True
     known = counts[counts > 0]
     fresh = np.random.default_rng(0).multinomial(len(new), known / size, RESAMPLES)
-    return bool(shared >= 0.95 * min(size, len(new)) and shared > np.minimum(known, fresh).sum(axis=1).max())
+    most_shared_by_luck = np.minimum(known, fresh).sum(axis=1).max()
+    return bool(shared >= MIN_SAME_SHARE * min(size, len(new)) and shared > most_shared_by_luck)
 
 
 def _as_filtered(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
@@ -161,25 +177,31 @@ def _as_filtered(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.nda
         return None
     if np.sum(1 / counts[new]) < FILTERED_MARGIN:
         return None
-    remaining = iter(enumerate(old.tolist()))
-    places = [next((place for place, code in remaining if code == wanted), -1) for wanted in new.tolist()]
-    return np.array(places) if places[-1] >= 0 else None
+    places: list[int] = []
+    wanted = new.tolist()
+    for place, code in enumerate(old.tolist()):
+        if code == wanted[len(places)]:
+            places.append(place)
+            if len(places) == len(wanted):
+                return np.array(places)
+    return None
 
 
 def _matching_runs(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Match the runs of new rows that follow the old table for longer than luck allows."""
-    changes = np.r_[True, np.diff(old) != 0]
-    staying = max(1 - changes.mean(), 1 / len(old))
-    chance = counts[old] / len(old)
-    surprise = -np.log(np.where(changes, chance, np.maximum(chance, staying)))
+    surprisal = _surprisal(old, counts)
     needed = np.log(len(old) * len(new) / MAX_CHANCE_OF_RUN)
-    starts = pd.Series(np.arange(len(old))).groupby([old, np.r_[old[1:], -1]]).indices
-    twins = np.full(len(new), -1)
+    needed_for_whole_file = np.log(len(old) / MAX_CHANCE_OF_WHOLE_FILE)
+    following = np.r_[old[1:], NEW]
+    starts_by_pair = pd.Series(np.arange(len(old))).groupby([old, following]).indices
+    nowhere = np.zeros(0, dtype=int)
+    twins = np.full(len(new), NEW)
     row = 0
     while row < len(new) - 1:
-        start, length = _longest_run(old, new[row:], starts.get((new[row], new[row + 1]), old[:0])[:MAX_STARTS])
-        is_whole_file = length == len(new) and surprise[start : start + length].sum() > np.log(100 * len(old))
-        if is_whole_file or surprise[start : start + length].sum() > needed:
+        starts = starts_by_pair.get((new[row], new[row + 1]), nowhere)
+        start, length = _longest_run(old, new[row:], starts[:MAX_STARTS])
+        evidence = surprisal[start : start + length].sum()
+        if evidence > needed or (length == len(new) and evidence > needed_for_whole_file):
             twins[row : row + length] = np.arange(start, start + length)
             row += length
         else:
@@ -187,14 +209,23 @@ def _matching_runs(old: np.ndarray, new: np.ndarray, counts: np.ndarray) -> np.n
     return twins
 
 
+def _surprisal(old: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Minus the log of each row's chance. One that repeats the row above is as likely as such repeats are."""
+    is_change = np.r_[True, np.diff(old) != 0]
+    chance_of_repeat = max(1 - is_change.mean(), 1 / len(old))
+    chance = counts[old] / len(old)
+    return -np.log(np.where(is_change, chance, np.maximum(chance, chance_of_repeat)))
+
+
 def _longest_run(old: np.ndarray, new: np.ndarray, starts: np.ndarray) -> tuple[int, int]:
     """Of the `starts` in the old table, the one from which it follows the new rows longest, and for how many."""
     best = 0
     length = 0
-    while len(starts) and length < len(new):
-        starts = starts[starts + length < len(old)]
-        starts = starts[old[starts + length] == new[length]]
-        if len(starts):
-            best = int(starts[0])
+    matching = starts
+    while len(matching) and length < len(new):
+        matching = matching[matching + length < len(old)]
+        matching = matching[old[matching + length] == new[length]]
+        if len(matching):
+            best = int(matching[0])
             length += 1
     return best, length

@@ -1,129 +1,184 @@
 """The target as numbers or as classes, and the rows that have one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from millsight.dataset.bounds import is_graded
 from millsight.dataset.dataset import Roles
-from millsight.dataset.task import Classification, Regression, Task
+from millsight.dataset.task import Classification, Label, Regression, Task
 from millsight.errors import UserError
-from millsight.findings import Finding
-from millsight.tables.cells import spelling, text_of
+from millsight.findings import Finding, Remedy
+from millsight.names import column_remedies
+from millsight.preparation.encoder import level_of
+from millsight.tables.cells import spelling
+from millsight.tables.settings import wrong_value
 from millsight.wording import listing
 
 MIN_ROWS = 10
 MIN_CLASS_ROWS = 5
+MAX_LISTED_CLASSES = 12
+RARE_CLASS_SHARE = 0.5  # Of several classes, one with under this share of an even split stands out.
 BAD_WORDS = {"nok", "ng", "fail", "failed", "bad", "defect", "defective", "reject", "rejected", "scrap"}
 BAD_WORDS |= {"notok", "nio", "n.i.o.", "ko", "faulty", "nonconforming", "ausschuss", "不合格", "不良", "次品", "불량"}
 GOOD_WORDS = {"ok", "pass", "passed", "good", "accept", "accepted", "conforming", "io", "i.o.", "gut", "合格", "양품"}
-RARE_CLASS = 0.5  # Of several classes, one with under this share of an even split stands out.
+AS_CLASSES = Remedy("If they are classes", "data.task", "classification")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Target:
+    """The target of the table's `rows`, as floats or as positions among the task's labels."""
+
     y: np.ndarray
     rows: np.ndarray
+    task: Task
     findings: list[Finding]
-    task: Task = Regression()  # noqa: RUF009 (frozen)
 
 
-def settle_target(column: pd.Series, roles: Roles, is_category: bool = False) -> Target:
+def settle_target(column: pd.Series, roles: Roles) -> Target:
     """Text, or two distinct values, means classes unless the user says otherwise."""
-    name, findings = str(column.name), []
+    name = str(column.name)
     if roles.task not in (None, "regression", "classification"):
-        raise UserError(f"data.task must be regression or classification, not {roles.task!r}.")
-    if column.dtype.kind == "M":
-        raise UserError(f"The target {name!r} holds dates. If they are numbers, add data.read.numbers=[...].")
-    kept = column.notna().to_numpy()
-    if not kept.all():
-        message = f"{(~kept).sum():,} of {len(kept):,} rows have no {name!r}."
-        findings.append(Finding("no_target", message, "They were left out.", (name,)))
-    if roles.keep_classes:
-        wanted = [_find_class(label, column.dropna().unique().tolist(), name) for label in roles.keep_classes]
-        kept = column.isin(wanted).to_numpy()
-        message = (
-            f"The scores cover only the {kept.sum():,} rows whose {name!r} is one of {listing(map(_typed, wanted))}."
+        raise wrong_value(
+            "data.task", roles.task, allowed="regression or classification", placeholder="regression|classification"
         )
-        findings.append(Finding("kept_classes", message, "To use all rows: data.keep_classes=[].", (name,)))
-    values, rows = column[kept], np.flatnonzero(kept)
-    if len(rows) < MIN_ROWS:
-        raise UserError(f"Too few rows: {len(rows)} have a value of {name!r}, and validation needs {MIN_ROWS} or more.")
-    if values.nunique() == 1:
-        only, hint = _typed(values.iloc[0]), " If a blank means a pass, type a word there." * column.hasnans
-        raise UserError(f"The target {name!r} is constant, always {only!r}, so there is nothing to predict.{hint}")
-    named = values.dtype != float or values.nunique() == 2 or is_category or bool(roles.keep_classes)
-    if roles.task == "classification" or (roles.task is None and named):
-        return _classes(values, rows, roles.defect, findings)
+    if column.dtype.kind == "M":
+        remedies = column_remedies("If they are numbers", "data.read.numbers", [name])
+        raise UserError(f"The target {name!r} holds dates.", remedies)
+    rows, findings = _kept_rows(column, roles.keep_classes)
+    values = column.iloc[rows]
+    _check_enough(values, has_blanks=column.hasnans)
+    if _holds_classes(values, roles):
+        y, task, finding = _classes(values, roles.defect)
+        return Target(y=y, rows=rows, task=task, findings=[*findings, finding])
     if roles.defect is not None:
-        raise UserError(f"--defect names a class, but {name!r} is read as a number. Add data.task=classification.")
-    y = pd.to_numeric(values, errors="coerce")
-    if y.isna().any():
-        raise UserError(f"Regression needs numbers, but {name!r} holds text: {listing(values[y.isna()].unique())}.")
-    y = y.to_numpy(dtype=float)
+        raise UserError(f"The defect is a class, but the values of {name!r} are read as numbers.", [AS_CLASSES])
+    y = _quantities(values)
     if roles.task is None and is_graded(y):
         message = (
             f"{name!r} holds only the whole numbers {y.min():g} to {y.max():g}. They are taken as a quantity, so a "
             "prediction can lie between two of them."
         )
-        findings.append(Finding("graded_target", message, "If they are classes: data.task=classification.", (name,)))
-    return Target(y, rows, findings)
+        findings.append(Finding("graded_target", message, columns=(name,), remedies=(AS_CLASSES,)))
+    return Target(y=y, rows=rows, task=Regression(), findings=findings)
 
 
-def _classes(values: pd.Series, rows: np.ndarray, named: str | None, findings: list[Finding]) -> Target:
-    name, counts = str(values.name), values.value_counts().sort_index()
-    if len(rare := counts.index[counts < MIN_CLASS_ROWS]):
+def _kept_rows(column: pd.Series, keep_classes: tuple[str, ...]) -> tuple[np.ndarray, list[Finding]]:
+    name = str(column.name)
+    findings = []
+    if column.hasnans:
+        message = f"{column.isna().sum():,} of {len(column):,} rows have no {name!r}."
+        findings.append(Finding("no_target", message, "They were left out.", columns=(name,)))
+    if not keep_classes:
+        return np.flatnonzero(column.notna()), findings
+    labels = column.dropna().unique().tolist()
+    wanted = [_find_class(typed, labels, name) for typed in keep_classes]
+    rows = np.flatnonzero(column.isin(wanted))
+    message = f"The scores cover only the {len(rows):,} rows whose {name!r} is one of {listing(_as_typed(wanted))}."
+    remedy = Remedy("To use all rows", "data.keep_classes", ())
+    return rows, [*findings, Finding("kept_classes", message, columns=(name,), remedies=(remedy,))]
+
+
+def _check_enough(values: pd.Series, *, has_blanks: bool) -> None:
+    name = values.name
+    if len(values) < MIN_ROWS:
         raise UserError(
-            f"Each class of {name!r} needs {MIN_CLASS_ROWS} rows to be validated, and these have fewer: "
-            f"{listing(map(_typed, rare))}. Correct or merge them, or list the others in data.keep_classes=[...]. "
-            "If the target is a measurement, add data.task=regression."
+            f"Too few rows: {len(values)} have a value of {name!r}, and validation needs {MIN_ROWS} or more."
         )
+    if values.nunique() > 1:
+        return
+    only = listing(_as_typed(values.unique()))
+    message = f"The target {name!r} is constant, always {only}, so there is nothing to predict."
+    if has_blanks:
+        message += " If a blank means a pass, type a word there."
+    raise UserError(message)
+
+
+def _holds_classes(values: pd.Series, roles: Roles) -> bool:
+    if roles.task is not None:
+        return roles.task == "classification"
+    is_said = roles.target in roles.categories or bool(roles.keep_classes)
+    return is_said or values.dtype != float or values.nunique() == 2
+
+
+def _quantities(values: pd.Series) -> np.ndarray:
+    numbers = pd.to_numeric(values, errors="coerce")
+    if numbers.hasnans:
+        texts = values[numbers.isna()].unique()
+        raise UserError(f"Regression needs numbers, but {values.name!r} holds text: {listing(texts)}.")
+    return numbers.to_numpy(dtype=float)
+
+
+def _classes(values: pd.Series, stated_defect: str | None) -> tuple[np.ndarray, Classification, Finding]:
+    """Each row's position among the classes, the task, and which class is the defect."""
+    name = str(values.name)
+    counts = values.value_counts().sort_index()
+    _check_class_sizes(counts, name)
     labels = counts.index.tolist()
-    if named is not None:
-        defect, reason = _find_class(named, labels, name), "as you said"
-    else:
+    if stated_defect is None:
         defect, reason = _likeliest_defect(counts)
+    else:
+        defect = _find_class(stated_defect, labels, name)
+        reason = "as you said"
     if len(labels) == 2:
         labels.sort(key=lambda label: label == defect)
-    if reason:
-        message = f"{_typed(defect)!r} counts as the defect, {reason}: {counts[defect]:,} of {len(values):,} rows."
-        finding = Finding("defect", message, "To name another: --defect CLASS.", (name,))
+
+    shown = listing(_as_typed([defect]))
+    if reason is None:
+        message = f"No class of {name!r} stands out as the defect. The explanations are for {shown}."
+        remedy = Remedy("To name the defect", "data.defect", placeholder="CLASS")
     else:
-        message = f"No class of {name!r} stands out as the defect. The explanations are for {_typed(defect)!r}."
-        finding = Finding("defect", message, "To name the defect: --defect CLASS.", (name,))
-    classes = [label == "True" for label in labels] if set(labels) == {"True", "False"} else labels
-    if values.dtype == float and all(label.is_integer() for label in labels):
-        classes = list(map(int, labels))
-    return Target(
-        y=pd.Index(labels).get_indexer(values),
-        rows=rows,
-        findings=[*findings, finding],
-        task=Classification(labels=tuple(classes), defect=labels.index(defect), has_defect=bool(reason)),
-    )
+        message = f"{shown} counts as the defect, {reason}: {counts[defect]:,} of {len(values):,} rows."
+        remedy = Remedy("To name another", "data.defect", placeholder="CLASS")
+    task = Classification(labels=_as_typed(labels), defect=labels.index(defect), has_defect=reason is not None)
+    finding = Finding("defect", message, columns=(name,), remedies=(remedy,))
+    return pd.Index(labels).get_indexer(values), task, finding
 
 
-def _likeliest_defect(counts: pd.Series) -> tuple[Any, str]:
+def _check_class_sizes(counts: pd.Series, name: str) -> None:
+    rare = counts.index[counts < MIN_CLASS_ROWS]
+    if len(rare):
+        raise UserError(
+            f"Each class of {name!r} needs {MIN_CLASS_ROWS} rows to be validated, and these have fewer: "
+            f"{listing(_as_typed(rare))}. Correct or merge them.",
+            [
+                Remedy("To keep only the others", "data.keep_classes", placeholder="[...]"),
+                Remedy("If the target is a measurement", "data.task", "regression"),
+            ],
+        )
+
+
+def _likeliest_defect(counts: pd.Series) -> tuple[Label, str | None]:
     """A class, and why it is the defect. Without a reason, it is merely the rarest."""
-    names = {label: spelling(text_of(label)) for label in counts.index[::-1]}
-    bad = [label for label, name in names.items() if name in BAD_WORDS]
-    not_good = [label for label, name in names.items() if name not in GOOD_WORDS] or list(names)
+    spelt = {label: spelling(level_of(label)) for label in counts.index[::-1]}  # Of equals, the last is taken.
+    bad = [label for label in spelt if spelt[label] in BAD_WORDS]
+    not_good = [label for label in spelt if spelt[label] not in GOOD_WORDS] or list(spelt)
     rarest = min(bad or not_good, key=counts.__getitem__)
-    if counts[rarest] == counts.min() and (len(counts) == 2 or counts[rarest] < RARE_CLASS * counts.mean()):
+    stands_out = len(counts) == 2 or counts[rarest] < RARE_CLASS_SHARE * counts.mean()
+    if counts[rarest] == counts.min() and stands_out:
         return rarest, "as the rarest class"
-    return rarest, "by its name" if bad or len(not_good) == 1 else ""
+    if bad or len(not_good) == 1:
+        return rarest, "by its name"
+    return rarest, None
 
 
-def _typed(label: Any) -> Any:
-    return int(label) if isinstance(label, float) and label.is_integer() else label
+def _as_typed(labels: Collection[Label]) -> tuple[Label, ...]:
+    """The reader gives floats or text. Whole numbers, and True and False, get their own types back."""
+    if set(labels) == {"True", "False"}:
+        return tuple(label == "True" for label in labels)
+    if all(isinstance(label, float) and label.is_integer() for label in labels):
+        return tuple(int(label) for label in labels)
+    return tuple(labels)
 
 
-def _find_class(wanted: Any, labels: list[Any], name: str) -> Any:
-    text = text_of(wanted)
-    fits = [label for label in labels if text_of(label) == text] or [
-        label for label in labels if spelling(text_of(label)) == spelling(text).removesuffix(".0").removeprefix("+")
-    ]
+def _find_class(typed: str, labels: list[Label], name: str) -> Label:
+    text = level_of(typed)
+    loosely = spelling(text).removesuffix(".0").removeprefix("+")
+    exact_fits = [label for label in labels if level_of(label) == text]
+    fits = exact_fits or [label for label in labels if spelling(level_of(label)) == loosely]
     if not fits:
-        raise UserError(f"{name!r} has no class {text!r}. Its classes are {listing(map(_typed, labels), 12)}.")
+        classes = listing(_as_typed(labels), MAX_LISTED_CLASSES)
+        raise UserError(f"{name!r} has no class {text!r}. Its classes are {classes}.")
     return fits[0]

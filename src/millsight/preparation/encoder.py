@@ -1,49 +1,67 @@
 """Fill, cap, scale and one-hot encode a table, one column at a time."""
 
+import datetime
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from millsight.portable import Portable
 from millsight.preparation.mixtures import Mixture, find_mixtures
 
 BLANK = ""
-UNSEEN = -1.0
+UNSEEN = -1.0  # The code of a level that training did not have.
 USUAL_LEVELS = 50  # This many of a category's commonest levels each get a column of the matrix.
 MAX_LEVELS = 200  # So do further levels, up to this many, if each has MIN_LEVEL_ROWS rows.
 MIN_LEVEL_ROWS = 2
 
 
-def as_frame(X: Any) -> pd.DataFrame:
+def as_frame(X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     """A DataFrame with text names; an array's columns are `column_1`, `column_2` and so on."""
     if isinstance(X, pd.DataFrame):
-        return X if all(isinstance(name, str) for name in X.columns.tolist()) else X.rename(columns=str)
+        has_text_names = all(isinstance(name, str) for name in X.columns.tolist())
+        return X if has_text_names else X.rename(columns=str)
     frame = pd.DataFrame(np.asarray(X)).infer_objects()
     return frame.set_axis([f"column_{j + 1}" for j in range(frame.shape[1])], axis=1)
 
 
-def level_of(value: Any) -> str:
-    """A cell as a category's name, the same for 3, 3.0 and "3".
+def level_of(cell: object) -> str:
+    """A cell of any type as text. It decides a category's identity, so saved models depend on it.
 
-    >>> [level_of(value) for value in (3, 3.0, "3", None)]
-    ['3', '3', '3', '']
+    >>> [level_of(cell) for cell in (3, 3.0, "3", 0.5, None, True, datetime.timedelta(hours=25, minutes=5))]
+    ['3', '3', '3', '0.5', '', 'True', '25:05:00']
     """
-    if pd.isna(value):
+    if isinstance(cell, str):
+        return cell
+    if pd.isna(cell) is True:  # A cell that holds a list gives an array.
         return BLANK
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    text = str(cell).removesuffix(".0")
+    return "0" if text == "-0" else text
 
 
-@dataclass(frozen=True, eq=False)
+def as_category(column: pd.Series) -> pd.Series:
+    """A column as the `level_of` its cells, in which blanks stay missing."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.astype("str")
+    codes, distinct = pd.factorize(column)
+    levels = pd.array([level_of(value) for value in distinct.tolist()], dtype="str")
+    return pd.Series(levels.take(codes, allow_fill=True), index=column.index, name=column.name)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Encoder(Portable, tag="encoder"):
     """The learned preparation. A table becomes *codes*, one number a cell, and codes become the model's matrix."""
 
     columns: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]  # None for a number. The most frequent level is first.
-    fill: np.ndarray
-    low: np.ndarray
+    fill: np.ndarray  # What stands in for a blank.
+    low: np.ndarray  # The caps on outliers, which are infinite where there are none.
     high: np.ndarray
     offset: np.ndarray
     scale: np.ndarray
@@ -52,6 +70,7 @@ class Encoder(Portable, tag="encoder"):
 
     @cached_property
     def categorical(self) -> np.ndarray:
+        """Which of the table's columns are categories."""
         return np.array([levels is not None for levels in self.levels], dtype=bool)
 
     @cached_property
@@ -66,49 +85,36 @@ class Encoder(Portable, tag="encoder"):
             return np.array([1 if levels is None else min(len(levels), USUAL_LEVELS) for levels in self.levels])
         return np.array([1 if rows is None else levels_told_apart(rows) for rows in self.level_rows])
 
-    @cached_property
-    def _capped(self) -> bool:
-        return bool(np.isfinite(self.low).any())
-
-    @cached_property
-    def _positions(self) -> dict[int, dict[str, int]]:
-        return {j: {name: k for k, name in enumerate(levels)} for j, levels in enumerate(self.levels) if levels}
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        """The model's matrix for a table."""
+        return self.expand(self.codes(table))
 
     def codes(self, table: pd.DataFrame) -> np.ndarray:
         """Numbers as they are, blanks included, and categories as positions in their levels."""
-        if table.columns.tolist() != list(self.columns):
-            table = table[list(self.columns)]
-        if not self._positions:
-            return table.to_numpy(dtype=float, na_value=np.nan)
-        codes = np.empty(table.shape)
-        codes[:, ~self.categorical] = table.iloc[:, ~self.categorical].to_numpy(dtype=float, na_value=np.nan)
-        for j, positions in self._positions.items():
-            cells, distinct = pd.factorize(table.iloc[:, j], use_na_sentinel=False)
+        names = list(self.columns)
+        inputs = table if table.columns.tolist() == names else table[names]
+        if not self._level_positions:
+            return inputs.to_numpy(dtype=float, na_value=np.nan)
+        codes = np.empty(inputs.shape)
+        codes[:, ~self.categorical] = inputs.iloc[:, ~self.categorical].to_numpy(dtype=float, na_value=np.nan)
+        for j, positions in self._level_positions.items():
+            cells, distinct = pd.factorize(inputs.iloc[:, j], use_na_sentinel=False)
             codes[:, j] = np.array([positions.get(level_of(value), UNSEEN) for value in distinct])[cells]
         return codes
 
     def expand(self, codes: np.ndarray, order: Literal["C", "F"] = "C") -> np.ndarray:
-        """The model's matrix. An unseen or very rare level has none of its category's columns set.
-
-        A mixture's parts are scaled to their exact total, so that no model can learn from how they were rounded.
-        """
-        if self.mixtures:
-            codes = codes.astype(float)
-            for mixture in self.mixtures:
-                codes[:, mixture.parts] = mixture.close(codes, self.fill)
-        if not (known := np.isfinite(codes)).all():
-            codes = np.where(known, codes, self.fill)
-        matrix = (codes.clip(self.low, self.high) if self._capped else codes) - self.offset
+        """The model's matrix. An unseen or very rare level has none of its category's columns set."""
+        values = self._with_exact_totals(codes)
+        known = np.isfinite(values)
+        if not known.all():
+            values = np.where(known, values, self.fill)
+        if self._has_caps:
+            values = values.clip(self.low, self.high)
+        matrix = values - self.offset
         matrix /= self.scale
-        if self._positions:
-            matrix = matrix[:, self.input_of_column]
-            hot = self.categorical[self.input_of_column]
-            level = np.arange(len(self.input_of_column)) - np.searchsorted(self.input_of_column, self.input_of_column)
-            matrix[:, hot] = matrix[:, hot] == level[hot]
+        if self._level_positions:
+            matrix = self._one_hot(matrix)
         return np.asarray(matrix, order=order)
-
-    def __call__(self, table: pd.DataFrame) -> np.ndarray:
-        return self.expand(self.codes(table))
 
     def keep(self, positions: np.ndarray) -> "Encoder":
         """The same preparation for some of the columns."""
@@ -125,6 +131,32 @@ class Encoder(Portable, tag="encoder"):
             level_rows=None if self.level_rows is None else tuple(self.level_rows[j] for j in positions),
         )
 
+    @cached_property
+    def _has_caps(self) -> bool:
+        return bool(np.isfinite(self.low).any())
+
+    @cached_property
+    def _level_positions(self) -> dict[int, dict[str, int]]:
+        """For each column that is a category, the position of each of its levels."""
+        return {j: {name: k for k, name in enumerate(levels)} for j, levels in enumerate(self.levels) if levels}
+
+    def _with_exact_totals(self, codes: np.ndarray) -> np.ndarray:
+        """Scale each mixture's parts to their total, so that no model can learn from how they were rounded."""
+        if not self.mixtures:
+            return codes
+        closed = codes.astype(float)
+        for mixture in self.mixtures:
+            closed[:, mixture.parts] = mixture.close(closed, self.fill)
+        return closed
+
+    def _one_hot(self, values: np.ndarray) -> np.ndarray:
+        inputs = self.input_of_column
+        is_indicator = self.categorical[inputs]
+        level = np.arange(len(inputs)) - np.searchsorted(inputs, inputs)
+        matrix = values[:, inputs]
+        matrix[:, is_indicator] = matrix[:, is_indicator] == level[is_indicator]
+        return matrix
+
 
 def levels_told_apart(rows: np.ndarray) -> int:
     """How many of a category's levels the model can learn, given the rows of each."""
@@ -134,44 +166,67 @@ def levels_told_apart(rows: np.ndarray) -> int:
 
 @dataclass(frozen=True)
 class Preparation:
-    """How to prepare inputs. `cap_outliers` is the distance beyond the quartiles, in interquartile ranges."""
+    """How to prepare inputs."""
 
     scale: Literal["standard", "minmax"] = "standard"
-    max_missing: float = 1.0
-    cap_outliers: float | None = None
+    max_missing: float = 1.0  # The share of blanks above which a column is dropped.
+    cap_outliers: float | None = None  # The distance beyond the quartiles, in interquartile ranges.
 
     def learn(self, table: pd.DataFrame) -> Encoder:
         """Learn from these rows alone. Constant and mostly blank columns are dropped, unless no other is left."""
-        levels = tuple(_levels(column) for _, column in table.items())
-        zeros, ones = np.zeros(len(levels)), np.ones(len(levels))
-        plain = Encoder(tuple(table.columns), levels, zeros, -np.inf * ones, np.inf * ones, zeros, ones)
-        codes = plain.codes(table)
+        unscaled = _unscaled_encoder(table)
+        is_category = unscaled.categorical
+        codes = unscaled.codes(table)
         known = np.isfinite(codes)
-        mixtures = find_mixtures(np.where(known, codes, np.nan), ~plain.categorical)
-        codes = np.where(known, codes, np.where(known.any(axis=0), np.nan, 0.0))
+        mixtures = find_mixtures(np.where(known, codes, np.nan), ~is_category)
+
+        blank = np.where(known.any(axis=0), np.nan, 0.0)  # An empty column has no median, so it counts as zeros.
+        codes = np.where(known, codes, blank)
         fill = np.nanmedian(codes, axis=0)
-        is_part = np.zeros(len(levels), dtype=bool)
+        is_part = np.zeros(len(fill), dtype=bool)
         for mixture in mixtures:
             codes[:, mixture.parts] = mixture.close(codes, fill)
             is_part[mixture.parts] = True
-        known |= is_part
-        low, high = plain.low, plain.high
+
+        low, high = unscaled.low, unscaled.high
         if self.cap_outliers is not None:
-            low, high = _fences(codes, self.cap_outliers, plain.categorical | is_part)
-        filled = np.clip(np.where(known, codes, fill), low, high)
+            low, high = _fences(codes, self.cap_outliers, exempt=is_category | is_part)
+        filled = np.clip(np.where(known | is_part, codes, fill), low, high)
         spread = np.ptp(filled, axis=0)
-        offset, scale = (filled.min(0), spread) if self.scale == "minmax" else (filled.mean(0), filled.std(0))
-        offset = np.where(plain.categorical, 0.0, offset)
-        scale = np.where(plain.categorical | (spread == 0), 1.0, scale)
-        level_rows = tuple(
-            np.bincount(column.astype(int)) if is_category else None
-            for column, is_category in zip(codes.T, plain.categorical, strict=True)
-        )
+        offset, scale = self._offset_and_scale(filled, spread)
         encoder = replace(
-            plain, fill=fill, low=low, high=high, offset=offset, scale=scale, mixtures=mixtures, level_rows=level_rows
+            unscaled,
+            fill=fill,
+            low=low,
+            high=high,
+            offset=np.where(is_category, 0.0, offset),
+            scale=np.where(is_category | (spread == 0), 1.0, scale),
+            mixtures=mixtures,
+            level_rows=_level_rows(codes, is_category),
         )
-        useful = is_part | ((spread > 0) & (table.isna().to_numpy().mean(axis=0) <= self.max_missing))
-        return encoder.keep(np.flatnonzero(useful)) if useful.any() else encoder
+
+        blank_share = table.isna().to_numpy().mean(axis=0)
+        is_useful = is_part | ((spread > 0) & (blank_share <= self.max_missing))
+        return encoder.keep(np.flatnonzero(is_useful)) if is_useful.any() else encoder
+
+    def _offset_and_scale(self, filled: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.scale == "minmax":
+            return filled.min(axis=0), spread
+        return filled.mean(axis=0), filled.std(axis=0)
+
+
+def _unscaled_encoder(table: pd.DataFrame) -> Encoder:
+    """An encoder that knows the table's levels, and leaves its numbers as they are."""
+    width = table.shape[1]
+    return Encoder(
+        columns=tuple(table.columns),
+        levels=tuple(_levels(column) for _, column in table.items()),
+        fill=np.zeros(width),
+        low=np.full(width, -np.inf),
+        high=np.full(width, np.inf),
+        offset=np.zeros(width),
+        scale=np.ones(width),
+    )
 
 
 def _levels(column: pd.Series) -> tuple[str, ...] | None:
@@ -181,10 +236,19 @@ def _levels(column: pd.Series) -> tuple[str, ...] | None:
     return tuple(sorted(counts.index, key=lambda level: (-counts[level], level)))
 
 
-def _fences(codes: np.ndarray, reach: float, exempt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's most extreme values that are not outliers."""
+def _level_rows(codes: np.ndarray, categorical: np.ndarray) -> tuple[np.ndarray | None, ...]:
+    return tuple(
+        np.bincount(column.astype(int)) if is_category else None
+        for column, is_category in zip(codes.T, categorical, strict=True)
+    )
+
+
+def _fences(codes: np.ndarray, reach: float, *, exempt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's most extreme values that are within `reach` interquartile ranges of its quartiles."""
     first, third = np.nanquantile(codes, [0.25, 0.75], axis=0)
     margin = np.where((third > first) & ~exempt, reach * (third - first), np.inf)
     inside = np.where((codes >= first - margin) & (codes <= third + margin), codes, np.nan)
-    capped = np.isfinite(margin)
-    return np.where(capped, np.nanmin(inside, 0), -np.inf), np.where(capped, np.nanmax(inside, 0), np.inf)
+    is_capped = np.isfinite(margin)
+    low = np.where(is_capped, np.nanmin(inside, axis=0), -np.inf)
+    high = np.where(is_capped, np.nanmax(inside, axis=0), np.inf)
+    return low, high

@@ -1,11 +1,13 @@
 """Fixed totals: columns, such as the parts of a recipe, that add up to the same amount in every row."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from millsight.portable import Portable
+from millsight.sampling import evenly_spaced
 
 MIN_ROWS = 8
 SEARCH_ROWS = 300
@@ -17,6 +19,19 @@ MAX_SPREAD_OF_SUM = 0.15  # As a share of the spread that the sum would have if 
 WEIGHING_ERROR = 0.01  # As a share of the total.
 MAX_ROUNDING_ERROR = 0.03  # As a share of the total.
 MAX_DECIMALS = 6
+MAX_TOTAL_DIGITS = 11
+FLOAT_ERROR = 1e-9
+SUMMING_ERROR = 1e-12  # As a share of the sum.
+MIN_TOLERANCE_SHARE = 1e-6  # Of the total.
+TOLERANCE_IN_WORST_ERRORS = 1.25
+TOLERANCE_MARGIN = 1e-6  # So that a row at the very limit is within it.
+MIN_USUAL_SHARE = 1e-6  # Of the total, so that a blank part that is usually zero can still take up a remainder.
+DEVIATIONS_IN_A_RANGE = 6
+MIN_SPARE_ROWS = 3  # Beyond one for each column, for a regression.
+RIDGE = 1e-8
+MIN_VARIANCE_INFLATION = 4  # The other columns explain three quarters of such a column.
+MAX_COEFFICIENT_ERROR = 0.4
+STEADIER_RATIO = 0.95  # Of the sum's spread with a change to its spread without.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +49,9 @@ class Mixture(Portable, tag="mixture"):
         if blank.any():
             parts = np.where(blank, 0.0, parts)
             remainder = np.maximum(self.total - parts.sum(axis=1, keepdims=True), 0)
-            claims = blank * np.maximum(usual[self.parts], 1e-6 * self.total)
-            parts += remainder * claims / np.maximum(claims.sum(axis=1, keepdims=True), 1e-300)
+            claims = np.where(blank, np.maximum(usual[self.parts], MIN_USUAL_SHARE * self.total), 0.0)
+            all_claims = claims.sum(axis=1, keepdims=True)
+            parts += remainder * claims / np.where(all_claims > 0, all_claims, 1.0)
         sums = parts.sum(axis=1, keepdims=True)
         return parts * (self.total / np.where(sums > 0, sums, self.total))
 
@@ -63,29 +79,33 @@ def find_mixtures(values: np.ndarray, numeric: np.ndarray) -> tuple[Mixture, ...
     """
     if len(values) < MIN_ROWS:
         return ()
-    step = int(np.ceil(len(values) / SEARCH_ROWS))
-    sample = values[::step]
+    sample = values[evenly_spaced(len(values), SEARCH_ROWS)]
     amounts = np.nan_to_num(sample)  # A recipe often leaves an unused part blank.
     free = numeric & (amounts.min(axis=0) >= 0) & (np.ptp(amounts, axis=0) > 0)
     if free.sum() < 2:
         return ()
     columns = np.flatnonzero(free)
-    amounts = amounts[:, columns]
-    complete = amounts[~np.isnan(sample[:, columns]).any(axis=1)]
-    readings = [amounts]
-    if MIN_ROWS <= len(complete) < len(amounts):
-        readings.append(complete)
     mixtures = []
-    for reading in readings:
+    for reading in _readings(sample[:, columns]):
         for candidate in _candidates(reading):
             if not free[columns[candidate]].all():
                 continue
-            parts = columns[_refined(candidate, reading, free[columns])]
+            is_part = _steadiest(candidate, reading, free[columns])
+            parts = columns[_without_settings(is_part, reading)]
             mixture = _confirmed(parts, values[:, parts])
             if mixture is not None:
                 mixtures.append(mixture)
                 free[parts] = False
     return tuple(mixtures)
+
+
+def _readings(sample: np.ndarray) -> list[np.ndarray]:
+    """The rows with blanks as zeros, and then the complete rows alone, in case blanks were not measured."""
+    readings = [np.nan_to_num(sample)]
+    complete = sample[~np.isnan(sample).any(axis=1)]
+    if MIN_ROWS <= len(complete) < len(sample):
+        readings.append(complete)
+    return readings
 
 
 def _candidates(amounts: np.ndarray) -> list[np.ndarray]:
@@ -94,7 +114,7 @@ def _candidates(amounts: np.ndarray) -> list[np.ndarray]:
     candidates = []
     for parts in sorted(found, key=lambda parts: (len(parts), parts)):
         sums = amounts[:, parts].sum(axis=1)
-        independent = np.linalg.norm(np.ptp(amounts[:, parts], axis=0)) / 6
+        independent = np.linalg.norm(np.ptp(amounts[:, parts], axis=0)) / DEVIATIONS_IN_A_RANGE
         if _spread(sums) < min(MAX_ROUNDING_ERROR * np.median(sums), independent / 2):
             candidates.append(np.array(parts))
     return candidates[:MAX_CANDIDATES]
@@ -115,19 +135,21 @@ def _adjacent(amounts: np.ndarray) -> Iterator[range]:
 def _regressed(amounts: np.ndarray) -> Iterator[list[int]]:
     """Each column that the others predict closely, with those whose coefficient is about −1."""
     rows, width = amounts.shape
-    if rows < width + 3 or width > MAX_REGRESSED_COLUMNS:
+    needed_rows = width + MIN_SPARE_ROWS
+    if rows < needed_rows or width > MAX_REGRESSED_COLUMNS:
         return
     axes = np.linalg.qr(amounts - amounts.mean(axis=0))[0]
     by_leverage = np.argsort(np.square(axes).sum(axis=1))  # A typing error has the most.
-    for sample in (amounts, amounts[by_leverage[: max(width + 3, int(MIN_SHARE_OF_ROWS * rows))]]):
+    usual_rows = by_leverage[: max(needed_rows, int(MIN_SHARE_OF_ROWS * rows))]
+    for sample in (amounts, amounts[usual_rows]):
         varying = np.flatnonzero(np.ptp(sample, axis=0) > 0)
         if len(varying) < 2:
             continue
         spread = sample[:, varying].std(axis=0)
-        precision = np.linalg.inv(np.corrcoef(sample[:, varying].T) + 1e-8 * np.eye(len(varying)))
-        for column in np.flatnonzero(precision.diagonal() > 4):  # The others explain three quarters of it.
+        precision = np.linalg.inv(np.corrcoef(sample[:, varying].T) + RIDGE * np.eye(len(varying)))
+        for column in np.flatnonzero(precision.diagonal() > MIN_VARIANCE_INFLATION):
             weights = precision[column] / precision[column, column] * spread[column] / spread
-            parts = varying[np.abs(weights - 1) < 0.4]
+            parts = varying[np.abs(weights - 1) < MAX_COEFFICIENT_ERROR]
             if len(parts) > 1:
                 yield parts.tolist()
 
@@ -135,51 +157,67 @@ def _regressed(amounts: np.ndarray) -> Iterator[list[int]]:
 def _spread(sums: np.ndarray) -> np.ndarray:
     """The mean distance of each column from its median, without the furthest rows."""
     distances = np.sort(np.abs(sums - np.median(sums, axis=0)), axis=0)
-    return distances[: int(np.ceil(MIN_SHARE_OF_ROWS * len(sums)))].mean(axis=0)
+    return distances[: math.ceil(MIN_SHARE_OF_ROWS * len(sums))].mean(axis=0)
 
 
-def _refined(parts: np.ndarray, amounts: np.ndarray, free: np.ndarray) -> np.ndarray:
+def _steadiest(parts: np.ndarray, amounts: np.ndarray, free: np.ndarray) -> np.ndarray:
     """Add or drop one column at a time while that steadies the sum. A minor part is easily missed at first."""
-    member = np.isin(np.arange(amounts.shape[1]), parts)
+    is_part = np.isin(np.arange(amounts.shape[1]), parts)
     for _ in range(MAX_ADJACENT_PARTS):
-        sums = amounts @ member
-        trials = sums[:, None] + np.where(member, -amounts, amounts)
+        sums = amounts @ is_part
+        trials = sums[:, None] + np.where(is_part, -amounts, amounts)
         spreads = np.abs(trials - np.median(trials, axis=0)).mean(axis=0)
         spreads[~free] = np.inf
         best = spreads.argmin()
-        steadier = spreads[best] < 0.95 * np.abs(sums - np.median(sums)).mean() - 1e-12 * sums.mean()
-        if not steadier or (member[best] and member.sum() == 2):
+        present_spread = np.abs(sums - np.median(sums)).mean()
+        is_steadier = spreads[best] < STEADIER_RATIO * present_spread - SUMMING_ERROR * sums.mean()
+        leaves_one_part = is_part[best] and is_part.sum() == 2
+        if not is_steadier or leaves_one_part:
             break
-        member[best] = not member[best]
-    # A column that varies less than the sum does cannot be told from a steady setting, such as a temperature.
-    sums = amounts @ member
-    steady = _spread(amounts) < _spread(sums) / 2
-    large = np.median(amounts, axis=0) > MAX_ROUNDING_ERROR * np.median(sums)
-    traded = member & ~(steady & large)
-    return np.flatnonzero(traded if traded.sum() > 1 else member)
+        is_part[best] = not is_part[best]
+    return is_part
+
+
+def _without_settings(is_part: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """The parts' positions, less those that vary less than the sum does, as a steady temperature would."""
+    sums = amounts @ is_part
+    is_steady = _spread(amounts) < _spread(sums) / 2
+    is_large = np.median(amounts, axis=0) > MAX_ROUNDING_ERROR * np.median(sums)
+    is_traded = is_part & ~(is_steady & is_large)
+    return np.flatnonzero(is_traded if is_traded.sum() > 1 else is_part)
 
 
 def _confirmed(parts: np.ndarray, amounts: np.ndarray) -> Mixture | None:
-    """The mixture, if on all rows the sum differs from one total by no more than rounding or weighing would."""
-    complete = ~np.isnan(amounts).any(axis=1)
-    amounts = np.nan_to_num(amounts)
-    for rows in (amounts, amounts[complete]):
-        if len(rows) < MIN_ROWS:
-            continue
-        sums = rows.sum(axis=1)
-        total = float(np.median(sums))
-        rounding = min(sum(resolution(column) for column in rows.T) / 2, MAX_ROUNDING_ERROR * total)
-        errors = np.abs(sums - total)
-        usual = errors <= max(rounding, WEIGHING_ERROR * total) * (1 + 1e-9)
-        if total <= 0 or usual.mean() < MIN_SHARE_OF_ROWS:
-            continue
-        # Two parts must trade against each other. A steady column beside some small ones is no mixture.
-        second_widest = np.sort(rows[usual].std(axis=0))[-2]
-        independent = np.sqrt(rows[usual].var(axis=0).sum())
-        if sums[usual].std() < min(MAX_SPREAD_OF_SUM * independent, second_widest / 2):
-            tolerance = max(rounding, 1.25 * errors[usual].max(), 1e-6 * total) * (1 + 1e-6)
-            return Mixture(parts, _roundest(total, errors[usual].mean()), float(tolerance))
-    return None
+    """The mixture, if the whole table bears it out, with blanks as zeros or else without the rows that have them."""
+    is_complete = ~np.isnan(amounts).any(axis=1)
+    filled = np.nan_to_num(amounts)
+    return _with_one_total(parts, filled) or _with_one_total(parts, filled[is_complete])
+
+
+def _with_one_total(parts: np.ndarray, amounts: np.ndarray) -> Mixture | None:
+    """The mixture, if the sums differ from one total by no more than rounding or weighing would."""
+    if len(amounts) < MIN_ROWS:
+        return None
+    sums = amounts.sum(axis=1)
+    total = float(np.median(sums))
+    rounding = min(sum(resolution(column) for column in amounts.T) / 2, MAX_ROUNDING_ERROR * total)
+    errors = np.abs(sums - total)
+    usual = errors <= max(rounding, WEIGHING_ERROR * total) * (1 + FLOAT_ERROR)
+    if total <= 0 or usual.mean() < MIN_SHARE_OF_ROWS or not _trade_off(amounts[usual], sums[usual]):
+        return None
+    tolerance = max(rounding, TOLERANCE_IN_WORST_ERRORS * errors[usual].max(), MIN_TOLERANCE_SHARE * total)
+    return Mixture(
+        parts=parts,
+        total=_roundest(total, errors[usual].mean()),
+        tolerance=float(tolerance * (1 + TOLERANCE_MARGIN)),
+    )
+
+
+def _trade_off(amounts: np.ndarray, sums: np.ndarray) -> bool:
+    """Whether at least two parts vary against each other. A steady column beside some small ones is no mixture."""
+    second_widest = np.sort(amounts.std(axis=0))[-2]
+    independent = np.sqrt(amounts.var(axis=0).sum())
+    return bool(sums.std() < min(MAX_SPREAD_OF_SUM * independent, second_widest / 2))
 
 
 def resolution(column: np.ndarray) -> float:
@@ -189,15 +227,15 @@ def resolution(column: np.ndarray) -> float:
     (0.01, 1.0, 0.0)
     """
     for decimals in range(MAX_DECIMALS + 1):
-        if np.abs(column - column.round(decimals)).max() < 1e-9:
+        if np.abs(column - column.round(decimals)).max() < FLOAT_ERROR:
             return 10.0**-decimals
     return 0.0
 
 
 def _roundest(total: float, error: float) -> float:
     """The number with the fewest digits within `error` of the total."""
-    for digits in range(1, 12):
+    for digits in range(1, MAX_TOTAL_DIGITS + 1):
         rounded = float(f"{total:.{digits}g}")
-        if abs(rounded - total) <= error + 1e-9 * total:
+        if abs(rounded - total) <= error + FLOAT_ERROR * total:
             return rounded
     return total

@@ -1,13 +1,27 @@
-"""Dates and times of day, in any order and punctuation."""
+"""Dates that are written as text, in any order and punctuation."""
 
 import numpy as np
 import pandas as pd
 
-from millsight.names import words
+from millsight.findings import Remedy
 from millsight.tables.cells import Cells
-from millsight.tables.numerals import extract, floats
-from millsight.tables.source import Format
-from millsight.tables.vocabulary import names_a_date
+from millsight.tables.clock import SECONDS_A_MINUTE, SECONDS_AN_HOUR, seconds_of
+from millsight.tables.formats import Format
+from millsight.tables.patterns import extract, floats, matches
+
+MOMENT = "datetime64[us]"
+SAMPLE_TEXTS = 200
+FIRST_YEAR = 1900
+LAST_YEAR = 2100
+EPOCH_YEAR = 1970  # NumPy counts from it, and a year of two digits is the first from it on that ends so.
+YEAR_DIGITS = 4
+YEARS_A_CENTURY = 100
+YEARS_A_DECADE = 10
+MONTHS_A_YEAR = 12
+MAX_DAYS_A_MONTH = 31
+SECONDS_A_DAY = 86_400
+MICROSECONDS_A_SECOND = 1e6
+MIN_SPAN_RATIO = 3  # Of the last field to the first, for the last to be days and the first years.
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Nordic and Slovene, by their first letters.
 MONTH_NAMES = (
@@ -20,7 +34,7 @@ CLOCK = (
     r" ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?"
 )
 ZONE = r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<side>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-DATE = (
+DATE = (  # Perhaps a weekday, then the fields a, b and c in whatever order, then perhaps a time.
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |\pL{2,10}\.?, )?"
     r"(?P<a>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?P<mark>[-/. 年]+)"
     r"(?P<b>\d{1,4}|\pL{3,10})(?:st|nd|rd|th)?(?:[-/., 月]+(?P<c>\d{4}|\d{1,2})[日.]?"
@@ -44,146 +58,146 @@ RESPELT = {  # Other orders and spacings, as `DATE` knows them.
     r"(\d\d:\d\d:\d\d):(\d{3})": r"\1.\2",  # Milliseconds after a colon.
     r" (?:de|at|um|à) ": " ",
 }
-RATIO_WORDS = {"ratio", "blend", "dilution", "浴比"}
-TIME_WORDS = {"time", "day", "at", "on", "start", "end", "logged"}
 
 
-def read_dates(cells: Cells, day_first: bool | None, usual: bool | None = None) -> tuple[np.ndarray, Format] | None:
+def read_dates(
+    cells: Cells, *, day_first: bool | None, usual_day_first: bool | None = None
+) -> tuple[np.ndarray, Format] | None:
     """The dates and the order of their fields, or None if most cells are not dates.
 
-    `usual` is the order to take where the cells allow both.
+    `day_first` is the order that the user states, and `usual_day_first` the one to take where the cells allow both.
     """
-    if not _respelt(cells.values[cells.values != ""].head(200)).str.match(DATE).mean() > 0.5:
+    sample = _respelt(cells.values[cells.values != ""].head(SAMPLE_TEXTS))
+    if matches(sample, DATE).sum() <= len(sample) / 2:
         return None
-    parts, filled = extract(_respelt(cells.values), DATE), cells.spread(cells.values != "")
-    if year_first := day_first is None and _short_year_leads(parts):
+    parts = extract(_respelt(cells.values), DATE)
+    is_year_first = day_first is None and _short_year_leads(parts)
+    if is_year_first:
         parts["a"] = ("20" + parts["a"]).mask(parts["a"] == "", "")
-    readings = {first: cells.spread(_moments(parts, first)) for first in (True, False)}
-    good = {first: (~np.isnat(moments)).sum() for first, moments in readings.items()}
-    if max(good.values()) <= filled.sum() / 2:
+    by_day = cells.spread(_moments(parts, day_first=True))
+    by_month = cells.spread(_moments(parts, day_first=False))
+    if max(_count(by_day), _count(by_month)) <= cells.filled.sum() / 2:
         return None
-    differ = readings[True].view("i8") != readings[False].view("i8")
-    if day_first is None and good[True] != good[False]:
-        day_first = bool(good[True] > good[False])
-    elif day_first is None and differ.any():
-        day_first = True if parts["mark"].str.startswith(".").any() else usual
-        ranks = [np.unique(moments, return_inverse=True)[1] for moments in readings.values()]
-        if day_first is None and not np.array_equal(ranks[0], ranks[1]):
-            fix = "Say which: data.read.day_first=true or data.read.day_first=false."
-            raise cells.refusal(differ, "could have the day or the month first", fix)
-    moments = readings[day_first is not False]
-    if (stray := filled & np.isnat(moments)).any():
-        fix = "Correct or empty those cells. Use --ignore to leave the column out, or --category if it holds names."
-        raise cells.refusal(stray, "holds dates, but some cells are not dates of the same form", fix)
-    return moments, {"kind": "date", "day_first": day_first} | ({"year_first": True} if year_first else {})
+
+    is_day_first = day_first
+    if is_day_first is None:
+        has_points = parts["mark"].str.startswith(".").any()  # Nobody writes the month first with points.
+        is_day_first = _is_day_first(cells, by_day, by_month, usual=True if has_points else usual_day_first)
+    moments = by_month if is_day_first is False else by_day
+    unread = cells.filled & np.isnat(moments)
+    if unread.any():
+        raise cells.refusal(
+            unread,
+            "holds dates, but some cells are not dates of the same form",
+            "Correct or empty those cells.",
+            remedies=[cells.ignore_remedy, cells.category_remedy],
+        )
+    column_format = Format(kind="date", day_first=is_day_first)
+    if is_year_first:
+        column_format["year_first"] = True
+    return moments, column_format
 
 
-def read_clock(cells: Cells) -> np.ndarray | None:
-    """Times of day and durations, in hours, or None if most cells are something else."""
-    text = cells.values.str.lower()
-    if (RATIO_WORDS & set(words(cells.name)) and "time" not in cells.name.lower()) or text.str.fullmatch(r"1:\d").any():
-        return None  # 1:15 is a ratio.
-    pattern = (
-        r"^(?P<hour>\d{1,3})[:h.-] ?(?P<minute>[0-5]\d)"
-        r"(?:[:.m-](?P<second>[0-5]\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?|h|s|uhr)?$"
-    )
-    if not text.str.contains(r"\d[:h] ?\d|^\d\d?[.-]\d\d[.-]\d\d$|\d ?[ap]\.?m").any():
-        return None
-    hours, filled = cells.spread(_seconds(extract(text, pattern)) / 3600), cells.spread(text != "")
-    if np.isfinite(hours).sum() <= filled.sum() / 2:
-        return None
-    if (stray := filled & np.isnan(hours)).any():
-        fix = "Correct or empty those cells, or leave the column out with --ignore."
-        raise cells.refusal(stray, "holds times, but some cells are not times", fix)
-    return hours
+def calendar_dates(*, year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """The dates, with NaT where there is no such day."""
+    is_valid = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month >= 1) & (month <= MONTHS_A_YEAR) & (day >= 1)
+    months_since_epoch = (year - EPOCH_YEAR) * MONTHS_A_YEAR + month - 1
+    months = np.where(is_valid, months_since_epoch, 0).astype(int).astype("datetime64[M]")
+    dates = months + np.where(is_valid, day - 1, 0).astype(int).astype("timedelta64[D]")
+    is_valid &= dates.astype("datetime64[M]") == months  # February 30th has run into March.
+    return np.where(is_valid, dates, np.datetime64("NaT", "D")).astype(MOMENT)
 
 
-def dates_from_numbers(name: str, values: np.ndarray, expected: bool = False) -> np.ndarray | None:
-    """Dates written as 20240131, or as a spreadsheet's or Unix's count in a column whose name suggests dates."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if low >= 19500101 and high <= 21001231 and not (values % 1 > 0).any():
-        moments = _calendar(values // 10000, values // 100 % 100, values % 100)
-        return moments if (np.isnat(moments) == np.isnan(values)).all() else None
-    if not low >= 20_000:
+def _count(moments: np.ndarray) -> int:
+    return int((~np.isnat(moments)).sum())
+
+
+def _is_day_first(cells: Cells, by_day: np.ndarray, by_month: np.ndarray, *, usual: bool | None) -> bool | None:
+    """The order that reads more cells, or else the usual one. None if both put the rows in the same order."""
+    if _count(by_day) != _count(by_month):
+        return _count(by_day) > _count(by_month)
+    differ = by_day.view("i8") != by_month.view("i8")  # As whole numbers, so that NaT equals itself.
+    if not differ.any():
         return None
-    named = set(words(name))
-    if low >= 19500101e4 and high <= 21001232e4 and names_a_date(name):  # 202401310830, which lacks only seconds.
-        return dates_from_numbers(name, values * 100)
-    if low >= 19500101e6 and high <= 21001232e6 and (expected or names_a_date(name) or named & TIME_WORDS):
-        digits = pd.Series(values).map("{:.0f}".format)
-        moments = pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce").to_numpy("datetime64[us]")
-        return moments if (np.isnat(moments) == np.isnan(values)).all() else None
-    if expected or names_a_date(name) or (named & TIME_WORDS and low > 36_525 and not (np.diff(values) < 0).any()):
-        for first, last, unit, origin in (
-            (2e4, 8e4, "D", "1899-12-30"),
-            (3e8, 5e9, "s", "unix"),
-            (3e11, 5e12, "ms", "unix"),
-        ):
-            if first <= low and high <= last:
-                return pd.to_datetime(values, unit=unit, origin=origin).round("ms").to_numpy("datetime64[us]")
-    return None
+    if usual is not None:
+        return usual
+    if np.array_equal(_ranks(by_day), _ranks(by_month)):
+        return None
+    remedies = [Remedy("Say which", "data.read.day_first", is_first) for is_first in (True, False)]
+    raise cells.refusal(differ, "could have the day or the month first", remedies=remedies)
+
+
+def _ranks(moments: np.ndarray) -> np.ndarray:
+    return np.unique(moments, return_inverse=True)[1]
 
 
 def _respelt(text: pd.Series) -> pd.Series:
-    text = text.str.lower()
-    unusual = ~text.str.fullmatch(USUAL_FORM)
-    respelt = text[unusual]
+    lower = text.str.lower()
+    is_unusual = ~lower.str.fullmatch(USUAL_FORM)
+    respelt = lower[is_unusual]
     for pattern, replacement in RESPELT.items():
         respelt = respelt.str.replace(pattern, replacement, regex=True)
-    return text.mask(unusual, respelt).str.strip()
+    return lower.mask(is_unusual, respelt).str.strip()
 
 
 def _short_year_leads(parts: pd.DataFrame) -> bool:
     """Whether 24-01-31 is in 2024: the last field, as a year, would cover over a decade and more than the first."""
-    parts = parts[parts["a"] != ""]
-    if not (parts["a"] + "-" + parts["b"] + "-" + parts["c"]).str.fullmatch(r"[1-4]\d-(0\d|1[0-2])-[0-3]\d").all():
+    dates = parts[parts["a"] != ""]
+    fields = dates["a"] + "-" + dates["b"] + "-" + dates["c"]
+    if dates.empty or not fields.str.fullmatch(r"[1-4]\d-(0\d|1[0-2])-[0-3]\d").all():
         return False
-    first, last = floats(parts["a"]), floats(parts["c"])
-    return bool(len(parts) and np.ptp(last) > max(10, 3 * np.ptp(first)) and last.min() >= 1 and last.max() <= 31)
+    first = floats(dates["a"])
+    last = floats(dates["c"])
+    could_be_days = last.min() >= 1 and last.max() <= MAX_DAYS_A_MONTH
+    return bool(could_be_days and np.ptp(last) > max(YEARS_A_DECADE, MIN_SPAN_RATIO * np.ptp(first)))
 
 
-def _moments(parts: pd.DataFrame, day_first: bool) -> np.ndarray:
-    (a, a_named), (b, b_named), c = _field(parts["a"]), _field(parts["b"]), floats(parts["c"])
-    year_first, short = (parts["a"].str.len() == 4).to_numpy() & ~a_named, np.isnan(c)
-    day_leads = b_named | (day_first & ~a_named)
-    year = np.where(year_first, a, np.where(short, b, c))
-    month = np.where(year_first | (day_leads & ~short), b, a)
-    day = np.where(short, 1, np.where(year_first, c, np.where(day_leads, a, b)))
-    # Two fields are a month of a year only as 2024-01, 01/2024 or nov.18, and the last only if it is not Nov 18th.
-    months = year_first | (year > 1900) | (a_named & (len(set(a[a_named])) > len(set(b[a_named]))))
-    months &= ((parts["mark"] != ".") & ~b_named).to_numpy() | a_named
-    lengths = {field: parts[field].str.len().to_numpy() for field in "bc"}
-    codes = np.where(year_first, (lengths["b"] > 2) & ~b_named, lengths["c"] == 1)  # 2024-0012 and 1.2.3.
-    year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
-    dates = _calendar(np.where((short & ~months) | codes, np.nan, year), month, day)
+def _moments(parts: pd.DataFrame, *, day_first: bool) -> np.ndarray:
+    """The dates with their times, in UTC where a zone is given."""
+    dates = _dates(parts, day_first=day_first)
     if (parts["hour"] == "").all():
         return dates
-    offset = np.nan_to_num(floats(parts["hours"])) * 3600 + np.nan_to_num(floats(parts["minutes"])) * 60
-    seconds = np.nan_to_num(_seconds(parts))
-    shift = np.where(seconds <= 86400, seconds - np.where(parts["side"] == "-", -offset, offset), np.nan)
-    return dates + np.round(shift * 1e6).astype("timedelta64[us]")
+    offset = np.nan_to_num(floats(parts["hours"])) * SECONDS_AN_HOUR
+    offset += np.nan_to_num(floats(parts["minutes"])) * SECONDS_A_MINUTE
+    offset = np.where(parts["side"] == "-", -offset, offset)
+    seconds = np.nan_to_num(seconds_of(parts))
+    seconds = np.where(seconds <= SECONDS_A_DAY, seconds - offset, np.nan)
+    return dates + np.round(seconds * MICROSECONDS_A_SECOND).astype("timedelta64[us]")
+
+
+def _dates(parts: pd.DataFrame, *, day_first: bool) -> np.ndarray:
+    """The days that the fields a, b and c stand for. A year of four digits or a month's name overrules `day_first`."""
+    a, a_is_named = _field(parts["a"])
+    b, b_is_named = _field(parts["b"])
+    c = floats(parts["c"])
+    has_two_fields = np.isnan(c)
+    year_leads = (_lengths(parts["a"]) == YEAR_DIGITS) & ~a_is_named
+    day_leads = b_is_named | (day_first & ~a_is_named)
+    year = np.select([year_leads, has_two_fields], [a, b], default=c)
+    month = np.where(year_leads | (day_leads & ~has_two_fields), b, a)
+    day = np.select([has_two_fields, year_leads, day_leads], [1, c, a], default=b)
+
+    # Two fields are a month of a year only as 2024-01, 01/2024 or nov.18, and the last only if it is not Nov 18th.
+    has_more_months_than_years = len(set(a[a_is_named])) > len(set(b[a_is_named]))
+    has_year = year_leads | (year > FIRST_YEAR) | (a_is_named & has_more_months_than_years)
+    is_month = has_year & (((parts["mark"] != ".").to_numpy() & ~b_is_named) | a_is_named)
+    is_lot_number = year_leads & (_lengths(parts["b"]) > 2) & ~b_is_named  # 2024-0012
+    is_version = ~year_leads & (_lengths(parts["c"]) == 1)  # 1.2.3
+    is_no_date = (has_two_fields & ~is_month) | is_lot_number | is_version
+
+    year = np.where(year < YEARS_A_CENTURY, EPOCH_YEAR + (year - EPOCH_YEAR) % YEARS_A_CENTURY, year)
+    return calendar_dates(year=np.where(is_no_date, np.nan, year), month=month, day=day)
+
+
+def _lengths(text: pd.Series) -> np.ndarray:
+    return text.str.len().to_numpy()
 
 
 def _field(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """A field's numbers, and where they were the names of months."""
-    named = ~text.str.fullmatch(r"\d*")
-    if named.any():
-        text = text.mask(named, text.str[:4].map(MONTHS).fillna(text.str[:3].map(MONTHS)).fillna("").astype("str"))
-    return floats(text), named.to_numpy()
-
-
-def _seconds(parts: pd.DataFrame) -> np.ndarray:
-    hour = floats(parts["hour"])
-    hour = np.where(parts["half"] == "", hour, hour % 12 + 12 * (parts["half"] == "p"))
-    minute, second = (np.nan_to_num(floats(parts[name].str.replace(",", "."))) for name in ("minute", "second"))
-    return hour * 3600 + minute * 60 + second
-
-
-def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    """The dates, with NaT where there is no such day."""
-    valid = (year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1)
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
-    dates = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
-    return np.where(valid & (dates.astype("datetime64[M]") == months), dates, np.datetime64("NaT", "D")).astype(
-        "datetime64[us]"
-    )
+    is_named = ~text.str.fullmatch(r"\d*")
+    digits = text
+    if is_named.any():
+        months = text.str[:4].map(MONTHS).fillna(text.str[:3].map(MONTHS))  # Four letters tell juin from juillet.
+        digits = text.mask(is_named, months.fillna("").astype("str"))
+    return floats(digits), is_named.to_numpy()

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 
-from millsight.tables.cells import spelling
+import numpy as np
+
+from millsight.tables.cells import Cells, spelling
 
 TRUE_AND_FALSE = ("true false", "wahr falsch", "vrai faux", "verdadero falso", "verdadeiro falso", "vero falso")
 OTHER_PAIRS = ("yes no", "y n", "t f", "on off", "ja nein", "oui non", "sí no", "是 否")
@@ -37,3 +39,17 @@ def mixes_booleans(texts: Collection[str]) -> bool:
         return False
     spelt = {spelling(text) for text in texts} - {""}
     return spelt <= BOOLEANS.keys() and not spelt <= DIGITS.keys()
+
+
+def as_answers(texts: list[str], levels: Collection[str]) -> list[str]:
+    """The texts, with each yes or no as the last of the levels that means the same."""
+    by_meaning = {meaning_of(level): level for level in levels if meaning_of(level) is not None}
+    return [by_meaning.get(meaning_of(text), text) for text in texts]
+
+
+def as_ones_and_zeros(cells: Cells) -> np.ndarray | None:
+    """The cells' numbers, or None unless each is a yes, a no or a blank."""
+    meanings = [meaning_of(text) if text else np.nan for text in cells.values]
+    if None in meanings:
+        return None
+    return cells.spread(np.array(meanings, dtype=float))

@@ -1,4 +1,4 @@
-"""Numbers as they are written: decimal marks, thousands, signs, units and percentages."""
+"""Numbers as they are written: decimal marks, thousands and signs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,40 +8,36 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millsight.findings import Remedy
 from millsight.tables.cells import Cells
-from millsight.tables.source import Format
+from millsight.tables.formats import Format
+from millsight.tables.patterns import extract, floats, matches
+from millsight.tables.units import BARE_UNITS, as_shares, keeps_percent_whole, nearer, one_unit
 
-OTHER = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 UNIT = r'[%‰°€$£¥]\pL?|"|[\pL°][\pL/·.%°]*[23]?'
 PARTS = (
     r"^'?(?P<open>\()?(?P<sign>[+-])? ?(?P<money>[€$£¥])? ?(?P<minus>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?(?:[eE][+-]?\d+)?)(?P<after>-)?"
     rf"(?P<gap> *)(?P<unit>{UNIT})?(?P<close>\))?$"
 )
-EITHER = r"[1-9]\d{0,2}[.,]\d{3}"  # A fraction or a whole number, by the decimal mark.
-BARE_UNITS = '" % ‰ ° °C °F € $ £ ¥ mm cm μm nm kg mg g ml s ms min h rpm bar Pa kPa MPa cN tex Hz kW ppm'.split()  # noqa: SIM905
-
-
-def extract(text: pd.Series, pattern: str) -> pd.DataFrame:
-    """The pattern's named groups, with "" where they do not match."""
-    found = pc.extract_regex(pa.array(text), pattern)
-    parts = pa.table(found.flatten(), names=[field.name for field in found.type])
-    return parts.to_pandas().fillna("")
-
-
-def floats(text: pd.Series) -> np.ndarray:
-    return pc.cast(pa.array(text.mask(text == "")), pa.float64()).to_numpy(zero_copy_only=False)
-
-
-def typical(values: np.ndarray) -> float:
-    """The usual size of the values that are not zero."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    return float(np.median(sizes[:: len(sizes) // 1000 + 1])) if len(sizes) else 0.0
-
-
-def nearer(first: np.ndarray, second: np.ndarray, size: float) -> bool:
-    """Whether the first reading is nearer to this size than the second, by ratio."""
-    return (size**2 > typical(first) * typical(second)) == (typical(first) > typical(second))
+GROUPED = {  # Whole numbers with their thousands marked, for each decimal mark.
+    ".": r"[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}",  # Also 12,34,567, as in India.
+    ",": r"[1-9]\d{0,2}(?:[.' ]\d{3})+",
+}
+FRACTION_OR_THOUSANDS = r"[1-9]\d{0,2}[.,]\d{3}"
+MEANT_AS_A_NUMBER = (  # Such as <0.5, 3 ± 1, 2 x 10^3 and 1.5D+02, which cannot be read as one.
+    r"^(?:[<>≤≥~≈]=? ?-?[.,]?\d|-?\d[\d.,]* ?(±|\+/-|[×x*] ?10\^| 1/\pL)|-?\d[.,]\d+D[+-]\d)"
+)
+MAX_EXACT_DIGITS = 15  # That a float keeps.
+ROWS_SEARCHED_FOR_A_COMMA = 200
+ROWS_SEARCHED_FOR_A_FRACTION = 2000
+TRIAL_CAST_ROWS = 20
+SAMPLE_ROWS = 1000
+MAX_NUMBERED_NAMES = 10
+MIN_DISTINCT_NUMBERS = 5
+MIN_SHARE_OF_DISTINCT_TEXTS = 0.7
+LOST_MARK_RATIO = 1e4  # Of a number with several marks to the greatest fraction beside it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,166 +49,205 @@ class Numerals:
     @cached_property
     def written(self) -> str:
         """The mark that `plain` takes for decimal: a comma if the first cells have one."""
-        return "," if any("," in cell for cell in self.cells.raw.array[:200].tolist() if isinstance(cell, str)) else "."
+        first = self.cells.raw.array[:ROWS_SEARCHED_FOR_A_COMMA].tolist()
+        has_comma = any("," in cell for cell in first if isinstance(cell, str))
+        return "," if has_comma else "."
 
     @cached_property
     def plain(self) -> np.ndarray | None:
         """The short cut: the values, if all are stored as numbers or have only digits, a sign and one decimal mark."""
-        raw = self.cells.raw
         if self.cells.has_percent_format:
             return None
-        if not isinstance(raw.dtype, pd.StringDtype):
-            others = raw[np.isnan(self.cells.stored)].dropna()
-            return self.cells.stored if all(isinstance(cell, str) and not cell for cell in others) else None
-        text = pa.array(raw)
+        if not self.cells.is_text:
+            others = self.cells.raw[np.isnan(self.cells.stored)].dropna()
+            are_empty = all(isinstance(cell, str) and not cell for cell in others)
+            return self.cells.stored if are_empty else None
+        text = pa.array(self.cells.raw)
         try:
-            self._cast(text[:20])  # A cast that fails is slow, so fail on a few cells.
+            self._cast(text[:TRIAL_CAST_ROWS])  # A cast that fails is slow, so fail on a few cells.
             return self._cast(text)
         except pa.ArrowInvalid:
             return None
 
-    def _cast(self, text: pa.Array) -> np.ndarray:
-        text = pc.utf8_trim_whitespace(text)
-        blank = pc.is_in(pc.ascii_lower(text), pa.array(list(self.cells.blanks), text.type))
-        text = pc.if_else(blank, pa.scalar(None, text.type), text)
-        if self.written == ",":
-            text = pc.replace_substring(pc.replace_substring(text, ".", "point"), ",", ".")
-        return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-
     @cached_property
     def parts(self) -> pd.DataFrame:
+        """The `PARTS` of each distinct text. One that is no number has no digits and no unit."""
         parts = extract(self.cells.values, PARTS)
-        code = (parts["unit"] != "") & (parts["gap"] == "") & ~parts["unit"].isin(BARE_UNITS)
-        code &= ~parts["digits"].str.contains("[.,]")  # 20M and 3A are names, where 2.5V is a number.
-        parts["digits"] = parts["digits"].mask(code | ((parts["open"] == "") != (parts["close"] == "")), "")
+        ends_in_letters = (parts["unit"] != "") & (parts["gap"] == "") & ~parts["unit"].isin(BARE_UNITS)
+        is_name = ends_in_letters & ~parts["digits"].str.contains("[.,]")  # 20M and 3A, where 2.5V is a number.
+        has_one_bracket = (parts["open"] == "") != (parts["close"] == "")
+        parts["digits"] = parts["digits"].mask(is_name | has_one_bracket, "")
         parts["unit"] = (parts["money"] + parts["unit"]).mask(parts["digits"] == "", "")
         return parts
 
     @cached_property
     def readings(self) -> dict[str, np.ndarray]:
         """For each decimal mark, each row's value, or NaN."""
-        parts, stored = self.parts, self.cells.stored
-        negative = (parts["sign"] == "-") | (parts["open"] + parts["minus"] + parts["after"] != "")
+        parts = self.parts
+        stored = self.cells.stored
+        is_negative = (parts["sign"] == "-") | (parts["open"] + parts["minus"] + parts["after"] != "")
         readings = {}
-        for mark, other in OTHER.items():
-            grouped = rf"[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+{'[,]' if mark == '.' else 'x'}\d{{3}}"
-            valid = parts["digits"].str.fullmatch(rf"(?:{grouped}|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?")
-            digits = parts["digits"].where(valid, "").str.replace(f"[{other}' ]", "", regex=True).str.replace(",", ".")
-            values = self.cells.spread(floats(digits) * np.where(negative, -1, 1))
+        for mark in OTHER_MARK:
+            sizes = _unsigned(parts["digits"], mark)
+            values = self.cells.spread(np.where(is_negative, -sizes, sizes))
             readings[mark] = np.where(np.isnan(stored), values, stored)
         return readings
-
-    @cached_property
-    def filled(self) -> np.ndarray:
-        return self.cells.spread(self.cells.values != "")
 
     @cached_property
     def numeric(self) -> bool:
         """Whether the column is meant as numbers, though some cells may be damaged."""
         if self.plain is not None:
             return True
-        sample = self.cells.raw.dropna()
-        if len(sample) > 2000 and not Numerals(Cells("", sample[:: len(sample) // 1000], self.cells.blanks)).numeric:
+        if self._has_sample_of_text():
             return False
-        text, units = self.cells.values, self.parts["unit"]
-        like = (self.parts["digits"] != "") & (self.parts["digits"].str.count(r"[.,]\d{1,2}[.,]") == 0)
-        if units[units != ""].nunique() > 1 and like.sum() <= 10 and not text.str.contains(r"\d[.,]\d").any():
-            like &= units == ""  # "1 red" and "2 blue".
-        like |= text.str.match(r"[<>≤≥~≈]=? ?-?[.,]?\d|-?\d[\d.,]* ?(±|\+/-|[×x*] ?10\^| 1/\pL)|-?\d[.,]\d+D[+-]\d")
-        if not self.filled.any():
-            return not (self.cells.factors[1].str.lower() == "none").any()
-        by_row = self.cells.spread(like).sum() / self.filled.sum()
-        return bool(by_row > 0.5 or (like.sum() >= 5 and like.sum() >= 0.7 * (text != "").sum()))
+        filled = self.cells.filled
+        if not filled.any():
+            return not (self.cells.distinct.str.lower() == "none").any()
+        like_numbers = self._like_numbers()
+        if self.cells.spread(like_numbers).sum() > filled.sum() / 2:
+            return True
+        distinct_texts = (self.cells.values != "").sum()
+        return bool(like_numbers.sum() >= max(MIN_DISTINCT_NUMBERS, MIN_SHARE_OF_DISTINCT_TEXTS * distinct_texts))
 
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark that this column's own cells show, if they show one."""
-        if self.plain is not None:
-            raw = self.cells.raw
-            if not isinstance(raw.dtype, pd.StringDtype):
-                return None
-            pointed = raw[np.isfinite(self.plain) & raw.str.contains(self.written, regex=False)].head(2000)
-            return None if pointed.str.fullmatch(rf"\s*[+-]?{EITHER}\s*").all() else self.written
-        votes = {
-            mark: (
-                self.cells.spread(self.parts["digits"].str.contains(mark, regex=False))
-                & np.isfinite(self.readings[mark])
-                & np.isnan(self.readings[other])
-            ).sum()
-            for mark, other in OTHER.items()
-        }
-        return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+        if self.plain is None:
+            votes = {mark: self._rows_needing(mark) for mark in OTHER_MARK}
+            return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+        if not self.cells.is_text:
+            return None
+        raw = self.cells.raw
+        marked = raw[np.isfinite(self.plain) & raw.str.contains(self.written, regex=False)]
+        is_doubtful = marked.head(ROWS_SEARCHED_FOR_A_FRACTION).str.fullmatch(rf"\s*[+-]?{FRACTION_OR_THOUSANDS}\s*")
+        return None if is_doubtful.all() else self.written
 
     def read(self, marks: set[str], separator: str | None, trained: Format | None) -> tuple[np.ndarray, Format]:
         """The values and their format. `marks` are the decimal marks that the file's columns show."""
-        if self.plain is not None:
-            usual = not trained or (trained.get("decimal") != "," and separator != ";")
-            settled = marks == {self.written} or (not marks and self.written == "." and usual)
-            if settled or not isinstance(self.cells.raw.dtype, pd.StringDtype) or self.mark:
-                return self.plain, {"decimal": self.written}
+        if self.plain is not None and self._is_written_mark_sure(marks, separator, trained):
+            return self.plain, Format(kind="number", decimal=self.written)
         mark = self.mark or self._undecided_mark(marks, separator, trained)
         values = self.readings[mark]
-        if (stray := self.filled & np.isnan(values)).any():
-            raise self.cells.refusal(
-                stray,
-                "holds numbers, but some cells cannot be read as one",
-                "Correct or empty those cells, or list them as blanks in data.read.missing=[...]. "
-                "Use --ignore to leave the column out, or --category if it holds names. "
-                "To leave out rows, list them in data.read.skip_rows=[...].",
-            )
+        self._check_readable(values)
         self._check_lost_marks(values, mark)
-        values, about_unit = self._without_unit(values, trained)
-        return values, {"decimal": mark} | about_unit
+        column_format = Format(kind="number", decimal=mark)
+        if (self.parts["unit"] == "").all():
+            return values, column_format
+
+        units = self.cells.spread(self.parts["unit"])
+        column_format["unit"] = one_unit(self.cells, units, trained)
+        if column_format["unit"] != "%":
+            return values, column_format
+        has_sign = units != ""
+        is_whole = keeps_percent_whole(self.cells.name, values, has_sign=has_sign, trained=trained)
+        column_format["whole_percent"] = is_whole
+        return (values if is_whole else as_shares(values, has_sign=has_sign)), column_format
+
+    def _cast(self, text: pa.Array) -> np.ndarray:
+        digits = pc.utf8_trim_whitespace(text)
+        is_blank = pc.is_in(pc.ascii_lower(digits), pa.array(list(self.cells.blanks), digits.type))
+        digits = pc.if_else(is_blank, pa.scalar(None, digits.type), digits)
+        if self.written == ",":
+            digits = pc.replace_substring(digits, ".", "point")  # So that the cast fails on thousands.
+            digits = pc.replace_substring(digits, ",", ".")
+        return pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)
+
+    def _has_sample_of_text(self) -> bool:
+        """Whether a sample shows a long column not to be numbers, which saves parsing all of it."""
+        known = self.cells.raw.dropna()
+        if len(known) <= 2 * SAMPLE_ROWS:
+            return False
+        sample = known[:: len(known) // SAMPLE_ROWS]
+        return not Numerals(Cells("", sample, self.cells.blanks)).numeric
+
+    def _like_numbers(self) -> pd.Series:
+        """Which of the distinct texts are meant as numbers."""
+        text = self.cells.values
+        digits = self.parts["digits"]
+        units = self.parts["unit"]
+        like = (digits != "") & (digits.str.count(r"[.,]\d{1,2}[.,]") == 0)  # 1.2.3 is a version or a date.
+        has_several_units = units[units != ""].nunique() > 1
+        if has_several_units and like.sum() <= MAX_NUMBERED_NAMES and not text.str.contains(r"\d[.,]\d").any():
+            like &= units == ""  # "1 red" and "2 blue".
+        return like | matches(text, MEANT_AS_A_NUMBER)
+
+    def _rows_needing(self, mark: str) -> int:
+        """How many cells hold this mark, and are numbers only if it is the decimal one."""
+        has_mark = self.cells.spread(self.parts["digits"].str.contains(mark, regex=False))
+        return int((has_mark & np.isfinite(self.readings[mark]) & np.isnan(self.readings[OTHER_MARK[mark]])).sum())
+
+    def _is_written_mark_sure(self, marks: set[str], separator: str | None, trained: Format | None) -> bool:
+        if marks == {self.written}:
+            return True
+        expects_comma = trained is not None and (trained.get("decimal") == "," or separator == ";")
+        if not marks and self.written == "." and not expects_comma:
+            return True
+        return not self.cells.is_text or self.mark is not None
 
     def _undecided_mark(self, marks: set[str], separator: str | None, trained: Format | None) -> str:
+        """The mark of a column whose own cells show none."""
         if len(marks) == 1:
             return next(iter(marks))
-        point, comma = self.readings["."], self.readings[","]
-        if np.isnan(point).sum() != np.isnan(comma).sum():
-            return "." if np.isnan(point).sum() < np.isnan(comma).sum() else ","
+        unread = {mark: int(np.isnan(values).sum()) for mark, values in self.readings.items()}
+        if unread["."] != unread[","]:
+            return min(unread, key=unread.__getitem__)
+        point = self.readings["."]
+        comma = self.readings[","]
         doubtful = np.isfinite(point) & np.isfinite(comma) & (point != comma)
         if not doubtful.any():
             return "."
+        if trained and trained.get("typical"):
+            return "." if nearer(point, comma, trained["typical"]) else ","
         if trained:
-            size = trained.get("typical")
-            return ("." if nearer(point, comma, size) else ",") if size else trained.get("decimal", ".")
+            return trained.get("decimal", ".")
         if not marks and separator == ";" and self.written == ",":
             return ","
+        remedies = [Remedy("Name the decimal mark", "data.read.decimal", name) for name in ("comma", "point")]
+        raise self.cells.refusal(doubtful, "could hold fractions or thousands", remedies=remedies)
+
+    def _check_readable(self, values: np.ndarray) -> None:
+        unread = self.cells.filled & np.isnan(values)
+        if not unread.any():
+            return
         raise self.cells.refusal(
-            doubtful,
-            "could hold fractions or thousands",
-            "Name the decimal mark: data.read.decimal=comma or data.read.decimal=point.",
+            unread,
+            "holds numbers, but some cells cannot be read as one",
+            "Correct or empty those cells.",
+            remedies=[
+                Remedy("To read them as blanks", "data.read.missing", placeholder="[...]"),
+                self.cells.ignore_remedy,
+                self.cells.category_remedy,
+                Remedy("To leave out rows", "data.read.skip_rows", placeholder="[...]"),
+            ],
         )
 
     def _check_lost_marks(self, values: np.ndarray, mark: str) -> None:
         """A spreadsheet in the wrong locale turns 1.412698315 into 1.412.698.315, beside neighbours such as 1,41."""
-        grouped = self.cells.spread(self.parts["digits"].str.fullmatch(rf"\d+(?:[{OTHER[mark]}]\d{{3}}){{2,}}"))
+        millions = rf"\d+(?:[{OTHER_MARK[mark]}]\d{{3}}){{2,}}"
+        is_grouped = self.cells.spread(self.parts["digits"].str.fullmatch(millions))
         fractions = values[np.isfinite(values) & (values != np.round(values))]
-        if grouped.any() and len(fractions) and np.abs(values[grouped]).min() > 1e4 * np.abs(fractions).max():
-            fix = "Export the file again from its source, or leave the column out with --ignore."
-            raise self.cells.refusal(grouped, "has numbers that lost their decimal mark", fix)
+        if not is_grouped.any() or not len(fractions):
+            return
+        if np.abs(values[is_grouped]).min() > LOST_MARK_RATIO * np.abs(fractions).max():
+            raise self.cells.refusal(
+                is_grouped,
+                "has numbers that lost their decimal mark",
+                "Export the file again from its source.",
+                remedies=[self.cells.ignore_remedy],
+            )
 
-    def _without_unit(self, values: np.ndarray, trained: Format | None) -> tuple[np.ndarray, Format]:
-        """Check that there is one unit, and give it as part of a format."""
-        if (self.parts["unit"] == "").all():
-            return values, {}
-        units = self.cells.spread(self.parts["unit"])
-        marked = units != ""
-        unit = (trained or {}).get("unit") or pd.Series(units[marked]).mode()[0]
-        rare = not trained and unit != "%" and marked.sum() < self.filled.sum() / 2 and unit not in BARE_UNITS
-        if (odd := marked if rare else marked & (units != unit)).any():
-            fix = "Give every cell in one unit, or use --ignore to leave the column out, or --category for names."
-            raise self.cells.refusal(odd, "holds numbers, but some cells have another unit or text", fix)
-        if unit != "%":
-            return values, {"unit": unit}
-        whole = self._keeps_percent_whole(values, marked, trained)
-        if not whole:
-            values = np.where(marked, np.round(values / 100, 14), values)
-        return values, {"unit": unit, "whole_percent": whole}
 
-    def _keeps_percent_whole(self, values: np.ndarray, marked: np.ndarray, trained: Format | None) -> bool:
-        """12% is 0.12, as in a spreadsheet, unless training, the other values or the name say 12."""
-        if trained and "whole_percent" in trained:
-            return trained["whole_percent"]
-        size = trained.get("typical") if trained else typical(values[~marked])
-        return nearer(values[marked], values[marked] / 100, size) if size else "%" in self.cells.name
+def is_code(cells: Cells, values: np.ndarray) -> bool:
+    """Whether the values are whole numbers with leading zeros, or with more digits than a float keeps."""
+    if cells.raw.dtype.kind in "fiu" or (np.floor(values) < values).any():
+        return False
+    text = cells.raw if cells.is_text else cells.values
+    code = rf'[\s="]*(?:0\d+|\d{{{MAX_EXACT_DIGITS + 1},}})[\s"]*'
+    return bool(text.str.fullmatch(code).any() and cells.values.str.fullmatch(r"\d*").all())
+
+
+def _unsigned(digits: pd.Series, mark: str) -> np.ndarray:
+    """The numbers that the digits make with this decimal mark, or NaN."""
+    is_valid = digits.str.fullmatch(rf"(?:{GROUPED[mark]}|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?")
+    ungrouped = digits.where(is_valid, "").str.replace(f"[{OTHER_MARK[mark]}' ]", "", regex=True)
+    return floats(ungrouped.str.replace(",", "."))

@@ -4,19 +4,22 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
+from millsight.tables.formats import Format
+from millsight.tables.settings import as_name, as_tuple, wrong_value
 
-Format = dict[str, Any]
+PREFIX = "data.read."
 LIMITS = {"rows": 1_000_000, "columns": 10_000, "cells": 100_000_000, "bytes": 1_500_000_000}
+NAMED_MARKS = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+NO_SEPARATORS = '"\r\n\0'
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """An override for each of the reader's decisions. None lets the reader decide."""
 
@@ -37,36 +40,50 @@ class ReadOptions:
     hidden: str | None = None  # "drop" or "keep" a sheet's hidden rows and columns.
 
     def __post_init__(self) -> None:
-        for name in ("missing", "not_missing", "sentinels", "text", "numbers", "skip_rows"):
-            if (value := getattr(self, name)) is not None or name != "sentinels":
-                items = () if value is None else (value,) if isinstance(value, str | int | float) else tuple(value)
-                kind = {"sentinels": float, "skip_rows": int}.get(name, str)
-                try:
-                    object.__setattr__(self, name, tuple(map(kind, items)))
-                except (TypeError, ValueError):
-                    raise UserError(f"data.read.{name} must be a list of numbers, not {value!r}.") from None
-        spelt: dict[Any, str] = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+        for name in ("missing", "not_missing", "text", "numbers"):
+            self._set(name, as_tuple(PREFIX + name, getattr(self, name), as_name, items="texts"))
+        self._set("skip_rows", as_tuple(PREFIX + "skip_rows", self.skip_rows, int, items="numbers"))
+        if self.sentinels is not None:
+            self._set("sentinels", as_tuple(PREFIX + "sentinels", self.sentinels, float, items="numbers"))
         for name in ("separator", "decimal"):
-            object.__setattr__(self, name, spelt.get(getattr(self, name), getattr(self, name)))
-        for name, valid, allowed in (
-            ("separator", len(str(self.separator).encode()) == 1, "comma, semicolon, tab, space or one character"),
-            ("decimal", self.decimal in (".", ","), "point or comma"),
-            ("totals", self.totals in ("drop", "keep"), "drop or keep"),
-            ("hidden", self.hidden in ("drop", "keep"), "drop or keep"),
-            ("header", isinstance(self.header, int) and self.header >= 0, "a row number, or false"),
-            ("units", isinstance(self.units, bool), "true or false"),
-            ("day_first", isinstance(self.day_first, bool), "true or false"),
-        ):
-            if getattr(self, name) is not None and not valid:
-                raise UserError(f"data.read.{name} must be {allowed}, not {getattr(self, name)!r}.")
+            mark = getattr(self, name)
+            if isinstance(mark, str) and mark in NAMED_MARKS:
+                self._set(name, NAMED_MARKS[mark])
+        self._check()
 
     def for_joined(self) -> "ReadOptions":
         """Those that are about how cells are written, and not about one file's layout or columns."""
-        shared = ("decimal", "day_first", "missing", "not_missing", "sentinels", "totals", "hidden")
-        return ReadOptions(**{name: getattr(self, name) for name in shared})
+        return ReadOptions(
+            decimal=self.decimal,
+            day_first=self.day_first,
+            missing=self.missing,
+            not_missing=self.not_missing,
+            sentinels=self.sentinels,
+            totals=self.totals,
+            hidden=self.hidden,
+        )
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check(self) -> None:
+        for name, is_valid, allowed, placeholder in (
+            ("separator", _is_separator(self.separator), "comma, semicolon, tab, space or one character", "MARK"),
+            ("decimal", _is_among(self.decimal, ".", ","), "point or comma", "point|comma"),
+            ("totals", _is_among(self.totals, "drop", "keep"), "drop or keep", "drop|keep"),
+            ("hidden", _is_among(self.hidden, "drop", "keep"), "drop or keep", "drop|keep"),
+            ("header", isinstance(self.header, int) and self.header >= 0, "a row number, or false", "ROW"),
+            ("units", isinstance(self.units, bool), "true or false", "true|false"),
+            ("day_first", isinstance(self.day_first, bool), "true or false", "true|false"),
+            ("sheet", np.isscalar(self.sheet), "a sheet's name or position", "NAME"),
+            ("encoding", np.isscalar(self.encoding), "an encoding's name", "NAME"),
+        ):
+            value = getattr(self, name)
+            if value is not None and not is_valid:
+                raise wrong_value(PREFIX + name, value, allowed=allowed, placeholder=placeholder)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Source:
     """A table as Millsight understands it, beside the cells as they were typed."""
 
@@ -77,7 +94,7 @@ class Source:
     findings: tuple[Finding, ...] = ()
     positions: dict[str, int] = field(default_factory=dict)  # Where each column of `table` is in `cells`.
     headings: tuple[str, ...] = ()  # The names of `cells` as they were typed.
-    separator: str | None = None
+    separator: str | None = None  # None unless the file is delimited text.
     decimal: str = "."
     path: Path | None = None
 
@@ -94,5 +111,15 @@ def check_size(file_name: str, **sizes: int) -> None:
 def split_sheet(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
     """The file and the sheet in `FILE#SHEET`, unless a file has that whole name."""
     whole = Path(path).expanduser()
-    found = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods))#(.+)", str(whole), re.IGNORECASE)
-    return (Path(found[1]), found[2]) if found and not whole.exists() else (whole, None)
+    found = re.fullmatch(r"(?P<file>.+\.(?:xls[xmb]?|ods))#(?P<sheet>.+)", str(whole), re.IGNORECASE)
+    if found is None or whole.exists():
+        return whole, None
+    return Path(found["file"]), found["sheet"]
+
+
+def _is_separator(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 1 and value.isascii() and value not in NO_SEPARATORS
+
+
+def _is_among(value: object, *choices: str) -> bool:
+    return isinstance(value, str) and value in choices

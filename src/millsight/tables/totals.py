@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.errors import UserError
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy
 from millsight.tables.cells import as_text
 from millsight.tables.source import ReadOptions, Source
 from millsight.wording import listing
@@ -17,56 +17,90 @@ MEANS = (
 LIMITS = r"[ul][sc]l|(?:upper|lower)(?: spec)? limit|spec(?:ification)?|tolerance|sollwert|[ou][gt]w|上限|下限"
 # Alone, each of these may be a person, a level or a lot.
 OTHERS = r"m(?:in|ax)(?:imum|\.)?|sd|std|cv ?\(?%?\)?|count|n|range|target|nominal|m[eé]dia|最[大小]值?"
-MANY = 8  # Among this many other values, "average" is not one of a category's levels.
+HAS_A_WORD = r"[^\d\s.,:/+-](?:\D|$)"
+
+SEARCHED_COLUMNS = 4
+ROWS_PER_SUMMARY = 3  # A label that is more frequent than this is one of a category's levels.
+MIN_ROWS_FOR_STATISTICS = 11
+MIN_OTHER_VALUES = 8  # Among this many, "average" is not one of a category's levels.
+FOOTER_ROWS = 2  # With other labels, among the statistics at the end.
+MIN_SUMMED_ROWS = 5
+SUM_TOLERANCE = 1e-4  # As a share of the sum.
+MEAN_TOLERANCE = 5e-4  # As a share of the column's range.
+MAX_SHOWN_CELLS = 4
 
 
 def labelled_totals(cells: pd.DataFrame) -> pd.Index:
     """Rows that call themselves a total, a statistic or a limit in one of the first columns."""
     found = np.zeros(len(cells), dtype=bool)
-    for _, column in cells.iloc[:, :4].items():
-        everything = as_text(column)
-        text = everything.where(everything.str.contains(r"[^\d\s.,:/+-](?:\D|$)"), "")  # Words only, for speed.
-        sums = _saying(text, rf"(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*")
-        if sums.sum() <= max(1, len(text) / 3):
-            found |= sums
-        if len(text) <= 10 or not (labelled := _saying(text, rf"(?:.* )?(?:{MEANS})|{LIMITS}|{OTHERS}")).any():
-            continue
-        plain = np.flatnonzero(~labelled & ~sums)
-        edges = labelled.copy()
-        edges[plain.min(initial=len(text)) : max(plain.max(initial=0) - 2, 0)] = False
-        if text[labelled].is_unique and (edges.sum() > 1 or _saying(text[edges], f"{MEANS}|{LIMITS}").any()):
-            found |= edges
-        if everything.iloc[plain].nunique() >= MANY and labelled.sum() <= len(text) / 3:
-            found |= _saying(text, MEANS)
-        found |= _saying(text, rf"(?:.*\d|daily|weekly|monthly) (?:{MEANS})") & (labelled.sum() <= len(text) / 3)
+    for _, column in cells.iloc[:, :SEARCHED_COLUMNS].items():
+        text = as_text(column)
+        words = text.where(text.str.contains(HAS_A_WORD), "")  # Fewer distinct texts are faster to search.
+        is_sum = _saying(words, rf"(?:.* )?(?:{SUMS})|(?:{SUMS})[ :].*")
+        if is_sum.sum() <= max(1, len(text) / ROWS_PER_SUMMARY):
+            found |= is_sum
+        if len(text) >= MIN_ROWS_FOR_STATISTICS:
+            found |= _statistics(text, words, is_sum=is_sum)
     return cells.index[found]
 
 
 def unlabelled_total(source: Source) -> pd.Index:
     """The last row, if most of its numbers are the sums or the means of those above."""
     numbers = source.table.select_dtypes("number")
-    above, last = numbers.iloc[:-1], numbers.iloc[-1].to_numpy()
+    above = numbers.iloc[:-1]
+    last = numbers.iloc[-1].to_numpy()
     known = np.isfinite(last) & (last != 0)
-    usable = known & (above.count() >= 5).to_numpy()
+    usable = known & (above.count() >= MIN_SUMMED_ROWS).to_numpy()
     low, high = above.min().to_numpy(), above.max().to_numpy()
-    sums = np.isclose(above.sum().to_numpy(), last, rtol=1e-4, atol=0) & (np.maximum(-low, high) < np.abs(last))
+
+    is_sum = np.isclose(above.sum().to_numpy(), last, rtol=SUM_TOLERANCE, atol=0)
+    is_sum &= np.maximum(-low, high) < np.abs(last)
     # The centre point of a designed experiment is a mean too, but it is also halfway between the ends.
-    means = np.abs(above.mean().to_numpy() - last) < 5e-4 * (high - low)
-    means &= np.abs((low + high) / 2 - last) > 5e-4 * (high - low)
-    total = (sums & usable).sum() > known.sum() / 2 or (means & usable).sum() > max(2, known.sum() / 2)
-    return source.cells.index[-1:] if total else source.cells.index[:0]
+    tolerance = MEAN_TOLERANCE * (high - low)
+    is_mean = np.abs(above.mean().to_numpy() - last) < tolerance
+    is_mean &= np.abs((low + high) / 2 - last) > tolerance
+
+    half = known.sum() / 2
+    if (is_sum & usable).sum() > half or (is_mean & usable).sum() > max(2, half):
+        return source.cells.index[-1:]
+    return source.cells.index[:0]
 
 
 def without_totals(cells: pd.DataFrame, lines: pd.Index, options: ReadOptions) -> tuple[pd.DataFrame, list[Finding]]:
+    """Keep or drop these rows as the options say. If they do not say, the user is asked."""
     if not len(lines) or options.totals == "keep":
         return cells, []
     if options.totals == "drop":
         return cells.drop(index=lines), [Finding("totals", f"Left out as totals: row {listing(lines)}.")]
     first = [str(cell) for cell in cells.loc[lines[0]].dropna() if cell != ""]
     raise UserError(
-        f"Row {listing(lines)} looks like a total, a statistic or a limit, not a batch ({listing(first, 4)}). Remove "
-        "such rows, or add data.read.totals=drop. If they are batches, add data.read.totals=keep."
+        f"Row {listing(lines)} looks like a total, a statistic or a limit, not a batch "
+        f"({listing(first, MAX_SHOWN_CELLS)}). Remove such rows.",
+        [
+            Remedy("To leave them out", "data.read.totals", "drop"),
+            Remedy("If they are batches", "data.read.totals", "keep"),
+        ],
     )
+
+
+def _statistics(text: pd.Series, words: pd.Series, *, is_sum: np.ndarray) -> np.ndarray:
+    """The rows that one column labels as a statistic or a limit."""
+    found = np.zeros(len(text), dtype=bool)
+    is_labelled = _saying(words, rf"(?:.* )?(?:{MEANS})|{LIMITS}|{OTHERS}")
+    if not is_labelled.any():
+        return found
+    batches = np.flatnonzero(~is_labelled & ~is_sum)
+    first_batch = batches.min(initial=len(text))
+    footer = max(batches.max(initial=0) - FOOTER_ROWS, 0)
+    at_an_end = is_labelled.copy()
+    at_an_end[first_batch:footer] = False
+    if words[is_labelled].is_unique and (at_an_end.sum() > 1 or _saying(words[at_an_end], f"{MEANS}|{LIMITS}").any()):
+        found |= at_an_end
+    if is_labelled.sum() <= len(text) / ROWS_PER_SUMMARY:
+        found |= _saying(words, rf"(?:.*\d|daily|weekly|monthly) (?:{MEANS})")
+        if text.iloc[batches].nunique() >= MIN_OTHER_VALUES:
+            found |= _saying(words, MEANS)
+    return found
 
 
 def _saying(text: pd.Series, pattern: str) -> np.ndarray:

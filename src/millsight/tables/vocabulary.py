@@ -17,8 +17,10 @@ EQUIPMENT_WORDS = set("machine line press loom operator shift team supplier mate
 SERIAL_WORDS = {"serial", "udi", "uid", "uuid", "sn", "seq", "sequence", "record", "ticket", "barcode", "idx"}
 PERIOD_WORDS = {"year", "quarter", "month", "week", "day", "hour", "period", "campaign", "counter", "monat", "woche"}
 METER_WORDS = {"cumulative", "cum", "elapsed", "runtime", "uptime", "odometer", "since", "lifetime", "betriebsstunden"}
-METERED = r"(operating|run|running|service|machine|engine|on stream) (hours?|h|time|days?)|(catalyst|tool|bath|die) age"
-METERED += r"|(shot|stroke|cycle|part) count|(time|hours|days) (on stream|in service)"
+METERED = (
+    r"(operating|run|running|service|machine|engine|on stream) (hours?|h|time|days?)|(catalyst|tool|bath|die) age"
+    r"|(shot|stroke|cycle|part) count|(time|hours|days) (on stream|in service)"
+)
 PIECE_WORDS = {"piece", "part", "unit", "specimen", "sample", "item", "coupon"}
 MEASURE_WORDS = set(
     "speed rpm temp temperature pressure load force torque weight mass length width height thickness diameter depth "  # noqa: SIM905
@@ -31,6 +33,7 @@ RUN_TOGETHER = rf"^({'|'.join(sorted(LOT_WORDS | NUMBERED_LOTS))})({'|'.join(sor
 
 
 def _words(name: str) -> list[str]:
+    """As `words`, but with `lotno` as two."""
     return [part for word in words(name) for part in re.sub(RUN_TOGETHER, r"\1 \2", word).split()]
 
 
@@ -40,7 +43,8 @@ def last_word(name: str) -> str:
     >>> [last_word(name) for name in ("Lot no.", "LOTNO", "job/lot", "kg per lot", "kg/lot", "date of lot")]
     ['lot', 'lot', 'lot', '', '', '']
     """
-    parts = _words(re.sub(r"^\W*[Ss]/[Nn]\W*$", "serial", name).replace("/", " of "))
+    spelt_out = re.sub(r"^\W*[Ss]/[Nn]\W*$", "serial", name).replace("/", " of ")
+    parts = _words(spelt_out)
     while len(parts) > 1 and (parts[-1] in NUMBER_WORDS or parts[-1].isdigit()):
         parts.pop()
     if len(parts) > 2 and parts[-2] in ("of", "in") and parts[-3] not in LOT_WORDS | NUMBERED_LOTS | LABEL_WORDS:
@@ -50,21 +54,28 @@ def last_word(name: str) -> str:
 
 def names_a_batch(name: str) -> bool:
     """A lot, and not just any code."""
-    *before, last = ["", "", *_words(name)]
-    kinds = LOT_WORDS | NUMBERED_LOTS if last in NUMBER_WORDS | CODE_WORDS else LOT_WORDS
-    labelled = last in LABEL_WORDS and before[-1] in kinds and "per" not in before
-    return labelled or last_word(name) in LOT_WORDS or loose(name).endswith(LOT_ENDINGS)
+    if last_word(name) in LOT_WORDS or loose(name).endswith(LOT_ENDINGS):
+        return True
+    parts = _words(name)
+    if len(parts) < 2 or "per" in parts:
+        return False
+    thing, label = parts[-2:]
+    lots = LOT_WORDS | NUMBERED_LOTS if label in NUMBER_WORDS | CODE_WORDS else LOT_WORDS
+    return label in LABEL_WORDS and thing in lots
 
 
 def names_a_lot(name: str) -> bool:
+    """A lot, or any code."""
     return names_a_batch(name) or last_word(name) in CODE_WORDS
 
 
 def names_a_row(name: str) -> bool:
+    """A sample's or a run's number."""
     return last_word(name) in ROW_WORDS | NUMBER_WORDS or loose(name) in ROW_SIGNS
 
 
 def names_a_serial(name: str) -> bool:
+    """A serial number, which may skip."""
     return last_word(name) in SERIAL_WORDS
 
 
@@ -82,6 +93,7 @@ def names_a_measurement(name: str) -> bool:
 
 
 def names_equipment(name: str) -> bool:
+    """A machine, a person, a material or a product."""
     return last_word(name) in EQUIPMENT_WORDS | PRODUCT_WORDS
 
 
@@ -92,6 +104,7 @@ def names_a_kind(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
+    """A name with a word for a date anywhere in it."""
     return any(re.fullmatch(DATE, word) for word in words(name))
 
 
@@ -102,4 +115,5 @@ def names_only_a_date(name: str) -> bool:
 
 
 def names_a_deadline(name: str) -> bool:
+    """A date that is not when the row was made."""
     return bool(DEADLINE_WORDS & set(words(name)))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from millsight.dataset.grouping import FOLDS, group_rows, order_rows, row_hashes
-from millsight.dataset.order.row_order import order_finding, times_by_position, weigh_order
+from millsight.dataset.grouping import FOLDS, Grouping, group_rows, row_hashes
+from millsight.dataset.order.row_order import LOOKS_LIKE_TIME, stretch_findings, times_by_position, weigh_order
+from millsight.dataset.order.timing import Timing, found_timing, stated_timing
 from millsight.findings import Finding
-
-ROW_ORDER = "rows"  # Given as the time, it means the order of the rows.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,32 +26,38 @@ class Clues:
 
 @dataclass(frozen=True, kw_only=True)
 class Arrangement:
-    groups: np.ndarray
-    group_column: str | None
-    times: np.ndarray | None
-    time_column: str | None
-    findings: list[Finding]
+    """The rows' groups and times."""
+
+    grouping: Grouping
+    timing: Timing
 
 
 def arrange(X: pd.DataFrame, y: np.ndarray, clues: Clues) -> Arrangement:
-    """Groups from repeats and lots, and times from a date or else from the order of the rows."""
+    """Groups from repeats and lots, and times from a date or else from the order of the rows.
+
+    Each depends on the other, so the rows are first grouped as if their order were time.
+    """
     settings = pd.factorize(row_hashes(X))[0]
-    runs = group_rows(settings, clues.lots, clues.group, np.arange(len(X)))[0]
-    times, time_column, time_findings = order_rows(clues.dates, clues.time, runs)
+    provisional = group_rows(settings, lots=clues.lots, chosen=clues.group, times=np.arange(len(X)))
+    timing = _timing(X, y, clues, groups=provisional.groups)
+    grouping = group_rows(settings, lots=clues.lots, chosen=clues.group, times=timing.times)
+    return Arrangement(grouping=grouping, timing=timing)
+
+
+def _timing(X: pd.DataFrame, y: np.ndarray, clues: Clues, *, groups: np.ndarray) -> Timing:
+    if clues.time is not None:
+        return stated_timing(clues.time)
     if clues.is_row_order:
-        times = times_by_position(X.iloc[:, :0], clues.identifiers)
-        time_findings = [Finding("row_order", "The order of the rows is taken as time, as you said.")]
-    elif times is None:
-        evidence = weigh_order(X, y, runs, clues.others)
-        if clues.is_row_order is None and evidence is not None and evidence.is_time and runs.max() >= FOLDS:
-            times = times_by_position(X, pd.concat([clues.identifiers, clues.lots], axis=1))
-            time_findings = []
-        time_findings += order_finding(evidence, is_used=times is not None)
-    groups, group_column, group_findings = group_rows(settings, clues.lots, clues.group, times)
-    return Arrangement(
-        groups=groups,
-        group_column=group_column,
-        times=times,
-        time_column=time_column,
-        findings=[*group_findings, *time_findings],
-    )
+        no_inputs = X.iloc[:, :0]  # The user's word stands, even if the rows look sorted.
+        finding = Finding("row_order", "The order of the rows is taken as time, as you said.")
+        return Timing(times=times_by_position(no_inputs, clues.identifiers), findings=[finding])
+    by_dates = found_timing(clues.dates, groups)
+    if by_dates.times is not None:
+        return by_dates
+    evidence = weigh_order(X, y, groups=groups, others=clues.others)
+    if evidence is None:
+        return by_dates
+    if clues.is_row_order is None and evidence.is_time and groups.max() >= FOLDS:
+        counters = pd.concat([clues.identifiers, clues.lots], axis=1)
+        return Timing(times=times_by_position(X, counters), findings=[LOOKS_LIKE_TIME])
+    return Timing(findings=[*by_dates.findings, *stretch_findings(evidence)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from millsight.dataset.dataset import ROW_ORDER
 from millsight.dataset.order.sorting import (
     in_alphabetical_blocks,
     is_grid,
@@ -13,23 +14,31 @@ from millsight.dataset.order.sorting import (
     without_periods,
 )
 from millsight.dataset.order.trial_model import fit_trial_model, standardised_columns
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy
+from millsight.tables.blanks.effects import stretches
 
 MIN_ROWS = 30
 MIN_RUNS = 12  # Unbroken runs of one lot, or single rows.
 CHUNKS = 50  # A long table is judged on this many evenly spread chunks of neighbouring rows.
 CHUNK_ROWS = 8
 MAX_SORT_CHECK_ROWS = 5000
-PARTS = 5
+PARTS = 5  # That are held out in turn.
 PERMUTATIONS = 999
 ALPHA = 0.006  # For each of the two tests of alike errors.
 STRICT_ALPHA = 0.0015  # The same, where stretches score no worse than mixed rows.
-WORSE_RMSE = 1.05  # On stretches, over mixed rows.
-MUCH_WORSE_RMSE = 1.2
-MUCH_WORSE_R2 = 0.2
+WORSE_RMSE_RATIO = 1.05  # On stretches, over mixed rows.
+MUCH_WORSE_RMSE_RATIO = 1.2
+MUCH_WORSE_R2_DROP = 0.2
 WANDERING_CORRELATION = 0.8  # Between an input's neighbouring values.
 MAX_WANDERING_REPEATS = 0.25  # The share of neighbours that are equal.
 MIN_WANDERING_INPUTS = 2
+FLOAT_ERROR = 1e-12
+LOOKS_LIKE_TIME = Finding(
+    "row_order",
+    "The rows look to be in time order, since neighbours are more alike than chance allows. So later rows are "
+    "predicted from earlier ones only, as in production.",
+    remedies=(Remedy("If the order is not time", "data.time", "none"),),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,39 +51,43 @@ class OrderEvidence:
 
     @property
     def scores_differ(self) -> bool:
-        ratio = np.sqrt((1 - self.stretch_r2) / (1 - self.mixed_r2))
-        return bool(self.mixed_r2 - max(self.stretch_r2, 0) >= MUCH_WORSE_R2 and ratio >= MUCH_WORSE_RMSE)
+        """Whether stretches score so much worse that the user should hear of it."""
+        r2_drop = self.mixed_r2 - max(self.stretch_r2, 0)
+        rmse_ratio = np.sqrt((1 - self.stretch_r2) / (1 - self.mixed_r2))
+        return bool(r2_drop >= MUCH_WORSE_R2_DROP and rmse_ratio >= MUCH_WORSE_RMSE_RATIO)
 
 
-def weigh_order(X: pd.DataFrame, y: np.ndarray, groups: np.ndarray, others: pd.DataFrame) -> OrderEvidence | None:
+def weigh_order(X: pd.DataFrame, y: np.ndarray, *, groups: np.ndarray, others: pd.DataFrame) -> OrderEvidence | None:
     """The evidence, or None if the rows are too few or are sorted by the target.
 
     `others` holds columns that are no inputs, but by which the table may have been sorted.
     """
     if len(y) < MIN_ROWS or sorted_by_target(y):
         return None
-    X = without_periods(X)  # A model could read the drift off them, and leave errors that show none.
-    rows = _judged_rows(len(y))
-    matrix = standardised_columns(X.iloc[rows])
-    lots = pd.factorize(groups[rows])[0]
-    if not matrix.size or np.ptp(y[rows]) == 0 or lots.max() < PARTS - 1:
+    inputs = without_periods(X)  # A model could read the drift off them, and leave errors that show none.
+    rows = stretches(len(y), number=CHUNKS, length=CHUNK_ROWS)
+    matrix = standardised_columns(inputs.iloc[rows])
+    lots, distinct_lots = pd.factorize(groups[rows])
+    if not matrix.size or np.ptp(y[rows]) == 0 or len(distinct_lots) < PARTS:
         return None
+
     model = fit_trial_model(matrix, y[rows], lots)
-    mixed_parts = np.random.default_rng(0).permutation(lots.max() + 1)[lots] % PARTS
+    mixed_parts = np.random.default_rng(0).permutation(len(distinct_lots))[lots] % PARTS
+    stretch_parts = np.arange(len(rows)) * PARTS // len(rows)
     mixed_mse = np.square(model.errors(mixed_parts)).mean()
-    stretch_mse = np.square(model.errors(np.arange(len(rows)) * PARTS // len(rows))).mean()
+    stretch_mse = np.square(model.errors(stretch_parts)).mean()
     errors = model.errors(lots)
-    worse = np.sqrt(stretch_mse / np.square(errors).mean())
+    rmse_ratio = np.sqrt(stretch_mse / np.square(errors).mean())
+    alpha = ALPHA if rmse_ratio >= WORSE_RMSE_RATIO else STRICT_ALPHA
 
     def looks_like_time(blocks: np.ndarray) -> bool:
-        p = _likeness(errors, lots, blocks)
-        return p <= (ALPHA if worse >= WORSE_RMSE else STRICT_ALPHA) or _inputs_wander(matrix, lots, blocks)
+        return _p_of_likeness(errors, lots, blocks) <= alpha or _inputs_wander(matrix, lots, blocks)
 
     is_time = looks_like_time(np.zeros(len(rows), dtype=int))
     if is_time:  # Looking for a sort takes longer, so it comes second.
-        blocks = sorted_blocks(pd.concat([X, without_periods(others)], axis=1))
-        is_time = blocks is not None and not is_grid(X.head(MAX_SORT_CHECK_ROWS)) and looks_like_time(blocks[rows])
-    return OrderEvidence(is_time=bool(is_time), mixed_r2=1 - mixed_mse, stretch_r2=1 - stretch_mse)
+        blocks = sorted_blocks(pd.concat([inputs, without_periods(others)], axis=1))
+        is_time = blocks is not None and not is_grid(inputs.head(MAX_SORT_CHECK_ROWS)) and looks_like_time(blocks[rows])
+    return OrderEvidence(is_time=is_time, mixed_r2=1 - mixed_mse, stretch_r2=1 - stretch_mse)
 
 
 def times_by_position(X: pd.DataFrame, counters: pd.DataFrame) -> np.ndarray:
@@ -89,37 +102,26 @@ def times_by_position(X: pd.DataFrame, counters: pd.DataFrame) -> np.ndarray:
     return pd.Series(position).groupby(blocks).rank(pct=True).to_numpy()
 
 
-def order_finding(evidence: OrderEvidence | None, *, is_used: bool) -> list[Finding]:
-    """What to tell the user. `is_used` says whether the order is taken as time."""
-    if is_used:
-        message = (
-            "The rows look to be in time order, since neighbours are more alike than chance allows. So later rows are "
-            "predicted from earlier ones only, as in production."
-        )
-        return [Finding("row_order", message, "If the order is not time: --time none.")]
-    if evidence is None or not (evidence.is_time or evidence.scores_differ):
+def stretch_findings(evidence: OrderEvidence) -> list[Finding]:
+    """What to tell the user where the order is not taken as time."""
+    if not (evidence.is_time or evidence.scores_differ):
         return []
     message = (
         "The scores hold for new rows like those all through this table. Expect less on rows of a new kind or a later "
         f"period: a quick model's R² is {evidence.mixed_r2:z.2f} on rows picked from all over the table, and "
         f"{evidence.stretch_r2:z.2f} on a whole stretch of it that the model has not seen."
     )
-    return [Finding("stretches", message, "If the rows are in time order: --time rows.")]
+    remedy = Remedy("If the rows are in time order", "data.time", ROW_ORDER)
+    return [Finding("stretches", message, remedies=(remedy,))]
 
 
-def _judged_rows(count: int) -> np.ndarray:
-    if count <= CHUNKS * CHUNK_ROWS:
-        return np.arange(count)
-    starts = np.linspace(0, count - CHUNK_ROWS, CHUNKS).astype(int)
-    return (starts[:, None] + np.arange(CHUNK_ROWS)).ravel()
-
-
-def _likeness(errors: np.ndarray, lots: np.ndarray, blocks: np.ndarray) -> float:
+def _p_of_likeness(errors: np.ndarray, lots: np.ndarray, blocks: np.ndarray) -> float:
     """The lesser of two permutation p-values: that neighbouring runs' errors are alike, and that they drift slowly."""
-    run = np.r_[0, np.cumsum((np.diff(lots) != 0) | (np.diff(blocks) != 0))]
-    if run[-1] + 1 < MIN_RUNS:
+    starts_a_run = np.r_[True, (np.diff(lots) != 0) | (np.diff(blocks) != 0)]
+    if starts_a_run.sum() < MIN_RUNS:
         return 1.0
-    block = pd.factorize(blocks[np.unique(run, return_index=True)[1]])[0]
+    run = starts_a_run.cumsum()
+    block = pd.factorize(blocks[starts_a_run])[0]
     ranks = pd.Series(errors).groupby(run).mean().rank()
     centred = (ranks - ranks.groupby(block).transform("mean")).to_numpy()
     keys = np.random.default_rng(0).random((PERMUTATIONS, len(centred))) + block  # Each block is shuffled alone.
@@ -133,7 +135,7 @@ def _inputs_wander(matrix: np.ndarray, lots: np.ndarray, blocks: np.ndarray) -> 
     """Whether several inputs move a little from each row to the next, as sensors do and sorted settings do not."""
     centred = matrix - pd.DataFrame(matrix).groupby(blocks).transform("mean").to_numpy()
     steps = np.diff(centred, axis=0)[np.diff(lots) != 0]
-    correlation = 1 - np.square(steps).mean(axis=0) / (2 * centred.var(axis=0) + 1e-12)
-    repeats = (np.abs(steps) < 1e-12).mean(axis=0)
+    correlation = 1 - np.square(steps).mean(axis=0) / (2 * centred.var(axis=0) + FLOAT_ERROR)
+    repeats = (np.abs(steps) < FLOAT_ERROR).mean(axis=0)
     wandering = (correlation > WANDERING_CORRELATION) & (repeats < MAX_WANDERING_REPEATS)
     return bool(wandering.sum() >= MIN_WANDERING_INPUTS)

@@ -12,6 +12,7 @@ MAX_CHANGES_A_LEVEL = 4
 MIN_SORTED_VALUES = 8  # A setting with fewer values may just have been raised now and then.
 MAX_METER_UNEVENNESS = 0.55  # The spread of its steps over their mean, which is 1 for a sorted sample.
 GRID_SHARE = 0.45  # Of the steps between rows, those that change one factor alone. Standard order has a half.
+MIN_ROWS_PER_SET_LEVEL = 4
 
 
 def sorted_by_target(y: np.ndarray) -> bool:
@@ -39,10 +40,11 @@ def _runs_like_a_meter(column: pd.Series) -> bool:
     if column.dtype != float or not column.is_monotonic_increasing or not column.is_unique:
         return False
     steps = np.diff(column)
-    luck = steps - steps.mean()
-    wanders = np.abs(luck.cumsum()).max() > steps.mean()
-    is_smooth = luck[1:] @ luck[:-1] > (luck @ luck) / 2
-    return bool(steps.std() < MAX_METER_UNEVENNESS * steps.mean() and wanders and not is_smooth)
+    surplus = steps - steps.mean()
+    is_even = steps.std() < MAX_METER_UNEVENNESS * steps.mean()
+    leaves_its_line = np.abs(surplus.cumsum()).max() > steps.mean()
+    is_smooth = surplus[1:] @ surplus[:-1] > (surplus @ surplus) / 2
+    return bool(is_even and leaves_its_line and not is_smooth)
 
 
 def sorted_blocks(table: pd.DataFrame) -> np.ndarray | None:
@@ -61,11 +63,9 @@ def sorted_blocks(table: pd.DataFrame) -> np.ndarray | None:
         refined = False
         for rank in ranks:
             steps = np.where(starts, 0, _steps(rank))
-            count = np.count_nonzero(steps)
-            one_way = max(np.sum(steps > 0), np.sum(steps < 0))
-            if count <= starts.sum() / 2 or one_way < STRICT_SHARE * count:
+            if not _is_sorted_within(steps, n_starts=int(starts.sum())):
                 continue
-            if count >= MIN_SORTED_VALUES - 1:
+            if np.count_nonzero(steps) >= MIN_SORTED_VALUES - 1:
                 return None
             starts |= steps != 0
             refined = True
@@ -77,7 +77,7 @@ def is_grid(X: pd.DataFrame) -> bool:
     if X.shape[1] < 2:
         return False
     ranks = np.column_stack([_ranks(column) for _, column in X.items()])
-    is_set = np.fmax.reduce(ranks) < len(X) / 4
+    is_set = np.fmax.reduce(ranks) < len(X) / MIN_ROWS_PER_SET_LEVEL
     changed = np.nan_to_num(np.diff(ranks, axis=0)) != 0
     changed = changed[changed.any(axis=1)]
     alone = (changed.sum(axis=1) == 1) & changed[:, is_set].any(axis=1)
@@ -91,6 +91,13 @@ def in_alphabetical_blocks(table: pd.DataFrame) -> np.ndarray | None:
         if _keeps_levels_together(rank) and (_steps(rank) >= 0).all():
             return np.r_[0, (_steps(rank) != 0).cumsum()]
     return None
+
+
+def _is_sorted_within(steps: np.ndarray, *, n_starts: int) -> bool:
+    """Whether a column changes inside many of the blocks, and nearly always in one direction."""
+    changes = np.count_nonzero(steps)
+    one_way = max(np.sum(steps > 0), np.sum(steps < 0))
+    return bool(changes > n_starts / 2 and one_way >= STRICT_SHARE * changes)
 
 
 def _ranks(column: pd.Series) -> np.ndarray:

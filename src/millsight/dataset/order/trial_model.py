@@ -8,13 +8,16 @@ import pandas as pd
 MAX_LEVELS = 20
 MAX_COLUMNS = 30
 MIN_RELEVANCE = 0.1  # As a share of the most relevant column's.
-REACHES = (1.0, 4.0)  # Length scales, in typical distances between rows.
+LENGTH_SCALES = (1.0, 4.0)  # In typical distances between rows.
 NOISES = (0.01, 0.1, 0.5, 3.0)  # As shares of the target's variance.
+MAX_DEVIATIONS = 4
+RIDGE_PER_ROW = 0.1
+MIN_EFFECT = 1e-12  # So that some column always has a weight.
 
 
 @dataclass(frozen=True)
 class TrialModel:
-    """A Gaussian process with a linear and a rough part, on a standardised target."""
+    """A Gaussian process with a linear and a Matérn 3/2 part, on a standardised target."""
 
     y: np.ndarray
     precision: np.ndarray
@@ -38,25 +41,26 @@ def standardised_columns(X: pd.DataFrame) -> np.ndarray:
     matrix = np.hstack(blocks).astype(float)
     matrix = matrix[:, np.fmax.reduce(matrix) > np.fmin.reduce(matrix)]
     matrix = (matrix - np.nanmean(matrix, axis=0)) / np.nanstd(matrix, axis=0)
-    return np.nan_to_num(matrix).clip(-4, 4)
+    return np.nan_to_num(matrix).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
 
 
 def fit_trial_model(matrix: np.ndarray, y: np.ndarray, groups: np.ndarray) -> TrialModel:
-    """The reach and noise with the least error on held-out groups. Nothing here depends on the rows' order."""
-    y = (y - y.mean()) / y.std()
-    relevance = _relevance(matrix, y)
+    """The length scale and noise with the least error on held-out groups. The rows' order plays no part."""
+    target = (y - y.mean()) / y.std()
+    relevance = _relevance(matrix, target)
     kept = np.argsort(-relevance, kind="stable")[:MAX_COLUMNS]
     weights = np.maximum(relevance[kept], MIN_RELEVANCE * relevance.max())
     scaled = matrix[:, kept] * weights / np.linalg.norm(weights)
     linear = scaled @ scaled.T
-    lengths = linear.diagonal()
-    distances = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * linear, 0))
+    squared_norms = linear.diagonal()
+    distances = np.sqrt(np.maximum(squared_norms[:, None] + squared_norms - 2 * linear, 0))
     models = []
-    for reach in REACHES:
-        stretched = np.sqrt(3) * distances / reach
-        kernel = 1 + linear + reach * (1 + stretched) * np.exp(-stretched)
+    for length_scale in LENGTH_SCALES:
+        r = np.sqrt(3) * distances / length_scale
+        kernel = 1 + linear + length_scale * (1 + r) * np.exp(-r)
         for noise in NOISES:
-            models.append(TrialModel(y, np.linalg.inv(kernel + noise * np.eye(len(y)))))
+            precision = np.linalg.inv(kernel + noise * np.eye(len(target)))
+            models.append(TrialModel(target, precision))
     return min(models, key=lambda model: np.square(model.errors(groups)).sum())
 
 
@@ -64,7 +68,7 @@ def _relevance(matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The size of each column's effect in a ridge regression on the columns and their squares."""
     squares = (np.square(matrix) - np.square(matrix).mean(axis=0)) / 2
     features = np.hstack([matrix, squares])
-    penalty = 0.1 * len(y) + features.shape[1] / 2
+    penalty = RIDGE_PER_ROW * len(y) + features.shape[1] / 2
     coefficients = features.T @ np.linalg.solve(features @ features.T + penalty * np.eye(len(y)), y)
     effects = coefficients * features.std(axis=0)
-    return np.sqrt(np.linalg.norm(effects.reshape(2, -1), axis=0) + 1e-12)
+    return np.sqrt(np.linalg.norm(effects.reshape(2, -1), axis=0) + MIN_EFFECT)

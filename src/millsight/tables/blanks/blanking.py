@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from millsight.findings import Finding
-from millsight.tables.cells import text_of
+from millsight.findings import Finding, Remedy
+from millsight.preparation.encoder import level_of
 from millsight.wording import listing
 
-KEEP_THEM = "To keep such numbers: data.read.sentinels=[]."
+KEEP_THEM = Remedy("To keep such numbers", "data.read.sentinels", ())
 BLANK_THEM = "If they mean that nothing was measured, empty those cells."
 
 
@@ -54,15 +54,16 @@ class Blanked:
         return np.where(coded, np.nan, values)
 
     def findings(self) -> list[Finding]:
+        """The codes that were blanked, and the numbers that looked like codes but were kept."""
         findings = []
         for code, counts in sorted(self.cells.items()):
-            message = f"{text_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
-            findings.append(Finding("sentinels", message, KEEP_THEM, tuple(counts)))
+            message = f"{level_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
+            findings.append(Finding("sentinels", message, columns=tuple(counts), remedies=(KEEP_THEM,)))
         for level in sorted({level for levels in self.kept_levels.values() for level in levels}):
             names = tuple(name for name, levels in self.kept_levels.items() if level in levels)
-            message = f"{text_of(level)} could be a code for no reading, but was kept as a setting: {listing(names)}."
-            findings.append(Finding("levels", message, BLANK_THEM, names))
+            message = f"{level_of(level)} could be a code for no reading, but was kept as a setting: {listing(names)}."
+            findings.append(Finding("levels", message, BLANK_THEM, columns=names))
         if self.kept_zeros:
             message = f"Zeros, far from every other value, were kept as true: {listing(self.kept_zeros)}."
-            findings.append(Finding("zeros", message, BLANK_THEM, tuple(self.kept_zeros)))
+            findings.append(Finding("zeros", message, BLANK_THEM, columns=tuple(self.kept_zeros)))
         return findings

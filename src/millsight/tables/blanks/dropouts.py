@@ -13,12 +13,13 @@ from statistics import NormalDist
 import numpy as np
 
 from millsight.names import words
-from millsight.tables.blanks.effects import Effect, Effects
+from millsight.tables.blanks.effects import Effect, Effects, count_spells, mid_ranks
 from millsight.tables.blanks.sentinels import CLEAR_GAP_DEVIATIONS, MAX_SETTING_LEVELS, SMALL_CODES
 
 MAX_DROPOUT_SHARE = 0.1
 MAX_OUTAGE_SHARE = 0.3  # For zeros with more against them than their distance.
-OUTAGE_COLUMNS = 3
+OUTAGE_COLUMNS = 3  # So many at zero in the same rows are an outage.
+MAX_LOW_SIZE = 0.5  # Of the typical value.
 MAX_FAINT_SIZE = 0.05  # Of the typical value: a dead sensor's 0.1 is as good as zero.
 MAX_FAINT_VALUES = 4  # With more, the sensor was reading, and the machine perhaps idle.
 MAX_BETWEEN_SHARE = 0.01  # Of the rows, for readings on the way down to zero.
@@ -27,6 +28,8 @@ MIN_ROWS_FOR_A_SETTING = 30  # In fewer, a setting's one zero may be a planned r
 MIN_ROWS_FOR_A_PATTERN = 3
 CHANCE_OF_SEEMING_DIFFERENT = 0.01
 REFERENCE_ROWS = 2000
+SPIKE_QUANTILE = 0.99
+UNIFORM_VARIANCE = 1 / 12
 # Quantities of which there can truly be none.
 AMOUNT_WORDS = frozenset(
     {"yield", "conversion", "recovery", "efficiency", "productivity", "output", "produced", "production", "good"}
@@ -90,7 +93,11 @@ def find_dropouts(
     results : collection of str
         Columns in which a zero may be what happened, and which a true zero elsewhere would move.
     """
-    strays = {name: found for name in numbers if (found := _find_strays(name, numbers[name])) is not None}
+    strays = {}
+    for name, values in numbers.items():
+        found = _find_strays(name, values)
+        if found is not None:
+            strays[name] = found
     if not strays:
         return Zeros(dropouts={}, kept=[])
     kinds = {name: _kind(name, results, typical=found.typical) for name, found in strays.items()}
@@ -103,8 +110,8 @@ def find_dropouts(
         rows = strays[name].rows
         if rows.mean() > MAX_OUTAGE_SHARE or len(strays[name].values) > MAX_FAINT_VALUES or reference.sets_apart(rows):
             continue
-        together = sum(np.array_equal(rows, strays[other].rows) for other in sensors)
-        if _are_dropouts(strays[name], kinds[name], effects.of(name, rows), together=together):
+        together = [other for other in sensors if np.array_equal(rows, strays[other].rows)]
+        if _are_dropouts(strays[name], kinds[name], effects.of(name, rows), together=len(together)):
             dropouts[name] = strays[name].values
     dropouts |= _in_the_same_outages(numbers, {name: strays[name].rows for name in dropouts}, results)
     return Zeros(dropouts=dropouts, kept=[name for name in strays if name not in dropouts])
@@ -152,7 +159,7 @@ def _find_strays(name: str, values: np.ndarray) -> _Strays | None:
     if not is_other.any():
         return None
     typical = _quantile(values[is_other], 0.5)
-    is_low = is_other & (values / typical < 0.5)
+    is_low = is_other & (values / typical < MAX_LOW_SIZE)
     if np.count_nonzero(is_low) > MAX_OUTAGE_SHARE * len(values):
         return None
     if _are_far(values[is_other], count):
@@ -167,7 +174,8 @@ def _find_strays(name: str, values: np.ndarray) -> _Strays | None:
         return None  # A setting has low levels too.
     if not _are_far(rest, int(np.count_nonzero(rows))):
         return None
-    return _Strays(rows=rows, values=np.unique(values[rows] + 0.0).tolist(), typical=typical, is_clear=not between)
+    faint_values = np.unique(values[rows] + 0.0).tolist()  # Adding zero turns −0 into 0.
+    return _Strays(rows=rows, values=faint_values, typical=typical, is_clear=between == 0)
 
 
 def _are_far(rest: np.ndarray, zeros: int, *, deviations: float = CLEAR_GAP_DEVIATIONS) -> bool:
@@ -175,7 +183,7 @@ def _are_far(rest: np.ndarray, zeros: int, *, deviations: float = CLEAR_GAP_DEVI
     if not len(rest) or rest.min() < 0 < rest.max():
         return False
     sizes = np.abs(rest)
-    spread = np.minimum(sizes, _quantile(sizes, 0.99)).std()  # One spike must not hide them.
+    spread = np.minimum(sizes, _quantile(sizes, SPIKE_QUANTILE)).std()  # One spike must not hide them.
     if sizes.min() <= deviations * spread:
         return False
     levels, counts = np.unique(sizes, return_counts=True)
@@ -198,17 +206,18 @@ def _quantile(values: np.ndarray, share: float) -> float:
 def _in_the_same_outages(
     numbers: dict[str, np.ndarray], outages: dict[str, np.ndarray], results: Collection[str]
 ) -> dict[str, list[float]]:
-    """Other columns that are zero only when a sensor dropped out. A result needs two such sensors to vouch for it."""
+    """Other columns that are zero only when a sensor dropped out. For a result, two sensors must have."""
     if not outages:
         return {}
-    silent = np.sum(list(outages.values()), axis=0)
+    sensors_out = np.sum(list(outages.values()), axis=0)
     followers = {}
     for name, values in numbers.items():
         zeros = values == 0
         if name in outages or not zeros.any() or zeros.mean() > MAX_OUTAGE_SHARE:
             continue
-        is_vouched_for = (silent[zeros] >= (2 if _may_be_none(name, results) else 1)).all()
-        if is_vouched_for and _are_far(values[np.isfinite(values) & ~zeros], int(zeros.sum()), deviations=1):
+        needed = 2 if _may_be_none(name, results) else 1
+        is_in_outages = (sensors_out[zeros] >= needed).all()
+        if is_in_outages and _are_far(values[np.isfinite(values) & ~zeros], int(zeros.sum()), deviations=1):
             followers[name] = [0.0]
     return followers
 
@@ -222,8 +231,8 @@ class _Reference:
         for values in numbers.values():
             known = values[np.isfinite(values) & (values != 0)]
             if (known[1:] < known[:-1]).any() and (known[1:] > known[:-1]).any():  # A counter says only where a row is.
-                usual = np.sort(known[:: len(known) // REFERENCE_ROWS + 1])
-                self.columns.append((values, usual))
+                step = len(known) // REFERENCE_ROWS + 1
+                self.columns.append((values, np.sort(known[::step])))
 
     def sets_apart(self, marked: np.ndarray) -> bool:
         """Whether another column shows the marked rows to be of another kind."""
@@ -232,19 +241,19 @@ class _Reference:
             return False
         if any(_has_own_level(codes, marked) for codes in self.labels):
             return True
-        spells = 1 + int(np.count_nonzero(np.diff(rows) > 1))  # Neighbouring rows are alike anyway.
+        spells = count_spells(rows)  # Neighbouring rows are alike anyway.
         return any(self._is_unusual(values[rows], usual, spells, share=marked.mean()) for values, usual in self.columns)
 
     def _is_unusual(self, values: np.ndarray, usual: np.ndarray, spells: int, *, share: float) -> bool:
         """Whether these values rank too high or too low among the usual ones to be chance."""
-        values = values[np.isfinite(values) & (values != 0)]
-        if len(values) < MIN_ROWS_FOR_A_PATTERN:
+        known = values[np.isfinite(values) & (values != 0)]
+        if len(known) < MIN_ROWS_FOR_A_PATTERN:
             return False
-        ranks = (np.searchsorted(usual, values, "left") + np.searchsorted(usual, values, "right")) / (2 * len(usual))
+        ranks = mid_ranks(known, ordered=usual) / len(usual)
         from_the_end = min(ranks.mean(), 1 - ranks.mean())
         if from_the_end <= share:  # They have one end of the range almost to themselves.
             return True
-        standard_error = np.sqrt(1 / (12 * spells))  # Of a mean of uniform ranks.
+        standard_error = np.sqrt(UNIFORM_VARIANCE / spells)  # Of a mean of uniform ranks.
         chance = 2 * NormalDist().cdf((from_the_end - 0.5) / standard_error)
         return chance * len(self.columns) < CHANCE_OF_SEEMING_DIFFERENT
 

@@ -12,9 +12,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from millsight.sampling import evenly_spaced
+
 MIN_USUAL_ROWS = 5
-MAX_USUAL_ROWS = 2000
 MAX_MARKED_ROWS = 500
+STRETCHES = 20  # A long table is judged on this many stretches of neighbouring rows.
 STRETCH_ROWS = 100
 MAX_PREDICTORS = 8
 ROWS_PER_PREDICTOR = 8
@@ -42,6 +44,7 @@ class Effect:
     shifts: list[Shift]
 
     def is_shown(self, *, chance: float = CHANCE_OF_A_SHIFT, deviations: float = MIN_SHIFT_DEVIATIONS) -> bool:
+        """Whether a result moves by more than these deviations, with less than this chance of doing so by luck."""
         return any(shift.chance * len(self.shifts) < chance and shift.deviations > deviations for shift in self.shifts)
 
     def is_ruled_out(self) -> bool:
@@ -92,15 +95,16 @@ class Effects:
         count = int(codes.max()) + 1
         if count > MAX_CLASSES:
             return []
-        return [np.where(codes < 0, np.nan, codes == level) for level in range(1 if count == 2 else count)]
+        indicators = 1 if count == 2 else count
+        return [np.where(codes < 0, np.nan, codes == level) for level in range(indicators)]
 
     def _shift(self, name: str, marked: np.ndarray, result: "_Result") -> Shift | None:
         suspect = np.flatnonzero(marked & result.is_known)
-        usual = _stretches(np.flatnonzero(~marked & result.is_known))
+        usual = _sampled(np.flatnonzero(~marked & result.is_known))
         if not len(suspect) or len(usual) < MIN_USUAL_ROWS or not np.ptp(result.values[usual]):
             return None
-        spells = 1 + int(np.count_nonzero(np.diff(suspect) > 1))
-        suspect = suspect[:: math.ceil(len(suspect) / MAX_MARKED_ROWS)]
+        spells = count_spells(suspect)
+        suspect = suspect[evenly_spaced(len(suspect), MAX_MARKED_ROWS)]
         predictors = [
             values
             for other, values in result.strongest
@@ -109,8 +113,9 @@ class Effects:
         predictors = predictors[: min(MAX_PREDICTORS, len(usual) // ROWS_PER_PREDICTOR)]
         errors, suspect_errors = _errors(result.values, predictors, usual=usual, suspect=suspect)
 
-        likeness = max(0.0, float(_correlations(errors[1:, None], errors[:-1])[0]))  # Of neighbouring rows.
-        independent = max(min(spells, len(suspect)), len(suspect) * (1 - likeness) / (1 + likeness))
+        autocorrelation = max(0.0, float(_correlations(errors[1:, None], errors[:-1])[0]))
+        effective_rows = len(suspect) * (1 - autocorrelation) / (1 + autocorrelation)
+        independent = max(min(spells, len(suspect)), effective_rows)
         deviations = abs(_mean_normal_score(suspect_errors, among=errors))
         standard_error = math.sqrt(1 / independent + 1 / len(usual))
         slope = abs(_correlations(self.numbers[name][usual, None], errors)[0])
@@ -121,6 +126,28 @@ class Effects:
         )
 
 
+def count_spells(rows: np.ndarray) -> int:
+    """How many unbroken runs these rising positions make."""
+    return 1 + int(np.count_nonzero(np.diff(rows) > 1))
+
+
+def mid_ranks(values: np.ndarray, *, ordered: np.ndarray) -> np.ndarray:
+    """How many of the ordered values are below each value, with those equal to it counted as half."""
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+
+
+def stretches(count: int, *, number: int, length: int) -> np.ndarray:
+    """All positions, or evenly spread stretches of them, in which neighbours stay neighbours.
+
+    >>> stretches(10, number=2, length=3).tolist()
+    [0, 1, 2, 7, 8, 9]
+    """
+    if count <= number * length:
+        return np.arange(count)
+    starts = np.linspace(0, count - length, number).astype(int)
+    return (starts[:, None] + np.arange(length)).ravel()
+
+
 class _Result:
     """A result's values, and the inputs that correlate most with them."""
 
@@ -129,26 +156,22 @@ class _Result:
         self.values = values
         self.is_known = np.isfinite(values)
         self.strongest = []
-        rows = _stretches(np.flatnonzero(self.is_known))
+        rows = _sampled(np.flatnonzero(self.is_known))
         if inputs and len(rows):
             strength = np.abs(_correlations(np.array([column[rows] for _, column in inputs]).T, values[rows]))
             self.strongest = [inputs[j] for j in np.argsort(-strength, kind="stable")[: 2 * MAX_PREDICTORS]]
 
 
 def _without_stray_zeros(result: np.ndarray) -> np.ndarray:
-    """A measured result's zeros show nothing, since the outage of an input may have silenced it too."""
+    """A measured result's zeros show nothing, since they may come from the same outage as an input's."""
     zeros = result == 0
     if not zeros.any() or len(np.unique(result[np.isfinite(result)])) <= MAX_CLASSES:
         return result
     return np.where(zeros, np.nan, result)
 
 
-def _stretches(rows: np.ndarray) -> np.ndarray:
-    """Evenly spread stretches of these rows, in which neighbours stay neighbours."""
-    if len(rows) <= MAX_USUAL_ROWS:
-        return rows
-    starts = np.linspace(0, len(rows) - STRETCH_ROWS, MAX_USUAL_ROWS // STRETCH_ROWS).astype(int)
-    return rows[(starts[:, None] + np.arange(STRETCH_ROWS)).ravel()]
+def _sampled(rows: np.ndarray) -> np.ndarray:
+    return rows[stretches(len(rows), number=STRETCHES, length=STRETCH_ROWS)]
 
 
 def _means(matrix: np.ndarray) -> np.ndarray:
@@ -176,6 +199,7 @@ def _errors(
     X = X.clip(X[:count].min(axis=0), X[:count].max(axis=0))  # A fit is not to be trusted beyond its rows.
     spread = X[:count].std(axis=0)
     X = X / np.where(spread > 0, spread, np.inf)
+
     centred = y[rows] - y[usual].mean()
     weights = np.linalg.solve(X[:count].T @ X[:count] + np.eye(X.shape[1]), X[:count].T)
     errors = centred - X @ (weights @ centred[:count])
@@ -186,5 +210,5 @@ def _errors(
 def _mean_normal_score(values: np.ndarray, *, among: np.ndarray) -> float:
     """The values' mean in standard deviations, going by their ranks, so that one wild result cannot decide."""
     ordered = np.sort(among)
-    ranks = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") + 1) / 2
+    ranks = mid_ranks(values, ordered=ordered) + 0.5
     return float(np.mean([NormalDist().inv_cdf(rank / (len(ordered) + 1)) for rank in ranks.tolist()]))

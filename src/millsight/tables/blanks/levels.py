@@ -1,6 +1,6 @@
 """Negative numbers that stand apart as a code does, but are true: a bias of -200 V, a test at -40 °C.
 
-To blank a true setting is worse than to miss a code, so a number stays wherever the table speaks for it.
+To blank a true setting is worse than to miss a code, so a number stays wherever the table suggests that it is true.
 """
 
 import re
@@ -23,7 +23,7 @@ from millsight.tables.blanks.sentinels import (
 MIN_FREQUENT_SHARE = 0.05
 MIN_FREQUENT_ROWS = 3
 MIN_OUTAGE_OVERLAP = 0.8  # Of the rows in which either of two columns holds the number, the share in which both do.
-PROVING_COLUMNS = 3
+PROVING_COLUMNS = 3  # A number that so many hold at different times is a code.
 CHANCE_FOR_A_RARE_LEVEL = 0.001
 DEVIATIONS_AGAINST_A_PROVEN_CODE = 1.5  # Outages come at certain hours or seasons, which shift a result a little.
 SAMPLE_ROWS = 200
@@ -51,11 +51,7 @@ def find_codes(numbers: dict[str, np.ndarray], *, labels: Mapping[str, np.ndarra
         The columns that a true setting would move, such as the target.
     """
     suspected = find_sentinels(numbers)
-    holders: dict[float, list[_Suspect]] = {}
-    for name, codes in suspected.items():
-        for code in codes:
-            if not is_never_set(code) and (rows := numbers[name] == code).any():
-                holders.setdefault(code, []).append(_Suspect(name=name, value=code, rows=rows, column=numbers[name]))
+    holders = _suspects_by_value(numbers, suspected)
     if not holders:
         return Codes(blanks=suspected, kept={})
     effects = Effects({name: without(numbers[name], suspected[name]) for name in numbers}, labels, results)
@@ -104,7 +100,23 @@ class _Suspect:
 
     def shares_rows_with(self, other: "_Suspect") -> bool:
         both = int(np.count_nonzero(self.rows & other.rows))
-        return both >= MIN_OUTAGE_OVERLAP * (self.count + other.count - both)
+        either = self.count + other.count - both
+        return both >= MIN_OUTAGE_OVERLAP * either
+
+
+def _suspects_by_value(
+    numbers: dict[str, np.ndarray], suspected: dict[str, list[float]]
+) -> dict[float, list[_Suspect]]:
+    """For each suspected code that could also be a setting, the columns that hold it."""
+    holders: dict[float, list[_Suspect]] = {}
+    for name, codes in suspected.items():
+        for code in codes:
+            if is_never_set(code):
+                continue
+            rows = numbers[name] == code
+            if rows.any():
+                holders.setdefault(code, []).append(_Suspect(name=name, value=code, rows=rows, column=numbers[name]))
+    return holders
 
 
 def _levels_among(suspects: list[_Suspect], effects: Effects) -> list[_Suspect]:

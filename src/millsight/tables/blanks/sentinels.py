@@ -18,6 +18,12 @@ MAX_SETTING_LEVELS = 10  # A column with more distinct values is a measurement.
 CLEAR_GAP_STEPS = 5  # A clear gap is this many times the widest step among the nearest values.
 LIKELY_GAP_STEPS = 2  # Enough for a number that another column has shown to be a code.
 CLEAR_GAP_DEVIATIONS = 3
+GAP_DEVIATIONS_AMONG_NEGATIVES = 5
+HIGH_NINES_GAP_RANGES = 5  # 999 may be a true value, so it must lie this many ranges above the others.
+HIGH_NINES_RATIO = 3  # And be this many times the greatest of them.
+LARGE_CODE_RATIO = 5  # A later file's code must be this many times as far below zero as any true value.
+SHARING_COLUMNS = 3  # So many with one minimum suggest a code.
+SHARING_LONE_COLUMNS = 2  # Enough where it is each one's only negative value.
 
 
 def find_sentinels(
@@ -29,20 +35,20 @@ def find_sentinels(
     several columns. Once one column has shown it to be a code, less is asked of it in the others. `levels` are, by
     column, the numbers that are known to be true.
     """
-    levels = levels or {}
-    columns_by_name = {name: _Column(values, levels.get(name, ())) for name, values in columns.items()}
-    witnesses = [column for column in columns_by_name.values() if column.low not in column.levels]
-    minima = Counter(column.low for column in witnesses)
-    lone_minima = Counter(column.low for column in witnesses if _has_lone_negative(column))
-    for column in columns_by_name.values():
+    true_levels = levels or {}
+    by_name = {name: _Column(values, true_levels.get(name, ())) for name, values in columns.items()}
+    suspects = [column for column in by_name.values() if column.low not in column.levels]
+    minima = Counter(column.low for column in suspects)
+    lone_minima = Counter(column.low for column in suspects if _has_lone_negative(column))
+    for column in by_name.values():
         column.remove_codes(partial(_is_code, minima=minima, lone_minima=lone_minima))
-    known = {code for column in columns_by_name.values() for code in column.codes}
-    for column in columns_by_name.values():
+    known = {code for column in by_name.values() for code in column.codes}
+    sentinels = {}
+    for name, column in by_name.items():
         column.remove_codes(partial(_is_known_code, known=known))
-    return {
-        name: sorted({*column.codes, *(code for code in (*USUAL, *known) if _could_only_be_a_code(code, column.low))})
-        for name, column in columns_by_name.items()
-    }
+        in_later_files = [code for code in (*USUAL, *known) if _could_only_be_a_code(code, column.low)]
+        sentinels[name] = sorted({*column.codes, *in_later_files})
+    return sentinels
 
 
 def is_never_set(value: float) -> bool:
@@ -144,9 +150,9 @@ def _is_code(extreme: _Extreme, *, minima: Counter[float], lone_minima: Counter[
         return _is_far_for_nines(extreme)
     if not _is_negative_whole(value):
         return False
-    if minima[value] >= 3 and _is_far_for_a_shared_minimum(extreme):
+    if minima[value] >= SHARING_COLUMNS and _is_far_for_a_shared_minimum(extreme):
         return True
-    return (is_usual_code(value) or lone_minima[value] >= 2) and _is_lone_negative(extreme)
+    return (is_usual_code(value) or lone_minima[value] >= SHARING_LONE_COLUMNS) and _is_lone_negative(extreme)
 
 
 def _is_far_for_nines(extreme: _Extreme) -> bool:
@@ -155,7 +161,8 @@ def _is_far_for_nines(extreme: _Extreme) -> bool:
         return extreme.value in USUAL
     width = np.ptp(rest)
     if extreme.value > 0:
-        return bool(width > 0 and extreme.gap > 5 * width and extreme.value > 3 * rest.max())
+        is_apart = width > 0 and extreme.gap > HIGH_NINES_GAP_RANGES * width
+        return bool(is_apart and extreme.value > HIGH_NINES_RATIO * rest.max())
     if extreme.is_only_negative and (extreme.value <= max(USUAL) or extreme.gap > rest.std()):
         return True
     return bool(extreme.gap > width)
@@ -164,7 +171,7 @@ def _is_far_for_nines(extreme: _Extreme) -> bool:
 def _is_far_for_a_shared_minimum(extreme: _Extreme) -> bool:
     if not extreme.is_among_measurements:
         return False
-    deviations = 1 if extreme.is_only_negative else 5
+    deviations = 1 if extreme.is_only_negative else GAP_DEVIATIONS_AMONG_NEGATIVES
     return bool(extreme.gap > deviations * max(extreme.rest.std(), 1))
 
 
@@ -187,5 +194,5 @@ def _is_known_code(extreme: _Extreme, *, known: set[float]) -> bool:
 def _could_only_be_a_code(code: float, low: float) -> bool:
     """Whether a column whose true values reach down to `low` could not come to hold this number."""
     if code <= HIGHEST_LARGE_CODE:
-        return code < 5 * low
+        return code < LARGE_CODE_RATIO * low
     return code < 0 and low > -code

@@ -5,36 +5,37 @@ from dataclasses import replace
 import numpy as np
 
 from millsight.errors import UserError
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy
 from millsight.tables.layout import Table
 from millsight.tables.sheets.markup import Markup
 from millsight.tables.source import ReadOptions
-from millsight.wording import listing
+from millsight.wording import listing, series
 
 
 def settle_hidden(table: Table, markup: Markup, options: ReadOptions) -> Table:
     """Name the table's hidden rows and columns, and leave them out if the options say so."""
     lines = table.cells.index
-    rows = _within(lines.to_numpy() - 1, markup.hidden_rows)
-    columns = _within(np.array(table.grid_columns), markup.hidden_columns)
-    names = tuple(table.cells.columns[columns])
+    is_hidden_row = _within(lines.to_numpy() - 1, markup.hidden_rows)
+    is_hidden_column = _within(np.array(table.grid_columns), markup.hidden_columns)
+    names = tuple(table.cells.columns[is_hidden_column])
     counts = []
-    if rows.any():
-        counts.append(f"{rows.sum():,} of {len(rows):,} rows ({listing(lines[rows])})")
-    if columns.any():
-        counts.append(f"{columns.sum():,} of {len(columns):,} columns ({listing(names)})")
+    if is_hidden_row.any():
+        counts.append(f"{is_hidden_row.sum():,} of {len(lines):,} rows ({listing(lines[is_hidden_row])})")
+    if names:
+        counts.append(f"{len(names):,} of {len(is_hidden_column):,} columns ({listing(names)})")
     if not counts:
         return table
-    what = " and ".join(counts)
+    what = series(counts)
     if options.hidden != "drop":
-        message = f"Hidden in the sheet, but read: {what}."
-        finding = Finding("hidden", message, "To leave them out: data.read.hidden=drop.", names)
+        remedy = Remedy("To leave them out", "data.read.hidden", "drop")
+        finding = Finding("hidden", f"Hidden in the sheet, but read: {what}.", columns=names, remedies=(remedy,))
         return replace(table, findings=[*table.findings, finding])
-    if rows.all() or columns.all():
-        raise UserError(f"The whole table is hidden: {what}. Show it, or remove data.read.hidden=drop.")
-    shown = np.flatnonzero(~columns)
+    if is_hidden_row.all() or is_hidden_column.all():
+        remedy = Remedy("To read it as it is", "data.read.hidden", "keep")
+        raise UserError(f"The whole table is hidden: {what}. Show it.", [remedy])
+    shown = np.flatnonzero(~is_hidden_column)
     return Table(
-        cells=table.cells.iloc[~rows, shown],
+        cells=table.cells.iloc[~is_hidden_row, shown],
         headings=[table.headings[j] for j in shown],
         grid_columns=[table.grid_columns[j] for j in shown],
         findings=[*table.findings, Finding("hidden", f"Left out as hidden: {what}.")],

@@ -14,7 +14,7 @@ MAX_EMPTY_CELLS = 5_000_000  # A sheet is loaded as one rectangle, so its empty 
 MIN_FILLED_SHARE = 0.01
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Markup:
     """Rows and columns are counted from 0."""
 
@@ -45,6 +45,7 @@ def find_strays(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 
 def _apart(along: np.ndarray, *, across: np.ndarray, gap: int) -> np.ndarray:
+    """Which cells are in a small patch that a gap parts from the largest one, along rows or along columns."""
     lines, line_of_cell = np.unique(along, return_inverse=True)
     patch_of_line = np.cumsum(np.diff(lines, prepend=lines[0]) > gap)
     patch = patch_of_line[line_of_cell]

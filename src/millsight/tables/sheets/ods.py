@@ -4,7 +4,7 @@ import zipfile
 from itertools import product
 from xml.parsers import expat
 
-from millsight.tables.sheets.markup import Markup, Place, check_spread
+from millsight.tables.sheets.markup import Markup, check_spread
 
 CONTENT = "content.xml"
 PERCENT_FORMAT = "0.0##%"
@@ -50,7 +50,8 @@ class _Walk:
 
     def _start_sheet(self, name: str) -> None:
         self.name = name
-        self.markup = self.sheets[name] = Markup()
+        self.markup = Markup()
+        self.sheets[name] = self.markup
         self.rows = range(0)
         self.columns = range(0)
         self.cells = range(0)
@@ -63,16 +64,18 @@ class _Walk:
             return
         self.filled += len(self.rows) * len(self.cells)
         self.width = max(self.width, self.cells.stop)
-        last: Place = (self.rows[-1], self.cells[-1])
-        check_spread(self.name, area=self.rows.stop * self.width, filled=self.filled, farthest=last)
+        row, column = self.rows[-1], self.cells[-1]
+        check_spread(self.name, area=self.rows.stop * self.width, filled=self.filled, farthest=(row, column))
         if kind == "percentage":
             self.markup.number_formats |= dict.fromkeys(product(self.rows, self.cells), PERCENT_FORMAT)
-        if height := attributes.get("table:number-rows-spanned"):
-            self.markup.merged.append((last, (last[0] + int(height) - 1, last[1])))
+        height = attributes.get("table:number-rows-spanned")
+        if height:
+            self.markup.merged.append(((row, column), (row + int(height) - 1, column)))
 
 
 def _after(before: range, repeats: str | None) -> range:
-    return range(before.stop, before.stop + max(int(repeats or 1), 1))
+    count = max(int(repeats or 1), 1)
+    return range(before.stop, before.stop + count)
 
 
 def _is_hidden(attributes: dict[str, str]) -> bool:

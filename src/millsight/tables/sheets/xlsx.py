@@ -19,12 +19,17 @@ from millsight.tables.sheets.markup import Markup, Place, cell_name, check_sprea
 WORKBOOK = "xl/workbook.xml"
 BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 DENSE_AREA_PER_CELL = 4  # A sheet that spans less than this is loaded without a look for strays.
+HEAD_BYTES = 4096
 CELL_START = b'<c r="'
 ADDRESS = rb"(?P<letters>[A-Z]+)(?P<digits>\d+)"
 CELL = re.compile(CELL_START + ADDRESS + rb'"(?P<attributes>[^>]*)>')
 FILLED_CELL = re.compile(CELL_START + ADDRESS + rb'"[^>]*(?<!/)>(?!\s*</c>)')
 FORMULA = re.compile(rb"<f(?:\s[^>]*)?(?:/>|>[^<]*</f>)\s*(?:<v(?:\s[^>]*)?>(?P<value>[^<]*)</v>|(?P<inline><is>))?")
-HIDING = re.compile(rb'hidden="(?:1|true)"'), re.compile(rb' ht="0(?:\.0*)?"'), re.compile(rb' width="0(?:\.0*)?"')
+HIDING = (  # Three searches are faster than one with three branches.
+    re.compile(rb'hidden="(?:1|true)"'),
+    re.compile(rb' ht="0(?:\.0*)?"'),
+    re.compile(rb' width="0(?:\.0*)?"'),
+)
 ATTRIBUTE = re.compile(rb"""([\w:]+)\s*=\s*["']([^"']*)["']""")
 
 
@@ -33,13 +38,14 @@ class XlsxParts:
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
-        self.members = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+        self.members = {_plain_path(name): name for name in archive.namelist()}
         self.workbook = self._parsed(WORKBOOK)
 
     def sheet_xml(self, sheet: str) -> bytes:
         """A sheet's XML, without a prefix on its tags, and with each row's and cell's address first."""
         xml = self.archive.read(self._member_of(sheet))
-        if prefixed := re.search(rb"<(\w+:)worksheet\b", xml[:4096]):
+        prefixed = re.search(rb"<(\w+:)worksheet\b", xml[:HEAD_BYTES])
+        if prefixed:
             xml = xml.replace(b"<" + prefixed[1], b"<").replace(b"</" + prefixed[1], b"</")
         if re.search(rb'<(?:c|row)(?:>|/|\s(?!r="))', xml):
             xml = _addressed(xml)
@@ -62,7 +68,8 @@ class XlsxParts:
         markup = Markup(number_formats=self._number_formats(xml), uncalculated=self._uncalculated(xml))
         for tag, attributes in _hidden_tags(xml):
             if tag == b"row":
-                markup.hidden_rows.append(range(int(attributes[b"r"]) - 1, int(attributes[b"r"])))
+                line = int(attributes[b"r"])
+                markup.hidden_rows.append(range(line - 1, line))
             elif tag == b"col":
                 markup.hidden_columns.append(range(int(attributes[b"min"]) - 1, int(attributes[b"max"])))
         return markup
@@ -80,21 +87,27 @@ class XlsxParts:
         return self.members[f"xl/{target}"]
 
     def _number_formats(self, xml: bytes) -> dict[Place, str]:
-        styles = self._parsed("xl/styles.xml")
-        own = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
-        codes = BUILT_IN_FORMATS | own
-        by_style = {
-            str(number).encode(): code
-            for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-            if changes_meaning(code := codes.get(style.get("numFmtId", ""), ""))
-        }
+        by_style = self._formats_by_style()
         if not by_style:
             return {}
         found = {}
         for style in re.finditer(rb' s="(%b)"' % b"|".join(by_style), xml):
-            if cell := CELL.match(xml, xml.rfind(b"<", 0, style.start())):  # A row may have a style too.
+            cell = CELL.match(xml, xml.rfind(b"<", 0, style.start()))
+            if cell:  # A row may have a style too.
                 found[_place(cell)] = by_style[style[1]]
         return found
+
+    def _formats_by_style(self) -> dict[bytes, str]:
+        """The number formats that change what a number says, by the number of each style that has one."""
+        styles = self._parsed("xl/styles.xml")
+        own = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
+        codes = BUILT_IN_FORMATS | own
+        by_style = {}
+        for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+            code = codes.get(style.get("numFmtId", ""), "")
+            if changes_meaning(code):
+                by_style[str(number).encode()] = code
+        return by_style
 
     def _uncalculated(self, xml: bytes) -> list[Place]:
         """Formulas without a result. A program that cannot calculate may also write 0, and ask Excel to do it."""
@@ -118,7 +131,8 @@ class XlsxParts:
 
 
 def is_xlsx(archive: zipfile.ZipFile) -> bool:
-    return WORKBOOK in (name.lower().replace("\\", "/") for name in archive.namelist())
+    """Whether an archive holds an xlsx workbook."""
+    return WORKBOOK in map(_plain_path, archive.namelist())
 
 
 def without_strays(xml: bytes, sheet: str) -> tuple[bytes, list[str]]:
@@ -131,11 +145,16 @@ def without_strays(xml: bytes, sheet: str) -> tuple[bytes, list[str]]:
     strays = find_strays(places[:, 0], places[:, 1])
     kept = places[~strays]
     farthest = kept[(kept + 1).prod(axis=1).argmax()]
-    check_spread(sheet, area=int((np.ptp(kept, axis=0) + 1).prod()), filled=len(kept), farthest=tuple(farthest))
+    area = int((np.ptp(kept, axis=0) + 1).prod())
+    check_spread(sheet, area=area, filled=len(kept), farthest=tuple(farthest))
     names = [cell_name(row, column) for row, column in places[strays]]
-    if names:
-        xml = re.sub(rb'(?s)<c r="(?:%b)".*?</c>' % "|".join(names).encode(), b"", xml)
-    return xml, names
+    if not names:
+        return xml, []
+    return re.sub(rb'(?s)<c r="(?:%b)".*?</c>' % "|".join(names).encode(), b"", xml), names
+
+
+def _plain_path(member: str) -> str:
+    return member.lower().replace("\\", "/")
 
 
 def _area(xml: bytes) -> int:
@@ -143,7 +162,8 @@ def _area(xml: bytes) -> int:
     height = 0
     width = 0
     for row_end in re.finditer(b"</row>", xml):
-        if last_cell := CELL.match(xml, xml.rfind(CELL_START, 0, row_end.start())):
+        last_cell = CELL.match(xml, xml.rfind(CELL_START, 0, row_end.start()))
+        if last_cell:
             row, column = _place(last_cell)
             height = max(height, row + 1)
             width = max(width, column + 1)
@@ -166,8 +186,9 @@ def _hidden_tags(xml: bytes) -> Iterator[tuple[bytes, dict[bytes, bytes]]]:
     for pattern in HIDING:
         for found in pattern.finditer(xml):
             start = xml.rfind(b"<", 0, found.start())
-            if xml.find(b">", start) >= found.end():  # Not a cell's text.
-                tag = xml[start + 1 : xml.find(b">", start)]
+            end = xml.find(b">", start)
+            if end >= found.end():  # Not a cell's text.
+                tag = xml[start + 1 : end]
                 yield tag.split()[0], dict(ATTRIBUTE.findall(tag))
 
 
