@@ -8,8 +8,13 @@ import pandas as pd
 
 from millsight.assembly.colour import delta_e
 
-KEY, WEIGHT, TREATMENT, PH = "batch", "kg", "treatment", "dye bath pH"
-GOOD, DEFECT, DEFECT_SHARE = "pass", "off-colour", 0.3
+KEY = "batch"
+WEIGHT = "kg"
+TREATMENT = "treatment"
+PH = "dye bath pH"
+GOOD = "pass"
+DEFECT = "off-colour"
+DEFECT_SHARE = 0.3
 BASE_RISK = 0.05
 
 # The assembled columns that cause the defect: the value at which each starts to, the width of that change (negative
@@ -67,78 +72,164 @@ USELESS = {
     "water hardness (mg/L)": (55, 9, 0),
 }
 SELDOM_MEASURED = ("ash (%)", "dark fibres (per 100 g)")
+SELDOM_MEASURED_BLANK_SHARE = 0.85
+BLANK_SHARE = 0.06
+SLIPPED_POINT_SHARE = 0.003
+
+SURPLUS_BATCHES = 100
+UNDYED_LOT_CHANCES = (0.08, 0.12, 0.4, 0.4)  # That a batch has none, one, two or three.
+MAIN_LOT_KG = (600, 1800)
+SMALL_LOT_KG = (30, 150)
+MAIN_LOT_SPREAD = 0.6  # As a share of a small lot's.
+SETTING_SHIFT = 0.014  # The standard deviation of a small lot's change in X, Y and Z, as a share of each.
 
 
 def true_causes(table: pd.DataFrame) -> pd.DataFrame:
-    """The values of the `CAUSES`, one row a batch in order of first appearance."""
-    colours = (table[f"{stage}_{axis}"].to_numpy(float) for stage in ("blend", "yarn") for axis in "XYZ")
+    """Compute the three quantities that cause the defect.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Component rows, as `simulate` gives them.
+
+    Returns
+    -------
+    DataFrame
+        The values of the `CAUSES`, one row a batch in order of first appearance.
+
+    Examples
+    --------
+    >>> from millsight.data import carpet
+    >>> carpet.true_causes(carpet.simulate(10)).shape
+    (10, 3)
+    """
+    batch = table[KEY]
     dyed = table[TREATMENT] == "dyed"
-
-    def by_batch(values: pd.Series) -> pd.api.typing.SeriesGroupBy:
-        return values.groupby(table[KEY], sort=False)
-
-    shift = by_batch(pd.Series(delta_e(*colours), table.index).where(dyed)).max()
-    acidity = by_batch(table[PH].where(dyed)).min()
-    yellowness = by_batch((table["base_Y"] - table["base_Z"]).where(~dyed)).max()
-    return pd.DataFrame(dict(zip(CAUSES, (shift, acidity, yellowness), strict=True)))
+    colours = [table[f"{stage}_{axis}"].to_numpy(float) for stage in ("blend", "yarn") for axis in "XYZ"]
+    shift = pd.Series(delta_e(*colours), index=table.index)
+    yellowness = table["base_Y"] - table["base_Z"]
+    worst = [
+        shift.where(dyed).groupby(batch, sort=False).max(),
+        table[PH].where(dyed).groupby(batch, sort=False).min(),
+        yellowness.where(~dyed).groupby(batch, sort=False).max(),
+    ]
+    return pd.DataFrame(dict(zip(CAUSES, worst, strict=True)))
 
 
 def true_risk(table: pd.DataFrame) -> np.ndarray:
-    """Each batch's chance of being graded off-colour, from its component rows."""
+    """Compute each batch's chance of being graded off-colour.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Component rows, as `simulate` gives them.
+
+    Returns
+    -------
+    ndarray
+        One probability a batch, in order of first appearance.
+
+    Examples
+    --------
+    >>> from millsight.data import carpet
+    >>> carpet.true_risk(carpet.simulate(10)).shape
+    (10,)
+    """
     causes = true_causes(table)
     product = table.drop_duplicates(KEY)["product"].map(PRODUCTS.index).to_numpy(int)
-    sound = np.full(len(causes), 1 - BASE_RISK)
+    chance_of_pass = np.full(len(causes), 1 - BASE_RISK)
     for name, (threshold, width, risks) in CAUSES.items():
         onset = (1 + np.tanh((causes[name].to_numpy() - threshold) / (2 * width))) / 2
-        sound *= 1 - np.array(risks)[product] * np.nan_to_num(onset)
-    return 1 - sound
+        chance_of_pass *= 1 - np.array(risks)[product] * np.nan_to_num(onset)
+    return 1 - chance_of_pass
 
 
 def simulate(rows: int = 300, seed: int = 0) -> pd.DataFrame:
-    """The component rows of `rows` simulated batches, 30% of them graded off-colour."""
+    """Simulate the batches of a carpet mill, 30% of them graded off-colour.
+
+    Parameters
+    ----------
+    rows : int, default=300
+        The number of batches. Each has two to seven component rows.
+    seed : int, default=0
+        Seeds the components and the grades.
+
+    Returns
+    -------
+    DataFrame
+        One component a row, with its `batch` first and that batch's `grade` last.
+
+    Examples
+    --------
+    >>> from millsight.data import carpet
+    >>> carpet.simulate(10).groupby("grade")["batch"].nunique().to_dict()
+    {'off-colour': 3, 'pass': 7}
+    """
     rng = np.random.default_rng(seed)
     # Grades are drawn from the true risk for a surplus of batches, and the first of each grade are kept.
-    table = _components(2 * rows + 100, rng)
+    table = _components(2 * rows + SURPLUS_BATCHES, rng)
     risk = true_risk(table)
-    off = rng.random(len(risk)) < risk
-    defects = round(DEFECT_SHARE * rows)
-    kept = np.sort(np.r_[np.flatnonzero(off)[:defects], np.flatnonzero(~off)[: rows - defects]])
-    table = table[table[KEY].isin(kept)].reset_index(drop=True)
-    for name, (mean, spread, decimals) in USELESS.items():
-        values = rng.normal(mean, spread, len(table))
-        values[rng.random(len(table)) < 0.003] *= 10  # A slipped decimal point.
-        values[rng.random(len(table)) < (0.85 if name in SELDOM_MEASURED else 0.06)] = np.nan
-        table[name] = values.round(decimals)
-    table["grade"] = np.where(off[table[KEY]], DEFECT, GOOD)
+    is_defect = rng.random(len(risk)) < risk
+    n_defects = round(DEFECT_SHARE * rows)
+    defects = np.flatnonzero(is_defect)[:n_defects]
+    passes = np.flatnonzero(~is_defect)[: rows - n_defects]
+    table = table[table[KEY].isin(np.r_[defects, passes])].reset_index(drop=True)
+    for name in USELESS:
+        table[name] = _useless_column(name, len(table), rng)
+    table["grade"] = np.where(is_defect[table[KEY]], DEFECT, GOOD)
     table[KEY] = [f"B{number + 1:04}" for number in pd.factorize(table[KEY])[0]]
     return table
 
 
+def _useless_column(name: str, rows: int, rng: np.random.Generator) -> np.ndarray:
+    mean, spread, decimals = USELESS[name]
+    blank_share = SELDOM_MEASURED_BLANK_SHARE if name in SELDOM_MEASURED else BLANK_SHARE
+    values = rng.normal(mean, spread, rows)
+    values[rng.random(rows) < SLIPPED_POINT_SHARE] *= 10
+    values[rng.random(rows) < blank_share] = np.nan
+    return values.round(decimals)
+
+
 def _components(batches: int, rng: np.random.Generator) -> pd.DataFrame:
-    lots = np.column_stack([rng.integers(2, 5, batches), rng.choice(4, batches, p=[0.08, 0.12, 0.4, 0.4])]).ravel()
-    cell = np.repeat(np.arange(2 * batches), lots)
-    batch, dyed, n = cell // 2, cell % 2 == 0, len(cell)
-    main = np.diff(cell, prepend=-1) > 0
-    kg = np.where(main, rng.uniform(600, 1800, n), rng.uniform(30, 150, n)).round()
-    spread = np.where(main, 0.6, 1.0)
+    """Each batch's dyed lots and then its undyed ones. The first of each kind is the main one."""
+    dyed_lots = rng.integers(2, 5, batches)
+    undyed_lots = rng.choice(len(UNDYED_LOT_CHANCES), batches, p=UNDYED_LOT_CHANCES)
+    block = np.repeat(np.arange(2 * batches), np.column_stack([dyed_lots, undyed_lots]).ravel())
+    rows = len(block)
+    batch = block // 2
+    is_dyed = block % 2 == 0
+    is_main = np.diff(block, prepend=-1) > 0
+    kg = np.where(is_main, rng.uniform(*MAIN_LOT_KG, rows), rng.uniform(*SMALL_LOT_KG, rows)).round()
+    spread = np.where(is_main, MAIN_LOT_SPREAD, 1.0)
     columns = {
         KEY: batch,
         "product": rng.choice(PRODUCTS, batches)[batch],
-        TREATMENT: np.where(dyed, "dyed", "undyed"),
+        TREATMENT: np.where(is_dyed, "dyed", "undyed"),
         WEIGHT: kg,
-        PH: np.where(dyed, rng.normal(4.5, 0.36 * spread), np.nan).round(2),
+        PH: np.where(is_dyed, rng.normal(loc=4.5, scale=0.36 * spread), np.nan).round(2),
     }
-    Y = rng.normal(64, 3.5, n)
-    base = np.column_stack([Y * rng.normal(0.96, 0.004, n), Y, Y - rng.normal(9, 1.8 * spread)])
-    scoured = base - rng.normal(2.5, 0.6, (n, 1)) - rng.normal(0, 0.2, (n, 3))
-    blend = scoured * rng.normal(1, 0.003, (n, 3))
+    base, scoured = _wool_colours(spread, rng)
+    blend = scoured * rng.normal(loc=1, scale=0.003, size=(rows, 3))
     for name, (absorption, usual) in DYES.items():
-        dose = dyed * rng.gamma(3, usual / 3, n)
+        dose = np.where(is_dyed, rng.gamma(shape=3, scale=usual / 3, size=rows), 0.0)
         blend *= np.exp(-np.outer(dose, absorption))
         columns[name] = (dose * kg).round()
     for name, usual in ADDITIVES.items():
-        columns[name] = (usual * rng.normal(1, 0.12, n) * kg).round()
-    yarn = blend * (1 + 0.014 * spread[:, None] * rng.standard_normal((n, 3)))
+        dose = usual * rng.normal(loc=1, scale=0.12, size=rows)
+        columns[name] = (dose * kg).round()
+    yarn = blend * (1 + SETTING_SHIFT * spread[:, None] * rng.standard_normal((rows, 3)))
     for stage, colour in {"base": base, "scoured": scoured, "blend": blend, "yarn": yarn}.items():
         columns |= {f"{stage}_{axis}": values.round(2) for axis, values in zip("XYZ", colour.T, strict=True)}
     return pd.DataFrame(columns)
+
+
+def _wool_colours(spread: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The X, Y and Z of each lot's base wool, and of the same wool once it is scoured."""
+    rows = len(spread)
+    Y = rng.normal(loc=64, scale=3.5, size=rows)
+    X = Y * rng.normal(loc=0.96, scale=0.004, size=rows)
+    yellowness = rng.normal(loc=9, scale=1.8 * spread)
+    base = np.column_stack([X, Y, Y - yellowness])
+    darkening = rng.normal(loc=2.5, scale=0.6, size=(rows, 1))
+    noise = rng.normal(loc=0, scale=0.2, size=(rows, 3))
+    return base, base - darkening - noise

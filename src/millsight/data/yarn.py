@@ -60,10 +60,16 @@ REDUNDANT = {
     "combed AFIS short fiber rate2/(Neps/g)": "combed AFIS short fiber rate1/(Neps/g)",
     "combed nipper times/(nips/min)": "combed cylinder speed",
 }
-INTERACTION_SHARE, BEND_SHARE, NOISE_SHARE = 0.10, 0.10, 0.05
+FOLLOWED_WEIGHT = 0.7
+OWN_WEIGHT = 0.3
+
+# Shares of an outcome's variance.
+INTERACTION_SHARE = 0.10
+BEND_SHARE = 0.10
+NOISE_SHARE = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Law:
     """An outcome as straight effects, one product of two inputs, and one effect that is flat up to a bend."""
 
@@ -77,6 +83,7 @@ class Law:
 
     @property
     def causes(self) -> tuple[str, ...]:
+        """The inputs that have an effect of their own."""
         return (*self.straight, self.bend_column)
 
     @property
@@ -85,19 +92,30 @@ class Law:
         return tuple(name for name in RANGES if REDUNDANT.get(name, name) not in self.causes)
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
-        def standard(name: str) -> np.ndarray:
-            low, high = RANGES[name]
-            return (table[name].to_numpy(float) - (low + high) / 2) / (high - low) * np.sqrt(12)
-
-        low, high = RANGES[self.bend_column]
-        beyond = (high - self.bend_at) / (high - low)
-        hinge = np.maximum(table[self.bend_column].to_numpy(float) - self.bend_at, 0) / (high - low)
-        bend = (hinge - beyond**2 / 2) / np.sqrt(beyond**3 / 3 - beyond**4 / 4)
-        straight = sum(np.sign(share) * np.sqrt(abs(share)) * standard(name) for name, share in self.straight.items())
-        product = standard(self.interaction[0]) * standard(self.interaction[1])
-        return self.mean + self.spread * (
-            straight + np.sqrt(INTERACTION_SHARE) * product + self.bend_sign * np.sqrt(BEND_SHARE) * bend
+        """The outcome of each row, without noise."""
+        straight = sum(
+            np.sign(share) * np.sqrt(abs(share)) * _standardised(table, name) for name, share in self.straight.items()
         )
+        first, second = self.interaction
+        product = _standardised(table, first) * _standardised(table, second)
+        interaction = np.sqrt(INTERACTION_SHARE) * product
+        bend = self.bend_sign * np.sqrt(BEND_SHARE) * self._standardised_hinge(table)
+        return self.mean + self.spread * (straight + interaction + bend)
+
+    def _standardised_hinge(self, table: pd.DataFrame) -> np.ndarray:
+        """The distance beyond the bend, with mean 0 and variance 1 for an input that is uniform over its range."""
+        low, high = RANGES[self.bend_column]
+        hinge = np.maximum(table[self.bend_column].to_numpy(float) - self.bend_at, 0) / (high - low)
+        share_beyond = (high - self.bend_at) / (high - low)
+        mean = share_beyond**2 / 2
+        variance = share_beyond**3 / 3 - share_beyond**4 / 4
+        return (hinge - mean) / np.sqrt(variance)
+
+
+def _standardised(table: pd.DataFrame, name: str) -> np.ndarray:
+    """An input that is uniform over its range, with mean 0 and variance 1."""
+    low, high = RANGES[name]
+    return (table[name].to_numpy(float) - (low + high) / 2) / (high - low) * np.sqrt(12)
 
 
 STRENGTH = Law(
@@ -121,24 +139,78 @@ HAIRINESS = Law(
 
 
 def true_strength(table: pd.DataFrame) -> np.ndarray:
-    """Strength in cN, without noise."""
+    """Compute each lot's yarn strength, without noise.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Lots, with the inputs that `simulate` gives.
+
+    Returns
+    -------
+    ndarray
+        The strength in cN.
+
+    Examples
+    --------
+    >>> from millsight.data import yarn
+    >>> yarn.true_strength(yarn.simulate(20)).shape
+    (20,)
+    """
     return STRENGTH(table)
 
 
 def true_hairiness(table: pd.DataFrame) -> np.ndarray:
-    """The hairiness H-value, without noise."""
+    """Compute each lot's yarn hairiness, without noise.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Lots, with the inputs that `simulate` gives.
+
+    Returns
+    -------
+    ndarray
+        The H-value.
+
+    Examples
+    --------
+    >>> from millsight.data import yarn
+    >>> yarn.true_hairiness(yarn.simulate(20)).shape
+    (20,)
+    """
     return HAIRINESS(table)
 
 
 def simulate(rows: int = 105, seed: int = 0) -> pd.DataFrame:
-    """One simulated lot a row: 30 inputs, then `strength` and `hairiness`."""
+    """Simulate the lots of a spinning mill.
+
+    Parameters
+    ----------
+    rows : int, default=105
+        The number of lots.
+    seed : int, default=0
+        Seeds the inputs and the noise.
+
+    Returns
+    -------
+    DataFrame
+        One lot a row: 30 inputs, then `strength` and `hairiness`.
+
+    Examples
+    --------
+    >>> from millsight.data import yarn
+    >>> yarn.simulate(20).shape
+    (20, 32)
+    """
     rng = np.random.default_rng(seed)
     unit = {name: rng.random(rows) for name in _COLUMNS}
-    for name, source in REDUNDANT.items():
-        unit[name] = 0.7 * unit[source] + 0.3 * unit[name]
+    for name, followed in REDUNDANT.items():
+        unit[name] = FOLLOWED_WEIGHT * unit[followed] + OWN_WEIGHT * unit[name]
     table = pd.DataFrame(
         {name: np.round(low + (high - low) * unit[name], decimals) for name, (low, high, decimals) in _COLUMNS.items()}
     )
     for name, law, decimals in [("strength", STRENGTH, 1), ("hairiness", HAIRINESS, 2)]:
-        table[name] = np.round(law(table) + rng.normal(0, law.spread * np.sqrt(NOISE_SHARE), rows), decimals)
+        noise = rng.normal(0, law.spread * np.sqrt(NOISE_SHARE), rows)
+        table[name] = np.round(law(table) + noise, decimals)
     return table
