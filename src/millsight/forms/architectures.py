@@ -1,4 +1,4 @@
-"""The networks' forward passes, as plain functions of their weights."""
+"""The networks' forward passes, as plain functions of their weights. The weights' names are in the saved format."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 Weights = dict[str, Tensor]
-EVALUATED_CELLS = 40_000
+
+CELLS_PER_BLOCK = 40_000  # Of the matrix, evaluated at once.
 
 
 @contextmanager
@@ -24,42 +25,67 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def perceptron(w: Weights, x: Tensor) -> Tensor:
-    """Two hidden layers. Weights have a leading axis that stacks networks: (networks, rows, outputs) comes out."""
-    hidden = _tanh(torch.baddbmm(w["b1"], x.expand(len(w["w1"]), -1, -1), w["w1"]))
-    hidden = _tanh(torch.baddbmm(w["b2"], hidden, w["w2"]))
-    return torch.baddbmm(w["b3"], hidden, w["w3"])
+def perceptron(weights: Weights, x: Tensor) -> Tensor:
+    """Two hidden layers. The weights' first axis stacks networks, and the result is (networks, rows, outputs)."""
+    n_networks = len(weights["w1"])
+    stacked = x.expand(n_networks, -1, -1)
+    first = _tanh(torch.baddbmm(weights["b1"], stacked, weights["w1"]))
+    second = _tanh(torch.baddbmm(weights["b2"], first, weights["w2"]))
+    return torch.baddbmm(weights["b3"], second, weights["w3"])
 
 
 def _tanh(x: Tensor) -> Tensor:
-    """In double precision, torch's sigmoid takes half the time of its tanh."""
-    return x.mul_(2).sigmoid_().mul_(2).sub_(1) if x.dtype == torch.float64 else x.tanh_()
+    """In place. In double precision, torch's sigmoid takes half the time of its tanh."""
+    if x.dtype == torch.float64:
+        return x.mul_(2).sigmoid_().mul_(2).sub_(1)
+    return x.tanh_()
 
 
-def convolutional(w: Weights, x: Tensor, training: bool = False) -> Tensor:
+def convolutional(weights: Weights, x: Tensor, *, training: bool = False) -> Tensor:
     """Two blocks of convolution and pooling, CBAM where there are weights for it, and a dense layer's activations."""
     maps = x.unsqueeze(2)  # (rows, positions, channels)
-    for block in "12":
-        maps = _convolve(maps, w[f"conv{block}"], w[f"bias{block}"])
+    for block in (1, 2):
+        maps = _convolve(maps, weights[f"conv{block}"], weights[f"bias{block}"])
         maps = F.max_pool2d(maps, (2, 1), ceil_mode=True).relu_()
-    if "spatial" in w:
-        maps = _attend(w, maps, training)
-    return torch.addmm(w["dense_bias"], maps.flatten(1), w["dense"]).relu_()
+    if "spatial" in weights:  # CBAM (Woo et al. 2018).
+        maps = _channel_attention(weights, maps)
+        maps = _spatial_attention(weights, maps, training=training)
+    return torch.addmm(weights["dense_bias"], maps.flatten(1), weights["dense"]).relu_()
 
 
 def taps(kernel: int, length: int) -> range:
-    """The offsets of a kernel with "same" padding, less those that only ever meet the padding."""
-    return range(max(-((kernel - 1) // 2), 1 - length), min(kernel // 2, length - 1) + 1)
+    """The offsets of a kernel with "same" padding, less those that only ever meet the padding.
+
+    >>> list(taps(4, length=9)), list(taps(7, length=2))
+    ([-1, 0, 1, 2], [-1, 0, 1])
+    """
+    before = min((kernel - 1) // 2, length - 1)
+    after = min(kernel // 2, length - 1)
+    return range(-before, after + 1)
 
 
-def _attend(w: Weights, maps: Tensor, training: bool) -> Tensor:
-    """CBAM (Woo et al. 2018): attention over channels, then over positions."""
+def _channel_attention(weights: Weights, maps: Tensor) -> Tensor:
+    """Scale each channel by a gate, which one small network computes from the channels' means and maxima."""
     pooled = torch.cat([maps.mean(1), maps.max(1).values])
-    gates = torch.addmm(w["excite_bias"], torch.addmm(w["squeeze_bias"], pooled, w["squeeze"]).relu_(), w["excite"])
-    maps = maps * gates.view(2, len(maps), 1, -1).sum(0).sigmoid_()
-    gates = _convolve(torch.stack([maps.max(2).values, maps.mean(2)], 2), w["spatial"], None).view(-1, 1)
-    gates = F.batch_norm(gates, w["running_mean"], w["running_var"], w["norm_scale"], w["norm_bias"], training)
-    return maps * gates.view(len(maps), -1, 1).sigmoid()
+    squeezed = torch.addmm(weights["squeeze_bias"], pooled, weights["squeeze"]).relu_()
+    excited = torch.addmm(weights["excite_bias"], squeezed, weights["excite"])
+    gates = excited.view(2, len(maps), 1, -1).sum(0).sigmoid_()
+    return maps * gates
+
+
+def _spatial_attention(weights: Weights, maps: Tensor, *, training: bool) -> Tensor:
+    """Scale each position by a gate, which a convolution computes from the positions' maxima and means."""
+    pooled = torch.stack([maps.max(2).values, maps.mean(2)], 2)
+    convolved = _convolve(pooled, weights["spatial"], bias=None).view(-1, 1)
+    normalised = F.batch_norm(
+        convolved,
+        running_mean=weights["running_mean"],
+        running_var=weights["running_var"],
+        weight=weights["norm_scale"],
+        bias=weights["norm_bias"],
+        training=training,
+    )
+    return maps * normalised.view(len(maps), -1, 1).sigmoid()
 
 
 def _convolve(maps: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
@@ -67,24 +93,31 @@ def _convolve(maps: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
     rows, length, channels = maps.shape
     width = len(kernel) // channels
     padded = F.pad(maps, (0, 0, (width - 1) // 2, width // 2))
-    windows = padded.index_select(1, _windows(length, width, maps.device)).view(rows * length, -1)
-    return (windows @ kernel if bias is None else torch.addmm(bias, windows, kernel)).view(rows, length, -1)
+    windows = padded.index_select(1, _window_positions(length, width, maps.device)).view(rows * length, -1)
+    convolved = windows @ kernel if bias is None else torch.addmm(bias, windows, kernel)
+    return convolved.view(rows, length, -1)
 
 
 @lru_cache(maxsize=64)
-def _windows(length: int, width: int, device: torch.device) -> Tensor:
+def _window_positions(length: int, width: int, device: torch.device) -> Tensor:
     return torch.arange(length + width - 1, device=device).unfold(0, width, 1).flatten()
 
 
-FORWARD: dict[str, Callable[[Weights, Tensor], Tensor]] = {
-    "perceptron": lambda w, x: perceptron(w, x)[0],
+def _one_perceptron(weights: Weights, x: Tensor) -> Tensor:
+    return perceptron(weights, x)[0]
+
+
+FORWARD_PASSES: dict[str, Callable[[Weights, Tensor], Tensor]] = {
+    "perceptron": _one_perceptron,
     "convolutional": convolutional,
 }
 
 
 def evaluate(architecture: str, weights: dict[str, np.ndarray], X: np.ndarray) -> np.ndarray:
     """Predict in double precision, so that a row's result does not depend on the rows beside it."""
-    w = {name: torch.from_numpy(array.astype(float)) for name, array in weights.items()}
+    forward = FORWARD_PASSES[architecture]
+    tensors = {name: torch.from_numpy(array.astype(float)) for name, array in weights.items()}
+    rows = torch.from_numpy(np.require(X, float, ["C_CONTIGUOUS", "WRITEABLE"]))
+    rows_per_block = max(1, CELLS_PER_BLOCK // X.shape[1])
     with one_thread():
-        blocks = torch.from_numpy(np.require(X, float, ["C", "W"])).split(max(1, EVALUATED_CELLS // X.shape[1]))
-        return torch.cat([FORWARD[architecture](w, block) for block in blocks]).numpy()
+        return torch.cat([forward(tensors, block) for block in rows.split(rows_per_block)]).numpy()

@@ -1,64 +1,77 @@
-"""Read the form out of a fitted scikit-learn or XGBoost model."""
+"""Read the form out of a fitted scikit-learn or XGBoost model, without importing either library."""
 
 import json
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from millsight.forms.base import Kernel, Linear, Trees
+from millsight.forms.algebra import Linear
+from millsight.forms.kernel import Kernel
+from millsight.forms.trees import Tree, Trees, join_trees
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+    from xgboost import XGBModel
 
 
-def linear_form(model: Any) -> Linear:
+def linear_form(model: "BaseEstimator") -> Linear:
+    """The form of a model that has `coef_` and `intercept_`."""
     weights = np.atleast_2d(model.coef_).T.astype(float)
     return Linear(weights, np.zeros(weights.shape[1]) + model.intercept_)
 
 
-def rbf_form(machine: Any) -> Kernel:
+def rbf_form(machine: "BaseEstimator") -> Kernel:
     """The form of an RBF `SVR`, or of an `SVC` with two classes."""
-    rates = np.full(machine.shape_fit_[1], float(machine._gamma))
-    return Kernel(machine.support_vectors_, machine.dual_coef_.T.copy(), machine.intercept_.copy(), rates)
+    n_columns = machine.shape_fit_[1]
+    return Kernel(
+        centres=machine.support_vectors_,
+        weights=machine.dual_coef_.T.copy(),
+        intercept=machine.intercept_.copy(),
+        rates=np.full(n_columns, float(machine._gamma)),
+    )
 
 
-def forest_form(model: Any) -> Trees:
+def forest_form(model: "BaseEstimator") -> Trees:
     """The mean of a scikit-learn tree or forest: its prediction, or its probabilities (the second, of two)."""
     members = np.ravel(np.array(getattr(model, "estimators_", [model]), dtype=object))
-    parts = []
-    for tree in (member.tree_ for member in members):
-        value = tree.value.reshape(tree.node_count, -1) / len(members)
-        value = value[:, 1:] if tree.value.shape[2] == 2 else value
-        sides = np.column_stack([tree.children_left, tree.children_right])
-        parts.append((tree.feature, tree.threshold, sides, tree.missing_go_to_left, value))
-    return join_trees(parts)
+    return join_trees([_forest_member(member, n_members=len(members)) for member in members])
 
 
-def booster_form(model: Any, sample: np.ndarray) -> Trees:
+def _forest_member(member: "BaseEstimator", n_members: int) -> Tree:
+    nodes = member.tree_
+    value = nodes.value.reshape(nodes.node_count, -1) / n_members
+    is_binary = nodes.value.shape[2] == 2
+    return Tree(
+        feature=nodes.feature,
+        threshold=nodes.threshold,
+        children=np.column_stack([nodes.children_left, nodes.children_right]),
+        blank_left=nodes.missing_go_to_left,
+        value=value[:, 1:] if is_binary else value,
+    )
+
+
+def booster_form(model: "XGBModel", sample: np.ndarray) -> Trees:
     """An XGBoost model's margin. One row of `sample` fixes the intercept, which XGBoost stores on varying scales."""
     saved = json.loads(model.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]
-    rounds = getattr(model, "best_iteration", len(saved["iteration_indptr"]) - 2) + 1
-    outputs = np.eye(max(saved["tree_info"]) + 1)
-    parts = []
-    for tree, output in zip(saved["trees"][: saved["iteration_indptr"][rounds]], saved["tree_info"], strict=False):
-        condition = np.array(tree["split_conditions"], dtype=np.float32)  # A leaf's value, at a leaf.
-        below = np.nextafter(condition, np.float32(-np.inf))  # XGBoost tests "less than".
-        sides = np.column_stack([tree["left_children"], tree["right_children"]])
-        parts.append((tree["split_indices"], below, sides, tree["default_left"], np.outer(condition, outputs[output])))
-    form = join_trees(parts)
-    margin = np.ravel(model.predict(sample[:1], output_margin=True, validate_features=False))
-    return replace(form, intercept=margin - form(sample[:1])[0])
+    first_tree_of_round = saved["iteration_indptr"]  # With one more entry, for the end.
+    n_rounds = model.best_iteration + 1 if hasattr(model, "best_iteration") else len(first_tree_of_round) - 1
+    output_of_tree = saved["tree_info"]
+    one_hot = np.eye(max(output_of_tree) + 1)
+    n_trees = first_tree_of_round[n_rounds]
+    form = join_trees([_booster_member(saved["trees"][k], one_hot[output_of_tree[k]]) for k in range(n_trees)])
+    row = sample[:1]
+    margin = np.ravel(model.predict(row, output_margin=True, validate_features=False))
+    return replace(form, intercept=margin - form(row)[0])
 
 
-def join_trees(trees: list[Any]) -> Trees:
-    sizes = [len(tree[0]) for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    feature, threshold, children, blank_left, value = (np.concatenate(part) for part in zip(*trees, strict=True))
-    leaf = children[:, 0] < 0
-    return Trees(
-        roots.astype(np.int32),
-        np.where(leaf, -1, feature).astype(np.int32),
-        threshold.astype(float),
-        (children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
-        blank_left.astype(bool),
-        np.where(leaf[:, None], value, 0.0),
-        np.zeros(value.shape[1]),
+def _booster_member(nodes: dict[str, list[float]], output: np.ndarray) -> Tree:
+    """One tree of XGBoost's JSON. `output` has a one at the score that the tree adds to."""
+    conditions = np.array(nodes["split_conditions"], dtype=np.float32)  # At a leaf, this is its value.
+    return Tree(
+        feature=np.array(nodes["split_indices"]),
+        threshold=np.nextafter(conditions, np.float32(-np.inf)),  # XGBoost tests "less than".
+        children=np.column_stack([nodes["left_children"], nodes["right_children"]]),
+        blank_left=np.array(nodes["default_left"]),
+        value=np.outer(conditions, output),
     )

@@ -2,19 +2,24 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn import cross_decomposition, ensemble, linear_model, preprocessing, svm, tree
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_ridge import KernelRidge
 
-from millsight.forms.base import Form, Kernel, Linear, Sum
-from millsight.forms.from_sklearn import booster_form, forest_form, join_trees, linear_form, rbf_form
+from millsight.forms import Form, Kernel, Linear, Sum, Trees
+from millsight.forms.base import as_outputs
+from millsight.forms.evidence import has_own_form
+from millsight.forms.from_sklearn import booster_form, forest_form, linear_form, rbf_form
+from millsight.forms.trees import Tree, join_trees
 
-AFFINE = (
+AFFINE_SCALERS = (
     preprocessing.StandardScaler,
     preprocessing.MinMaxScaler,
     preprocessing.RobustScaler,
@@ -27,130 +32,219 @@ FORESTS = (
     ensemble.ExtraTreesRegressor,
     ensemble.ExtraTreesClassifier,
 )
-NOT_LINEAR = (linear_model.PoissonRegressor, linear_model.GammaRegressor, linear_model.TweedieRegressor)
+BOOSTERS = (ensemble.GradientBoostingRegressor, ensemble.GradientBoostingClassifier)
+HISTOGRAM_BOOSTERS = (ensemble.HistGradientBoostingRegressor, ensemble.HistGradientBoostingClassifier)
+SUPPORT_VECTOR_CLASSIFIERS = (svm.SVC, svm.NuSVC)
+SUPPORT_VECTOR_MACHINES = (svm.SVR, svm.NuSVR, *SUPPORT_VECTOR_CLASSIFIERS)
+MODELS_WITH_A_LINK = (linear_model.PoissonRegressor, linear_model.GammaRegressor, linear_model.TweedieRegressor)
+KERNEL_RIDGE_POWERS = {"laplacian": 1, "rbf": 2}
+
+# How far a form may be from its model's own scores, which XGBoost computes in single precision.
+RELATIVE_TOLERANCE = 1e-5
+TOLERANCE_SHARE_OF_RANGE = 1e-4
+ABSOLUTE_TOLERANCE = 1e-9
 
 
-def known_form(model: Any, given: Any, sample: np.ndarray) -> tuple[Form, str] | None:
-    """The model's form and the name of its scale, if the form gives the model's own answers on these rows.
+class KnownForm(NamedTuple):
+    """A form, and the name of the scale that its scores are on."""
+
+    form: Form
+    scale: str
+
+
+def known_form(model: BaseEstimator, given: ArrayLike, sample: np.ndarray) -> KnownForm | None:
+    """The model's form, if one is known that gives the model's own scores on these rows.
 
     `given` holds the rows as the model takes them, and `sample` holds them as the form does.
     """
-    if (known := _read(model, sample)) is None or hasattr(model, "form_"):
+    known = _read(model, sample)
+    if known is None or has_own_form(model):
         return known
-    own = np.reshape(_answers(model, given, known[1]), (len(sample), -1))  # First: only the model checks its input.
-    ours = known[0](sample)
-    return known if own.shape == ours.shape and np.allclose(ours, own, 1e-5, 1e-4 * np.ptp(own) + 1e-9) else None
+    # The model goes first, since only it checks its input.
+    expected = np.reshape(_own_scores(model, given, known.scale), (len(sample), -1))
+    scores = known.form(sample)
+    tolerance = TOLERANCE_SHARE_OF_RANGE * np.ptp(expected) + ABSOLUTE_TOLERANCE
+    if scores.shape == expected.shape and np.allclose(scores, expected, rtol=RELATIVE_TOLERANCE, atol=tolerance):
+        return known
+    return None
 
 
-def _answers(model: Any, given: Any, scale: str) -> np.ndarray:
-    if scale == "prediction":
-        return model.predict(given)
-    if scale == "probability":
-        return model.predict_proba(given)[:, int(len(model.classes_) == 2) :]
-    return model.predict(given, output_margin=True) if is_xgboost(model) else model.decision_function(given)
-
-
-def is_xgboost(model: Any) -> bool:
+def is_xgboost(model: BaseEstimator) -> bool:
+    """Whether this is one of XGBoost's estimators. Asking does not import XGBoost."""
     return hasattr(model, "get_booster")
 
 
-def _read(model: Any, sample: np.ndarray) -> tuple[Form, str] | None:
-    if hasattr(model, "form_"):
-        return None if getattr(model, "encoder_", None) else (model.form_, model.output_scale)
-    model = _dense(model)
-    classes = hasattr(model, "classes_")
-    kind, library = getattr(model, "kernel", "linear"), type(model).__module__
-    if isinstance(model, FORESTS) and model.n_outputs_ == 1:
-        return forest_form(model), "probability" if classes else "prediction"
+def _own_scores(model: BaseEstimator, given: ArrayLike, scale: str) -> np.ndarray:
+    if scale == "prediction":
+        return model.predict(given)
+    if scale == "probability":
+        return as_outputs(model.predict_proba(given))
     if is_xgboost(model):
-        plain = model.booster in (None, "gbtree") and np.isnan(model.missing) and not model.multi_strategy
-        plain = plain and "c" not in (model.get_booster().feature_types or ())
-        scale = "prediction" if not classes else "margin" if model.objective == "binary:hinge" else "log-odds"
-        return (booster_form(model, sample), scale) if plain else None
-    if isinstance(model, svm.SVC | svm.NuSVC) and len(model.classes_) > 2:
-        return None
-    if isinstance(model, svm.SVR | svm.NuSVR | svm.SVC | svm.NuSVC) and kind == "rbf":
-        return rbf_form(model), "margin" if classes else "prediction"
-    linear = library.startswith(("sklearn.linear_model", "sklearn.svm")) and not isinstance(model, NOT_LINEAR)
-    if linear and kind == "linear" and hasattr(model, "coef_"):
-        scale = "log-odds" if isinstance(model, linear_model.LogisticRegression) else "margin"
-        return linear_form(model), scale if classes else "prediction"
-    if isinstance(model, ensemble.GradientBoostingRegressor | ensemble.GradientBoostingClassifier):
-        form = _boosted(model, sample)
-    elif isinstance(model, ensemble.HistGradientBoostingRegressor | ensemble.HistGradientBoostingClassifier):
-        form = _binned(model)
-    else:
-        form = _regression_form(model, sample)
-    scale = "prediction" if not classes else "margin" if getattr(model, "loss", "") == "exponential" else "log-odds"
-    return None if form is None else (form, scale)
+        return model.predict(given, output_margin=True)
+    return model.decision_function(given)
 
 
-def _regression_form(model: Any, sample: np.ndarray) -> Form | None:
-    if isinstance(model, KernelRidge) and model.kernel in ("rbf", "laplacian"):
-        rates = np.full(sample.shape[1], model.gamma or 1 / sample.shape[1])
-        weights = model.dual_coef_.reshape(len(model.X_fit_), -1)
-        return Kernel(
-            np.asarray(model.X_fit_, dtype=float),
-            weights,
-            np.zeros(weights.shape[1]),
-            rates,
-            2 if model.kernel == "rbf" else 1,
-        )
-    if isinstance(model, GaussianProcessRegressor) and (shape := _rbf_shape(model.kernel_)):
-        weights = model.alpha_.reshape(len(model.X_train_), -1) * shape[0] * model._y_train_std
-        intercept = np.zeros(weights.shape[1]) + model._y_train_mean
-        return Kernel(np.asarray(model.X_train_, dtype=float), weights, intercept, np.zeros(sample.shape[1]) + shape[1])
+def _read(model: BaseEstimator, sample: np.ndarray) -> KnownForm | None:
+    """The form that the model's attributes describe, not yet checked against its scores."""
+    if has_own_form(model):
+        return KnownForm(model.form_, model.output_scale)
+    form = _form(_with_dense_arrays(model), sample)
+    return None if form is None else KnownForm(form, _scale(model))
+
+
+def _scale(model: BaseEstimator) -> str:
+    if not hasattr(model, "classes_"):
+        return "prediction"
+    if isinstance(model, FORESTS):
+        return "probability"
+    if is_xgboost(model):
+        return "margin" if model.objective == "binary:hinge" else "log-odds"
+    if isinstance(model, BOOSTERS + HISTOGRAM_BOOSTERS):
+        return "margin" if model.loss == "exponential" else "log-odds"
+    return "log-odds" if isinstance(model, linear_model.LogisticRegression) else "margin"
+
+
+def _form(model: BaseEstimator, sample: np.ndarray) -> Form | None:
+    if isinstance(model, FORESTS):
+        return forest_form(model) if model.n_outputs_ == 1 else None
+    if is_xgboost(model):
+        return booster_form(model, sample) if _has_plain_trees(model) else None
+    if isinstance(model, BOOSTERS):
+        return _boosting_form(model, sample)
+    if isinstance(model, HISTOGRAM_BOOSTERS):
+        return _histogram_boosting_form(model)
+    if isinstance(model, SUPPORT_VECTOR_CLASSIFIERS) and len(model.classes_) > 2:
+        return None  # Its scores are votes between pairs of classes.
+    if isinstance(model, SUPPORT_VECTOR_MACHINES) and model.kernel == "rbf":
+        return rbf_form(model)
+    if _is_linear(model):
+        return linear_form(model)
     if isinstance(model, cross_decomposition.PLSRegression):
         return Linear(model.coef_.T, model.intercept_ - model.coef_ @ model._x_mean)
-    if isinstance(model, TransformedTargetRegressor) and isinstance(model.transformer_, AFFINE):
-        inner = _read(model.regressor_, sample)
-        if inner and model.transformer_.n_features_in_ == 1:
-            zero, one = model.transformer_.inverse_transform([[0.0], [1.0]])
-            return Sum((inner[0],), one - zero, zero)
+    if isinstance(model, KernelRidge):
+        return _kernel_ridge_form(model, n_columns=sample.shape[1])
+    if isinstance(model, GaussianProcessRegressor):
+        return _gaussian_process_form(model, n_columns=sample.shape[1])
+    if isinstance(model, TransformedTargetRegressor):
+        return _scaled_target_form(model, sample)
     return None
 
 
-def _rbf_shape(kernel: Any) -> tuple[float, Any] | None:
-    """The amplitude and rates of constant × RBF + white noise."""
-    if type(kernel) is kernels.RBF:
-        return 1.0, 0.5 / np.square(kernel.length_scale)
-    if isinstance(kernel, kernels.Sum | kernels.Product):
-        for one, other in ((kernel.k1, kernel.k2), (kernel.k2, kernel.k1)):
-            if isinstance(kernel, kernels.Sum) and isinstance(one, kernels.WhiteKernel):
-                return _rbf_shape(other)
-            if (
-                isinstance(kernel, kernels.Product)
-                and isinstance(one, kernels.ConstantKernel)
-                and (shape := _rbf_shape(other))
-            ):
-                return shape[0] * one.constant_value, shape[1]
-    return None
+def _with_dense_arrays(model: BaseEstimator) -> BaseEstimator:
+    """A model that was fitted on a sparse matrix keeps its support vectors and weights sparse."""
+    arrays = {name: value.toarray() for name, value in vars(model).items() if issparse(value)}
+    if not arrays:
+        return model
+    dense = copy(model)
+    vars(dense).update(arrays)
+    return dense
 
 
-def _boosted(model: Any, sample: np.ndarray) -> Form | None:
+def _is_linear(model: BaseEstimator) -> bool:
+    return (
+        type(model).__module__.startswith(("sklearn.linear_model", "sklearn.svm"))
+        and not isinstance(model, MODELS_WITH_A_LINK)
+        and getattr(model, "kernel", "linear") == "linear"
+        and hasattr(model, "coef_")
+    )
+
+
+def _has_plain_trees(model: BaseEstimator) -> bool:
+    """Whether an XGBoost model is a sum of one-output trees that split on numbers, with NaN for a blank."""
+    feature_types = model.get_booster().feature_types or ()
+    return (
+        model.booster in (None, "gbtree")
+        and np.isnan(model.missing)
+        and not model.multi_strategy
+        and "c" not in feature_types
+    )
+
+
+def _boosting_form(model: BaseEstimator, sample: np.ndarray) -> Trees | None:
     if model.init not in (None, "zero"):
         return None
-    trees, outputs = forest_form(model), model.estimators_.shape[1]
-    output = np.repeat(np.arange(len(trees.roots)) % outputs, np.diff(trees.roots, append=len(trees.value)))
-    value = trees.value * np.eye(outputs)[output] * model.learning_rate * len(trees.roots)
-    return replace(trees, value=value, intercept=model._raw_predict_init(sample[:1])[0])
+    mean = forest_form(model)
+    n_trees = len(mean.roots)
+    n_outputs = model.estimators_.shape[1]
+    sizes = np.diff(mean.roots, append=len(mean.value))
+    output_of_node = np.repeat(np.arange(n_trees) % n_outputs, sizes)
+    value = mean.value * np.eye(n_outputs)[output_of_node] * model.learning_rate * n_trees
+    return replace(mean, value=value, intercept=model._raw_predict_init(sample[:1])[0])
 
 
-def _binned(model: Any) -> Form | None:
-    """Thresholds are rounded to single precision, as the rows will be."""
+def _histogram_boosting_form(model: BaseEstimator) -> Trees | None:
     if model.is_categorical_ is not None:
         return None
-    trees = []
-    for stage in model._predictors:
-        for nodes, output in zip((one.nodes for one in stage), np.eye(len(stage)), strict=True):
-            sides = np.where(nodes["is_leaf"], -1, np.array([nodes["left"], nodes["right"]], dtype=int)).T
-            threshold, value = nodes["num_threshold"].astype(np.float32), np.outer(nodes["value"], output)
-            trees.append((nodes["feature_idx"], threshold, sides, nodes["missing_go_to_left"], value))
+    trees = [
+        _histogram_tree(predictor.nodes, output)
+        for stage in model._predictors
+        for predictor, output in zip(stage, np.eye(len(stage)), strict=True)
+    ]
     return replace(join_trees(trees), intercept=model._baseline_prediction.ravel())
 
 
-def _dense(model: Any) -> Any:
-    """A model fitted on a sparse matrix keeps its support vectors and weights sparse."""
-    if sparse := {name: value.toarray() for name, value in vars(model).items() if issparse(value)}:
-        vars(model := copy(model)).update(sparse)
-    return model
+def _histogram_tree(nodes: np.ndarray, output: np.ndarray) -> Tree:
+    children = np.array([nodes["left"], nodes["right"]], dtype=int)
+    return Tree(
+        feature=nodes["feature_idx"],
+        threshold=nodes["num_threshold"].astype(np.float32),  # The rows will be rounded in the same way.
+        children=np.where(nodes["is_leaf"], -1, children).T,
+        blank_left=nodes["missing_go_to_left"],
+        value=np.outer(nodes["value"], output),
+    )
+
+
+def _kernel_ridge_form(model: KernelRidge, n_columns: int) -> Kernel | None:
+    if model.kernel not in list(KERNEL_RIDGE_POWERS):  # A list, since a kernel object cannot be hashed.
+        return None
+    weights = model.dual_coef_.reshape(len(model.X_fit_), -1)
+    return Kernel(
+        centres=np.asarray(model.X_fit_, dtype=float),
+        weights=weights,
+        intercept=np.zeros(weights.shape[1]),
+        rates=np.full(n_columns, model.gamma or 1 / n_columns),
+        power=KERNEL_RIDGE_POWERS[model.kernel],
+    )
+
+
+def _gaussian_process_form(model: GaussianProcessRegressor, n_columns: int) -> Kernel | None:
+    shape = _amplitude_and_rates(model.kernel_)
+    if shape is None:
+        return None
+    amplitude, rates = shape
+    weights = model.alpha_.reshape(len(model.X_train_), -1) * amplitude * model._y_train_std
+    return Kernel(
+        centres=np.asarray(model.X_train_, dtype=float),
+        weights=weights,
+        intercept=np.zeros(weights.shape[1]) + model._y_train_mean,
+        rates=np.zeros(n_columns) + rates,
+    )
+
+
+def _amplitude_and_rates(kernel: kernels.Kernel) -> tuple[float, np.ndarray] | None:
+    """Of a kernel that is a constant × RBF + white noise. None for any other."""
+    if type(kernel) is kernels.RBF:  # Matérn's kernel is a subclass.
+        return 1.0, 0.5 / np.square(kernel.length_scale)
+    if not isinstance(kernel, kernels.Sum | kernels.Product):
+        return None
+    for one, other in ((kernel.k1, kernel.k2), (kernel.k2, kernel.k1)):
+        shape = _amplitude_and_rates(other)
+        if shape is None:
+            continue
+        amplitude, rates = shape
+        if isinstance(kernel, kernels.Sum) and isinstance(one, kernels.WhiteKernel):
+            return amplitude, rates
+        if isinstance(kernel, kernels.Product) and isinstance(one, kernels.ConstantKernel):
+            return amplitude * one.constant_value, rates
+    return None
+
+
+def _scaled_target_form(model: TransformedTargetRegressor, sample: np.ndarray) -> Sum | None:
+    scaler = model.transformer_
+    if not isinstance(scaler, AFFINE_SCALERS) or scaler.n_features_in_ != 1:
+        return None
+    inner = _read(model.regressor_, sample)
+    if inner is None:
+        return None
+    at_zero, at_one = scaler.inverse_transform([[0.0], [1.0]])
+    return Sum((inner.form,), weights=at_one - at_zero, intercept=at_zero)

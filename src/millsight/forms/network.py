@@ -1,0 +1,21 @@
+"""The form of a trained neural network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from millsight.forms.base import Form
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Form, tag="network"):
+    """An architecture, "perceptron" or "convolutional", and its weights. Only calling it loads torch."""
+
+    architecture: str
+    weights: dict[str, np.ndarray]
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """The last layer's values, of shape (rows, units)."""
+        from millsight.forms.architectures import evaluate
+
+        return evaluate(self.architecture, self.weights, X)
