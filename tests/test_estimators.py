@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from millsight import models, selectors
 from millsight.portable import pack, unpack
 
 MODELS = [
-    models.AutoRegressor(),
-    models.AutoClassifier(),
+    models.AutoRegressor(cv=2),
+    models.AutoClassifier(cv=2),
     models.GPRegressor(),
-    models.GPClassifier(),
+    models.GPClassifier(cv=2),
     models.SVRegressor(),
     models.SVClassifier(),
     models.LinearRegressor(),
@@ -38,9 +39,30 @@ SELECTORS = [
     selectors.Pearson(),
     selectors.Boruta(max_iter=12),
 ]
-RNG = np.random.default_rng(0)
-X = RNG.normal(size=(150, 8)).round(2)
-Y = 2 * X[:, 1] - 2 * X[:, 4] + 0.3 * RNG.normal(size=150)
+NEED_ONE_SCALE = (models.LinearRegressor, models.LinearClassifier, models.SVRegressor, models.SVClassifier)
+
+
+def easy_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 8)).round(2)
+    return X, 2 * X[:, 1] - 2 * X[:, 4] + 0.3 * rng.normal(size=150)
+
+
+def hard_table(kind):
+    """Ninety rows, of which half are for training. The first two columns are the causes."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(90, 3))
+    y = X[:, 0] - X[:, 1] + 0.2 * rng.normal(size=90)
+    tables = {
+        "constant": np.column_stack([X, np.full(90, 0.1), np.zeros(90)]),
+        "collinear": np.column_stack([X, X[:, 0], X[:, 0] + X[:, 1]]),
+        "badly scaled": X * [1e6, 1e-6, 1] + [1e9, 0, 0],
+        "wide": np.column_stack([X, X[:, :2] @ rng.normal(size=(2, 57)) + rng.normal(size=(90, 57))]),
+    }
+    return tables[kind], y
+
+
+X, Y = easy_table()
 
 
 def test_every_public_estimator_is_listed():
@@ -65,19 +87,58 @@ def test_a_model_learns_and_its_form_is_plain_arrays(model):
     np.testing.assert_array_equal(again(few), model.form_(few))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["constant", "collinear", "badly scaled", "wide"])
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_a_model_copes_with_a_hard_table(model, kind):
+    table, quantity = hard_table(kind)
+    y = quantity > 0 if is_classifier(model) else quantity
+    fitted = clone(model).fit(table[:45], y[:45])
+    assert np.isfinite(fitted.form_(table)).all()
+    # A convolutional network this small learns little in so few steps.
+    if isinstance(model, models.CNNRegressor) or (kind == "badly scaled" and isinstance(model, NEED_ONE_SCALE)):
+        least = 0.4 if is_classifier(model) else -0.2  # Not much worse than a constant.
+    else:
+        least = 0.7 if is_classifier(model) else 0.5
+    assert fitted.score(table[45:], y[45:]) > least
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["constant", "collinear", "badly scaled"])
+@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+def test_a_selector_copes_with_a_hard_table(selector, kind):
+    table, quantity = hard_table(kind)
+    fitted = clone(selector).fit(table, quantity > 0)
+    kept = fitted.transform(table)
+    assert not fitted.fell_back_ and np.ptp(kept, axis=0).all()
+    standard = (kept - kept.mean(axis=0)) / kept.std(axis=0)
+    assert LinearRegression().fit(standard, quantity).score(standard, quantity) > 0.9
+
+
+@pytest.mark.parametrize("estimator", MODELS + SELECTORS, ids=str)
+def test_a_wrong_value_of_any_parameter_is_named(estimator):
+    for name in estimator.get_params():
+        for wrong in ("abc", -1.5):
+            message = f"The '{name}' parameter of {type(estimator).__name__} must be .* Got {wrong!r} instead"
+            with pytest.raises(ValueError, match=message) as raised:
+                clone(estimator).set_params(**{name: wrong}).fit(X, Y > 0)
+            assert raised.typename == "InvalidParameterError"  # The workflows turn this into a message.
+
+
 @pytest.mark.parametrize("selector", SELECTORS, ids=str)
 def test_a_selector_finds_the_causes_in_any_column_order(selector):
-    table = np.column_stack([X, X[:, 4] + 0.05 * RNG.normal(size=150)])
-    for y in [Y > 0] + [Y] * (selector.task is None):
+    rng = np.random.default_rng(1)
+    table = np.column_stack([X, X[:, 4] + 0.05 * rng.normal(size=150)])
+    for y in [Y > 0, Y] if selector.task is None else [Y > 0]:
         support = clone(selector).fit(table, y).get_support()
         assert support[1] and (support[4] or support[8]) and not support.all()
-        order = RNG.permutation(9)
+        order = rng.permutation(9)
         np.testing.assert_array_equal(clone(selector).fit(table[:, order], y).get_support(), support[order])
 
 
 @pytest.mark.parametrize("selector", SELECTORS, ids=str)
 def test_a_categorys_columns_stay_together(selector):
-    level = RNG.integers(0, 4, 150)
+    level = np.random.default_rng(1).integers(0, 4, 150)
     table, players = np.column_stack([X[:, :3], np.eye(4)[level], X[:, 3:5]]), np.array([0, 1, 2, 3, 3, 3, 3, 4, 5])
     fitted = clone(selector).fit(table, level == 2, players=players)
     assert fitted.get_support()[3:7].all() and not fitted.get_support().all()
@@ -86,5 +147,5 @@ def test_a_categorys_columns_stay_together(selector):
 
 @pytest.mark.parametrize("selector", [selectors.Pearson(relevance=0.9), selectors.Boruta(max_iter=3)], ids=str)
 def test_choosing_nothing_keeps_everything(selector):
-    fitted = selector.fit(X, RNG.normal(size=150))
+    fitted = selector.fit(X, np.random.default_rng(1).normal(size=150))
     assert fitted.fell_back_ and fitted.get_support().all()

@@ -1,5 +1,5 @@
 # A blend of diverse members, weighted on held-out rows. It needs no tuning.
-growth: 0.6
+growth: 0.6  # A fit's time grows as rows to this power.
 regression:
   _target_: millsight.models.AutoRegressor
 classification:

@@ -1,5 +1,5 @@
 # The yarn paper's four-layer network. It searches the grid of `widths` itself, so it has no space.
-growth: 0.5
+growth: 0.5  # A fit's time grows as rows to this power.
 regression:
   _target_: millsight.models.BPRegressor
   widths: [4, 8, 16, 32]

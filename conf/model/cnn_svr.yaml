@@ -1,4 +1,4 @@
-# The network's dense activations, fed to an SVR.
+# The network's dense activations, fed to an SVR. Its C and epsilon count in the target's standard deviations.
 defaults: [cnn, _self_]
 
 regression:

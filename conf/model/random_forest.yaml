@@ -4,7 +4,7 @@ regression:
   n_estimators: 100
   max_depth: null
   min_samples_leaf: 1
-  max_features: 0.5
+  max_features: 0.5  # A share, a count, sqrt, log2, or null for all.
   space:
     min_samples_leaf: {low: 1, high: 12, log: true}
     max_features: {low: 0.1, high: 1.0, step: 0.1}

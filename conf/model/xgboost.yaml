@@ -1,4 +1,5 @@
 # Gradient-boosted trees. For classes, the number and depth of trees are the carpet paper's.
+# XGBoost's other parameters pass through, as in +model.regression.reg_lambda=5.
 regression:
   _target_: millsight.models.XGBoostRegressor
   n_estimators: 150

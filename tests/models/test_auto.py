@@ -5,6 +5,7 @@ from scipy.special import expit
 from sklearn.model_selection import TimeSeriesSplit
 
 from millsight.errors import UserError
+from millsight.explain import shap_values
 from millsight.models import auto
 from millsight.models.auto import AutoClassifier, AutoRegressor
 from millsight.portable import pack, unpack
@@ -84,3 +85,11 @@ def test_a_constant_target_and_a_class_of_one_row_are_survived():
     X = np.random.default_rng(0).normal(size=(12, 2))
     np.testing.assert_allclose(AutoRegressor().fit(X, np.full(12, 0.1)).predict(X), 0.1)
     assert AutoClassifier().fit(X, [0] * 11 + [1]).predict_proba(X + 1)[:, 1].max() < 0.5
+
+
+def test_a_blank_that_training_never_had_is_its_columns_median():
+    X = np.random.default_rng(0).lognormal(size=(20, 2))
+    model = AutoRegressor(cv=2).fit(X, X.sum(axis=1))
+    blank, filled = [[np.nan, 1.0]], [[np.median(X[:, 0]), 1.0]]
+    np.testing.assert_array_equal(model.predict(blank), model.predict(filled))
+    np.testing.assert_array_equal(shap_values(model, blank, X).values, shap_values(model, filled, X).values)

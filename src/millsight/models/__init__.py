@@ -1,27 +1,5 @@
-"""Model families, as scikit-learn estimators."""
+"""Model families, as scikit-learn estimators. The stub beside this file lists them, and each loads on first use."""
 
-from millsight.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(
-    __name__,
-    {
-        "AutoClassifier": "auto",
-        "AutoRegressor": "auto",
-        "BPClassifier": "networks.bp",
-        "BPRegressor": "networks.bp",
-        "CNNRegressor": "networks.cnn",
-        "CNNSVRegressor": "networks.cnn",
-        "ForestClassifier": "trees.forest",
-        "ForestRegressor": "trees.forest",
-        "GPClassifier": "gp.process",
-        "GPRegressor": "gp.process",
-        "LinearClassifier": "linear",
-        "LinearRegressor": "linear",
-        "SVClassifier": "svr",
-        "SVRegressor": "svr",
-        "TreeClassifier": "tree",
-        "TreeRegressor": "tree",
-        "XGBoostClassifier": "xgboost",
-        "XGBoostRegressor": "xgboost",
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

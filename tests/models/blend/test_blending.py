@@ -3,19 +3,20 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from millsight.forms.base import Kernel, Linear
-from millsight.models.blend.blending import SHRINKAGE, blend, class_weights, quantity_weights
+from millsight.forms import Kernel, Linear
+from millsight.models.blend.blending import SHRINKAGE_ROWS, blend, class_weights, quantity_weights
 from millsight.models.blend.sample import Sample
 
 
 def test_quantity_weights_match_a_constrained_solver():
     rng = np.random.default_rng(0)
-    sample = Sample.of(np.zeros((300, 1)), rng.normal(size=300), False, 0)
+    sample = Sample.of_quantity(np.zeros((300, 1)), rng.normal(size=300), seed=0)
     errors = rng.normal(size=(300, 3)) * [0.5, 0.7, 1] + rng.normal(size=(300, 1)) * [0.2, 0.3, 1]
     squares = (errors**2).sum(axis=0)
 
     def objective(w):
-        return ((errors @ w) ** 2).sum() / squares.min() + SHRINKAGE / 300 * ((w * squares / squares.min()) ** 2).sum()
+        penalty = SHRINKAGE_ROWS / 300 * ((w * squares / squares.min()) ** 2).sum()
+        return ((errors @ w) ** 2).sum() / squares.min() + penalty
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1}
     expected = minimize(objective, np.ones(3) / 3, bounds=[(0, 1)] * 3, constraints=total, tol=1e-12).x
@@ -29,13 +30,13 @@ def test_class_weights_undo_overconfidence_and_ignore_noise(classes):
     y = rng.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
     scores = np.diff(logits) if classes == 2 else logits
     members = np.stack([2 * scores, rng.normal(size=scores.shape)], axis=-1)
-    weights, _ = class_weights(members, Sample.of(logits, y, True, 0))
+    weights, _ = class_weights(members, Sample.of_classes(logits, y, seed=0))
     np.testing.assert_allclose(weights, [0.5, 0], atol=0.04)
 
 
 def test_a_member_that_only_memorises_is_dropped_and_the_best_offer_is_taken():
     def memorise(sample):
-        return [Kernel(sample.X, sample.Y, np.zeros(1), np.full(2, 1e9))]
+        return [Kernel(centres=sample.X, weights=sample.Y, intercept=np.zeros(1), rates=np.full(2, 1e9))]
 
     def lines(sample):
         slopes = np.linalg.lstsq(sample.X, sample.Y)[0]
@@ -43,7 +44,7 @@ def test_a_member_that_only_memorises_is_dropped_and_the_best_offer_is_taken():
 
     X = np.random.default_rng(0).normal(size=(100, 2))
     X -= X.mean(axis=0)
-    sample = Sample.of(X, 3 * X[:, 0] + 10, False, 0)
+    sample = Sample.of_quantity(X, 3 * X[:, 0] + 10, seed=0)
     form, members = blend({"memory": memorise, "line": lines}, sample, sample.folds())
     assert members == {"line": 1.0}
     np.testing.assert_allclose(form(np.array([[2.0, 5.0]])), [[16]])

@@ -7,7 +7,7 @@ from millsight.models.blend.sample import Sample
 
 
 def sample(rows, groups=None):
-    return Sample.of(np.zeros((rows, 1)), np.arange(rows, dtype=float), False, 0, groups)
+    return Sample.of_quantity(np.zeros((rows, 1)), np.arange(rows, dtype=float), seed=0, groups=groups)
 
 
 def test_folds_keep_groups_whole_and_test_every_row_once():

@@ -10,7 +10,8 @@ from millsight.models.gp.covariance import JITTER, Posterior
 @pytest.fixture(params=[1, 2])
 def posterior(request):
     rng = np.random.default_rng(0)
-    return Posterior(rng.normal(size=(18, 3)), rng.normal(size=(18, 2)), np.arange(18) // 3, request.param, False)
+    X, Y = rng.normal(size=(18, 3)), rng.normal(size=(18, 2))
+    return Posterior(X, Y, groups=np.arange(18) // 3, power=request.param, is_classification=False)
 
 
 POINT = np.random.default_rng(1).normal(scale=0.5, size=10)
@@ -35,7 +36,7 @@ def test_mode_finds_the_input_that_matters_and_the_noise_that_groups_share():
     rng = np.random.default_rng(0)
     X, groups = rng.normal(size=(120, 4)), np.arange(120) // 4
     y = np.sin(2 * X[:, 0]) + rng.normal(0, 0.5, 30)[groups] + rng.normal(0, 0.1, 120)
-    c = Posterior(X, y[:, None], groups, 2, False).mode()
+    c = Posterior(X, y[:, None], groups=groups, power=2, is_classification=False).mode()
     assert c.rates[0] > 10 * c.rates[1:].max()
     assert c.shared == pytest.approx(0.25, rel=0.5)
     assert c.noise == pytest.approx(0.01, rel=0.5)

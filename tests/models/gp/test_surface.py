@@ -6,7 +6,7 @@ from millsight.models.gp.surface import learn_surface
 
 
 def predictions(X, y, new):
-    return learn_surface(Sample.of(X, y, False, 0))[0](new)[:, 0] * y.std() + y.mean()
+    return learn_surface(Sample.of_quantity(X, y, seed=0))[0](new)[:, 0] * y.std() + y.mean()
 
 
 def test_a_curved_effect_of_a_faint_direction_is_found():

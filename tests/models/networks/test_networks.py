@@ -1,3 +1,4 @@
+import math
 from itertools import product
 
 import numpy as np
@@ -10,8 +11,6 @@ from millsight.errors import UserError
 from millsight.forms.architectures import taps
 from millsight.models import BPRegressor, CNNRegressor, CNNSVRegressor
 
-RNG = np.random.default_rng(0)
-
 
 def stock_twin(model, inputs):
     """torch's own layers, starting from the weights that the model starts from."""
@@ -20,8 +19,8 @@ def stock_twin(model, inputs):
     with torch.no_grad():
         for layer, name, length in (
             (twin.first, "conv1", inputs),
-            (twin.second, "conv2", -(-inputs // 2)),
-            (twin.spatial, "spatial", -(-inputs // 4)),
+            (twin.second, "conv2", math.ceil(inputs / 2)),
+            (twin.spatial, "spatial", math.ceil(inputs / 4)),
         ):
             used = np.array(taps(layer.kernel_size[0], length)) + (layer.kernel_size[0] - 1) // 2
             layer.weight[:, :, used, 0] = w[name].view(len(used), layer.in_channels, -1).permute(2, 1, 0)
@@ -34,7 +33,8 @@ def stock_twin(model, inputs):
 @pytest.mark.filterwarnings("ignore:Using padding")
 @pytest.mark.parametrize(("inputs", "kernel1", "kernel2"), [(5, 2, 2), (5, 8, 7), (1, 3, 4), (12, 1, 8), (19, 4, 3)])
 def test_training_follows_torchs_own_layers_and_adam(inputs, kernel1, kernel2):
-    X, y = RNG.random((20, inputs)), RNG.normal(size=20)
+    rng = np.random.default_rng(0)
+    X, y = rng.random((20, inputs)), rng.normal(size=20)
     y = (y - y.mean()) / y.std()
     model = CNNRegressor(kernel1, kernel2, 6, 35, dropout=0.0, cbam=True, epochs=4, learning_rate=0.003).fit(X, y)
     twin = stock_twin(model, inputs)
@@ -48,29 +48,39 @@ def test_training_follows_torchs_own_layers_and_adam(inputs, kernel1, kernel2):
 
 @pytest.mark.parametrize("inputs", [1, 2, 5, 33])
 def test_every_corner_of_the_space_trains(inputs):
-    X = RNG.random((33, inputs))  # One row more than a batch.
+    rng = np.random.default_rng(0)
+    X = rng.random((33, inputs))  # One row more than a batch.
     for corner in product((1, 8), (1, 8), (1, 256), (1, 256)):
         model = CNNSVRegressor(*corner, dropout=0.5, C=10.0, epsilon=1.0, cbam=True, epochs=1).fit(X, X[:, 0])
         assert np.isfinite(model.predict(X)).all()
 
 
 def test_divergence_is_an_error():
+    rng = np.random.default_rng(0)
     with pytest.raises(FloatingPointError):
-        CNNRegressor(epochs=5, learning_rate=1e30).fit(RNG.random((40, 5)), RNG.random(40))
+        CNNRegressor(epochs=5, learning_rate=1e30).fit(rng.random((40, 5)), rng.random(40))
 
 
 def test_the_grid_search_widens_for_a_law_that_needs_it():
-    X = RNG.uniform(-2, 2, (150, 3))
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (150, 3))
     model = BPRegressor(widths=(1, 12), alpha=0.01).fit(X, X[:, 0] * X[:, 1] + X[:, 2] ** 2)
     assert model.widths_[0] == 12
     assert model.score(X, X[:, 0] * X[:, 1] + X[:, 2] ** 2) > 0.9
 
 
 def test_cuda_gives_a_model_as_good_as_the_cpus_or_a_clear_refusal():
-    X = RNG.random((80, 5))
+    rng = np.random.default_rng(0)
+    X = rng.random((80, 5))
     model = CNNSVRegressor(cbam=True, epochs=40, device="cuda")
     if torch.cuda.is_available():
         assert model.fit(X, X @ np.arange(5)).score(X, X @ np.arange(5)) > 0.9
     else:
-        with pytest.raises(UserError, match="no CUDA device"):
+        with pytest.raises(UserError, match=r"no CUDA device.*device=cpu"):
             model.fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("params", [{"widths": []}, {"widths": [4, 0]}, {"widths": [2.5]}, {"device": "gpu"}], ids=str)
+def test_impossible_widths_and_devices_are_named(params):
+    with pytest.raises(ValueError, match=f"The '{next(iter(params))}' parameter of BPRegressor"):
+        BPRegressor(**params).fit([[0], [1]], [0, 1])

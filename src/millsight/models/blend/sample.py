@@ -2,65 +2,109 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.model_selection import check_cv
 
 from millsight.errors import UserError
+from millsight.evaluation.splits import Split
+from millsight.models.base import indicators
+from millsight.models.parameters import CV
+from millsight.sampling import sample_rows
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
+LOG_ODDS_PER_UNIT = 2.0  # About how many log-odds one unit of a classifier's standardised labels is worth.
+DEFAULT_FOLDS = 5
+ENOUGH_TESTED_ROWS = 1000
 
-LOG_ODDS = 2.0  # About how many log-odds one unit of a classifier's standardised labels is worth.
-ENOUGH_TESTED = 1000
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Sample:
-    """Members predict `Y`: the standardised quantity, or standardised class indicators (the second, of two)."""
+    """Rows, with the target both as it was given and as members predict it."""
 
     X: np.ndarray
-    y: np.ndarray
-    Y: np.ndarray
+    y: np.ndarray  # The quantity, or positions among the classes.
+    Y: np.ndarray  # (rows, outputs): the standardised quantity, or standardised class indicators.
     groups: np.ndarray  # A number for each row's group.
-    prior: np.ndarray | None  # The scores of a classifier that knows only the class counts; None for a quantity.
+    prior: np.ndarray | None  # The log-odds of a classifier that knows only the class counts; None for a quantity.
     seed: int | None
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray, classes: bool, seed: int | None, groups: Any = None) -> "Sample":
-        codes = np.arange(len(y)) if groups is None else pd.factorize(np.ravel(groups), use_na_sentinel=False)[0]
-        if len(codes) != len(y):
-            raise UserError(f"There are {len(y)} rows but {len(codes)} group labels. Give one label for each row.")
-        Y, prior = y[:, None], None
-        if classes:
-            Y, prior = np.eye(y.max() + 1)[y], np.log(np.bincount(y))
-            Y, prior = (Y[:, 1:], np.diff(prior)) if len(prior) == 2 else (Y, prior)
-        Y = Y - Y.mean(axis=0)
-        return cls(X, y, Y / (Y.std() or 1.0), codes if codes.any() else np.arange(len(y)), prior, seed)
+    def of_quantity(cls, X: np.ndarray, y: np.ndarray, *, seed: int | None, groups: ArrayLike | None = None) -> Self:
+        """A sample whose target is a quantity."""
+        Y = _standardised(y[:, None])
+        return cls(X=X, y=y, Y=Y, groups=_group_numbers(groups, len(y)), prior=None, seed=seed)
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    @classmethod
+    def of_classes(cls, X: np.ndarray, y: np.ndarray, *, seed: int | None, groups: ArrayLike | None = None) -> Self:
+        """A sample whose target is positions among classes, each of which has some rows."""
+        Y = _standardised(indicators(y))
+        log_counts = np.log(np.bincount(y))
+        prior = np.diff(log_counts) if len(log_counts) == 2 else log_counts
+        return cls(X=X, y=y, Y=Y, groups=_group_numbers(groups, len(y)), prior=prior, seed=seed)
+
+    @property
+    def is_classification(self) -> bool:
+        """Whether the target is classes."""
+        return self.prior is not None
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the rows, on the same scale and with the same prior."""
         return replace(self, X=self.X[rows], y=self.y[rows], Y=self.Y[rows], groups=self.groups[rows])
 
     def draw(self, most: int) -> np.ndarray:
         """The positions of all rows, or of a seeded choice of them."""
-        return np.sort(np.random.default_rng(self.seed).permutation(len(self.y))[:most])
+        return sample_rows(len(self.y), most, seed=self.seed)
 
     def log_loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         """The summed log loss of log-odds that are counted from the prior, and its derivative by each of them."""
-        scores, outputs = scores + self.prior, scores.shape[1]
-        logs = log_softmax(np.hstack([np.zeros_like(scores), scores]) if outputs == 1 else scores, axis=1)
-        truth = self.y[:, None] == np.arange(logs.shape[1])
-        return -logs[truth].sum(), (np.exp(logs) - truth)[:, -outputs:]
+        n_outputs = scores.shape[1]
+        logits = scores + self.prior
+        if n_outputs == 1:
+            logits = np.hstack([np.zeros_like(logits), logits])
+        log_proba = log_softmax(logits, axis=1)
+        is_true_class = self.y[:, None] == np.arange(log_proba.shape[1])
+        gradient = np.exp(log_proba) - is_true_class
+        return -log_proba[is_true_class].sum(), gradient[:, -n_outputs:]
 
-    def folds(self, cv: Any = None) -> Folds:
-        """The folds of `cv`, or folds of whole groups. A large table keeps only as many, from the last, as it needs."""
+    def folds(self, cv: CV | None = None) -> list[Split]:
+        """The folds of `cv`, or folds of whole groups. A large table keeps only as many, from the last, as it needs.
+
+        Where there is no fold with rows on both sides, the members are scored on their training rows.
+        """
         if cv is None or isinstance(cv, Integral):
-            fold = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)[self.groups] % int(cv or 5)
-            pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1)]
+            offered = self._deal_groups(int(cv or DEFAULT_FOLDS))
         else:
-            pairs = list(check_cv(cv).split(self.X, self.y, self.groups))
-        pairs = [(train, test) for train, test in pairs if len(train) and len(test)]
-        tested = np.cumsum([len(test) for _, test in reversed(pairs)])
-        return pairs[-1 - np.searchsorted(tested, ENOUGH_TESTED) :] or [(np.arange(len(self.y)),) * 2]
+            offered = list(check_cv(cv).split(self.X, self.y, self.groups))
+        usable = [(train, test) for train, test in offered if len(train) and len(test)]
+        if not usable:
+            every_row = np.arange(len(self.y))
+            return [(every_row, every_row)]
+        tested_from_last = np.cumsum([len(test) for _, test in reversed(usable)])
+        needed = 1 + np.searchsorted(tested_from_last, ENOUGH_TESTED_ROWS)
+        return usable[-needed:]
+
+    def _deal_groups(self, n_folds: int) -> list[Split]:
+        """Shuffled groups go to the folds in turn. Unlike a run's folds, these are never refused as too small."""
+        place_of_group = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)
+        fold_of_row = place_of_group[self.groups] % n_folds
+        return [(np.flatnonzero(fold_of_row != k), np.flatnonzero(fold_of_row == k)) for k in range(n_folds)]
+
+
+def _standardised(Y: np.ndarray) -> np.ndarray:
+    """Each column is centred, and all share one scale."""
+    centred = Y - Y.mean(axis=0)
+    return centred / (centred.std() or 1.0)
+
+
+def _group_numbers(groups: ArrayLike | None, n_rows: int) -> np.ndarray:
+    """With no groups, or only one, each row is its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    numbers, labels = pd.factorize(np.ravel(groups), use_na_sentinel=False)
+    if len(numbers) != n_rows:
+        raise UserError(f"There are {n_rows} rows but {len(numbers)} group labels. Give one label for each row.")
+    return numbers if len(labels) > 1 else np.arange(n_rows)

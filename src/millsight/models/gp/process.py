@@ -1,132 +1,160 @@
 """Gaussian processes with a length scale for each input, whose posterior mean has exact Shapley values."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import ClassVar, Literal, Self, overload
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import minimize
-from sklearn.utils import gen_batches
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 from threadpoolctl import threadpool_limits
 
-from millsight.errors import UserError
-from millsight.forms.base import Form, Kernel, Linear, Sum
-from millsight.forms.warp import Warped, learn_warp
-from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.blend.blending import Learner, blend
-from millsight.models.blend.sample import LOG_ODDS, Sample
-from millsight.models.gp.covariance import Covariance, Posterior, same_group
-
-CENTRES = 1000
-BLOCK_ROWS = 4000
-CLASS_ROWS = 10_000
-LATENT_SPREAD = 6.0  # Log-odds for each unit of the process that was tuned on class indicators.
-KERNELS = {"exponential": 1, "rbf": 2}  # Each kernel's power.
-RANK_SHARE = 0.6
+from millsight.forms import Form, Sum
+from millsight.models.base import Classifier, Regressor
+from millsight.models.blend.blending import blend
+from millsight.models.blend.sample import Sample
+from millsight.models.gp.inference import KERNEL_POWERS, Process, learn_process
+from millsight.models.parameters import CV, Constraints, one_of, validates_parameters
 
 
-def learn_process(sample: Sample, kernel: str, ranks: bool = False) -> list[Form]:
-    """The posterior mean, at the most probable covariance. The rough kernel always mixes ranks into its inputs."""
-    power = KERNELS[kernel]
-    warp = learn_warp(sample.X, RANK_SHARE if ranks or power == 1 else 0.0)
-    X, (n, d) = warp(sample.X), sample.X.shape
-    rows = sample.draw(int(np.clip(n / 4, 400, 1000) * min(1, (100 / d) ** 0.5)))
-    c = Posterior(X[rows], sample.Y[rows], sample.groups[rows], power, sample.prior is not None).mode()
-    centres = X[sample.draw(CENTRES)]
-    if sample.prior is not None:
-        weights, slopes, intercept = _logistic(Basis(c, centres), replace(sample, X=X).take(sample.draw(CLASS_ROWS)))
-    elif n > CENTRES:
-        weights, slopes, intercept = _projected(Basis(c, centres), X, sample.Y)
-    else:
-        weights = np.linalg.solve(c.total(X, c.product(X, X), X @ X.T, same_group(sample.groups)), sample.Y)
-        slopes, intercept = c.linear * X.T @ weights, weights.sum(axis=0)
-    zero = np.zeros_like(intercept)
-    parts = Kernel(centres, c.signal * weights, zero, c.rates, power), Linear(slopes, zero)
-    return [Warped(warp, Sum(parts, np.ones(2), intercept))]
+class GPRegressor(Regressor):
+    """A Gaussian process with a length scale for each column, a linear part and learned noise.
 
+    It needs no tuning, and its columns may be in any units.
 
-class Basis:
-    """Features on which the process is a linear model with a standard normal prior: the subset of regressors."""
+    Parameters
+    ----------
+    kernel : {"rbf", "exponential"}, optional
+        The default, "rbf", suits smooth responses. "exponential" follows kinks and steps.
+    random_state : int or None, default=0
+        Seeds the choice of rows in a large table.
 
-    def __init__(self, covariance: Covariance, centres: np.ndarray) -> None:
-        self.covariance, self.centres, self.size = covariance, centres, sum(centres.shape) + 1
-        jitter = 1e-7 * covariance.signal * np.eye(len(centres))
-        self.root = cholesky(covariance.product(centres, centres) + jitter, lower=True)
+    Attributes
+    ----------
+    form_ : Form
+        The fitted function, as plain arrays.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` was a DataFrame with text for names.
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        whitened = solve_triangular(self.root, self.covariance.product(X, self.centres).T, lower=True).T
-        return np.hstack([whitened, np.sqrt(self.covariance.linear) * X, np.ones((len(X), 1))])
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 1, 30)[:, None]
+    >>> model = GPRegressor().fit(X, np.sin(3 * X[:, 0]))
+    >>> mean, std = model.predict([[0.5], [1.2]], return_std=True)
+    >>> float(mean[0].round(2)), bool(std[0] < std[1])
+    (1.0, True)
+    """
 
-    def split(self, coefficients: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The centres' weights, the columns' slopes and the intercept."""
-        kernel, linear = np.split(coefficients[:-1], [len(self.centres)])
-        return solve_triangular(self.root.T, kernel), np.sqrt(self.covariance.linear) * linear, coefficients[-1]
-
-
-def _projected(basis: Basis, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Every row counts, but only the centres carry a kernel, and a group's noise is taken as each row's own."""
-    spread = np.sqrt(basis.covariance.row_noise(X) + basis.covariance.shared)[:, None]
-    precision, moments = np.eye(basis.size), np.zeros((basis.size, Y.shape[1]))
-    for rows in gen_batches(len(X), BLOCK_ROWS):
-        features = basis(X[rows]) / spread[rows]
-        precision += features.T @ features
-        moments += features.T @ (Y[rows] / spread[rows])
-    return basis.split(np.linalg.solve(precision, moments))
-
-
-def _logistic(basis: Basis, sample: Sample) -> tuple[np.ndarray, ...]:
-    """The most probable latent function under a logistic or softmax likelihood."""
-    outputs = sample.Y.shape[1]
-    amplitude = LATENT_SPREAD * np.sqrt(2 if outputs == 1 else 1)  # One score is the difference of two classes'.
-    features = amplitude * basis(sample.X)
-
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, excess = sample.log_loss(features @ flat.reshape(-1, outputs))
-        return loss + flat @ flat / 2, (features.T @ excess).ravel() + flat
-
-    options = {"maxiter": 80, "ftol": 1e-6}
-    found = minimize(objective, np.zeros(basis.size * outputs), method="L-BFGS-B", jac=True, options=options).x
-    return basis.split(amplitude / LOG_ODDS * found.reshape(-1, outputs))
-
-
-class GaussianProcess(Model):
-    """`kernel` is "rbf" (smooth; a quantity's default) or "exponential" (kinks and steps; the default for classes)."""
+    _parameter_constraints: ClassVar[Constraints] = {
+        "kernel": [one_of(*KERNEL_POWERS), None],
+        "random_state": ["random_state"],
+    }
 
     def __init__(self, kernel: str | None = None, random_state: int | None = 0) -> None:
         self.kernel = kernel
         self.random_state = random_state
 
-    def _learner(self, usual_kernel: str) -> Learner:
-        kernel = self.kernel or usual_kernel
-        if kernel not in KERNELS:
-            raise UserError(f"A Gaussian process has no kernel {kernel!r}. Choose {' or '.join(KERNELS)}.")
-        return partial(learn_process, kernel=kernel)
+    @overload
+    def predict(self, X: ArrayLike, *, return_std: Literal[False] = False) -> np.ndarray: ...
 
+    @overload
+    def predict(self, X: ArrayLike, *, return_std: Literal[True]) -> tuple[np.ndarray, np.ndarray]: ...
 
-class GPRegressor(GaussianProcess, Regressor):
-    """A Gaussian process for a quantity."""
+    def predict(self, X: ArrayLike, *, return_std: bool = False) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
+        """Predict the quantity.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+        return_std : bool, default=False
+            Whether to give the standard deviations too.
+
+        Returns
+        -------
+        mean : ndarray of shape (n_samples,)
+            The posterior mean, in the target's units.
+        std : ndarray of shape (n_samples,)
+            Only with `return_std`: the standard deviation of a new measurement, which includes the learned noise.
+        """
+        matrix = self._matrix(X)
+        mean = self.form_(matrix)[:, 0]
+        if not return_std:
+            return mean
+        return mean, self._process.sample.y.std() * self._process.std(matrix)
 
     def _learn(self, X: np.ndarray, y: np.ndarray) -> Form:
+        sample = Sample.of_quantity(X, y, seed=self.random_state)
         with threadpool_limits(1):
-            parts = self._learner("rbf")(Sample.of(X, y, False, self.random_state))
-        return Sum(tuple(parts), np.array([y.std()]), np.array([y.mean()]))
+            self._process = Process.tune(sample, kernel=self.kernel or "rbf")
+            standard = self._process.mean()
+        return Sum((standard,), weights=np.array([y.std()]), intercept=np.array([y.mean()]))
 
 
-class GPClassifier(GaussianProcess, Classifier):
-    """A latent Gaussian process, tuned on class indicators and calibrated on the folds of `cv`.
+class GPClassifier(Classifier):
+    """A latent Gaussian process, tuned on class indicators and calibrated on held-out rows.
 
-    `cv` is a count, a splitter, or a list of (train, test) positions. A count keeps `groups` whole.
+    It needs no tuning, and its columns may be in any units.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "exponential"}, optional
+        The default, "exponential", follows kinks and steps. "rbf" suits smooth boundaries.
+    random_state : int or None, default=0
+        Seeds the folds, and the choice of rows in a large table.
+    cv : int, splitter or list of (train, test), optional
+        The folds that calibrate the probabilities. A count means folds of whole groups, and the default is five.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in sorted order.
+    form_ : Form
+        The fitted function, as plain arrays.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` was a DataFrame with text for names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 1, 30)[:, None]
+    >>> model = GPClassifier().fit(X, abs(X[:, 0] - 0.5) > 0.3)
+    >>> model.predict([[0.0], [0.5], [1.0]]).tolist()
+    [True, False, True]
     """
 
-    def __init__(self, kernel: str | None = None, random_state: int | None = 0, cv: Any = None) -> None:
-        super().__init__(kernel, random_state)
+    _parameter_constraints: ClassVar[Constraints] = GPRegressor._parameter_constraints | {"cv": ["cv_object"]}
+
+    def __init__(self, kernel: str | None = None, random_state: int | None = 0, cv: CV | None = None) -> None:
+        self.kernel = kernel
+        self.random_state = random_state
         self.cv = cv
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=float)
-        sample = Sample.of(X, self._number_classes(y), True, self.random_state, groups)
+    @validates_parameters
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the process on every fold, to calibrate it, and then on all rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Numbers, with no blanks.
+        y : array-like of shape (n_samples,)
+            Each row's class.
+        groups : array-like of shape (n_samples,), optional
+            Each row's lot or batch. The rows of a group stay in one fold.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        matrix, labels = validate_data(self, X, y, dtype=float)
+        sample = Sample.of_classes(matrix, self._encode_classes(labels), seed=self.random_state, groups=groups)
+        learner = partial(learn_process, kernel=self.kernel or "exponential")
         with threadpool_limits(1):
-            self.form_ = blend({"process": self._learner("exponential")}, sample, sample.folds(self.cv))[0]
+            self.form_, _ = blend({"process": learner}, sample, sample.folds(self.cv))
         return self

@@ -1,71 +1,114 @@
-"""A quadratic response surface on decorrelated inputs, on which low-variance directions can carry signal.
+"""A quadratic response surface on whitened inputs, so that low-variance components can carry signal.
 
 It is a Gaussian process with the kernel 1 + x·z + curvature · (x·z)², where each x·z is taken after dividing the
 principal components by √(variance + floor). The floors, the curvature and the noise maximise the marginal likelihood.
 """
 
+from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from millsight.forms.base import Form, Linear, Quadratic, Sum
-from millsight.forms.warp import Warped, learn_warp
+from millsight.forms import Form, Linear, Quadratic, Sum, Warped
 from millsight.models.blend.sample import Sample
+from millsight.models.gp.warping import learn_warp
 
-FLOORS = (10.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # For standardised inputs; the first hardly decorrelates them.
-LINEAR_FLOORS = (1.0, 0.01)  # The linear part's, as a share of the quadratic part's.
+VARIANCE_FLOORS = (10.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # For standardised inputs; the first hardly whitens them.
+LINEAR_FLOOR_SHARES = (1.0, 0.01)  # The linear part's floor, as a share of the quadratic part's.
 CURVATURES = (0.03, 0.3)
-NOISES = np.logspace(-5, 1.5, 14)
-MOST_COLUMNS = 200
-TUNING_ROWS = 250
-FITTING_ROWS = 1500
-ROUNDING_MARGIN = 3.0  # A direction with less than this many times the variance of rounding is left out.
-MAX_SET_LEVELS = 12  # A column with so few values holds settings, which are exact.
+NOISE_VARIANCES = np.logspace(-5, 1.5, 14)
+
+MAX_COLUMNS = 200
+MAX_TUNING_ROWS = 250
+MAX_FITTING_ROWS = 1500
+
+MIN_RATIO_TO_ROUNDING = 3.0  # A component with less than this many times the variance of rounding is left out.
+MIN_STEPS_IF_MEASURED = 12  # A column with fewer steps between its values holds settings, which are exact.
+MAX_RATIO_TO_FLOOR = 10  # A floor that is farther below every component's variance changes nothing.
+
+# Below these, a standardised number is only floating-point error.
+MIN_VARIANCE = 1e-12
+MIN_REAL_VARIANCE = 1e-10
+MIN_TOTAL_VARIANCE = 1e-6
+MIN_GAP = 1e-9
+TINY = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class _SurfaceKernel:
+    """One candidate kernel. Each array holds the rows as vectors whose product with any row is the whitened x·z."""
+
+    linear: np.ndarray
+    curved: np.ndarray
+    curvature: float
+
+    def matrix(self, X: np.ndarray) -> np.ndarray:
+        return 1 + X @ self.linear.T + self.curvature * (X @ self.curved.T) ** 2
+
+    def take(self, rows: np.ndarray) -> "_SurfaceKernel":
+        return _SurfaceKernel(self.linear[rows], self.curved[rows], self.curvature)
+
+
+class _Fit(NamedTuple):
+    deviance: float
+    noise: float
 
 
 def learn_surface(sample: Sample) -> list[Form]:
-    """For a quantity only: labels say too little to learn low-variance directions."""
-    if sample.prior is not None or sample.X.shape[1] > MOST_COLUMNS:
+    """The surface, for a quantity only: labels say too little to learn low-variance components."""
+    if sample.is_classification or sample.X.shape[1] > MAX_COLUMNS:
         return []
-    sample = sample.take(sample.draw(FITTING_ROWS))
-    warp, rows = learn_warp(sample.X, 0.0), sample.draw(TUNING_ROWS)
-    X, Y = warp(sample.X), sample.Y
-    variances, axes = np.linalg.eigh(X.T @ X / len(X))
-    variances = variances.clip(1e-12)
-    real = variances > ROUNDING_MARGIN * _rounding_variances(X) @ np.square(axes)
-    least = variances[real & (variances > 1e-10)].min(initial=1.0)
+    fitting = sample.take(sample.draw(MAX_FITTING_ROWS))
+    warp = learn_warp(fitting.X, rank_share=0.0)
+    X, Y = warp(fitting.X), fitting.Y
 
-    def dual(floor: float) -> np.ndarray:
-        """The rows as vectors whose products with any row are the decorrelated x·z."""
-        shares = real / (variances + floor)
-        return X @ (axes * shares) @ axes.T / max(variances @ shares, 1e-6)
+    rows = fitting.draw(MAX_TUNING_ROWS)
+    kernels = _candidate_kernels(X)
+    fits = [_best_noise(kernel.take(rows).matrix(X[rows]), Y[rows]) for kernel in kernels]
+    best = fits.index(min(fits))
+    kernel = kernels[best]
 
-    duals = [[dual(floor * share) for share in LINEAR_FLOORS] for floor in FLOORS if floor >= least / 10]
-    trials = [(linear, own[0], curvature) for own in duals for linear, curvature in product(own, CURVATURES)]
-    fits = [_best_noise(_kernel(X[rows], a[rows], b[rows], curvature), Y[rows]) for a, b, curvature in trials]
-    (_, noise), (linear, curved, curvature) = min(zip(fits, trials, strict=True), key=lambda pair: pair[0])
-    weights = np.linalg.solve(_kernel(X, linear, curved, curvature) + noise * np.eye(len(X)), Y)
-    matrices = np.stack([curvature * (curved.T * column) @ curved for column in weights.T])
-    parts = Quadratic(matrices), Linear(linear.T @ weights, np.zeros(Y.shape[1]))
-    return [Warped(warp, Sum(parts, np.ones(2), weights.sum(axis=0)))]
+    weights = np.linalg.solve(kernel.matrix(X) + fits[best].noise * np.eye(len(X)), Y)
+    matrices = [kernel.curvature * (kernel.curved.T * column) @ kernel.curved for column in weights.T]
+    quadratic = Quadratic(np.stack(matrices))
+    linear = Linear(kernel.linear.T @ weights, np.zeros(Y.shape[1]))
+    return [Warped(warp, Sum((quadratic, linear), np.ones(2), weights.sum(axis=0)))]
+
+
+def _candidate_kernels(X: np.ndarray) -> list[_SurfaceKernel]:
+    eigenvalues, axes = np.linalg.eigh(X.T @ X / len(X))
+    variances = eigenvalues.clip(MIN_VARIANCE)
+    is_real = variances > MIN_RATIO_TO_ROUNDING * _rounding_variances(X) @ np.square(axes)
+    least_variance = variances[is_real & (variances > MIN_REAL_VARIANCE)].min(initial=1.0)
+
+    def whitened(floor: float) -> np.ndarray:
+        precisions = np.where(is_real, 1 / (variances + floor), 0.0)
+        return X @ (axes * precisions) @ axes.T / max(variances @ precisions, MIN_TOTAL_VARIANCE)
+
+    kernels = []
+    for floor in VARIANCE_FLOORS:
+        if floor < least_variance / MAX_RATIO_TO_FLOOR:
+            break
+        by_share = {share: whitened(floor * share) for share in LINEAR_FLOOR_SHARES}
+        for linear, curvature in product(by_share.values(), CURVATURES):
+            kernels.append(_SurfaceKernel(linear, by_share[1.0], curvature))
+    return kernels
 
 
 def _rounding_variances(X: np.ndarray) -> np.ndarray:
     """The variance that rounding adds to each column, whose step is the least gap between its values."""
     gaps = np.diff(np.sort(X, axis=0), axis=0)
-    distinct = gaps > 1e-9
-    steps = np.where(distinct, gaps, np.inf).min(axis=0, initial=np.inf)
-    return np.where(distinct.sum(axis=0) >= MAX_SET_LEVELS, np.square(steps) / 12, 0.0)
+    is_step = gaps > MIN_GAP
+    steps = np.where(is_step, gaps, np.inf).min(axis=0, initial=np.inf)
+    is_measured = is_step.sum(axis=0) >= MIN_STEPS_IF_MEASURED
+    return np.where(is_measured, np.square(steps) / 12, 0.0)  # The variance of an error that is uniform over a step.
 
 
-def _kernel(X: np.ndarray, linear: np.ndarray, curved: np.ndarray, curvature: float) -> np.ndarray:
-    return 1 + X @ linear.T + curvature * (X @ curved.T) ** 2
-
-
-def _best_noise(kernel: np.ndarray, Y: np.ndarray) -> tuple[float, float]:
+def _best_noise(kernel: np.ndarray, Y: np.ndarray) -> _Fit:
     """The least deviance, with the overall scale at its best, and the noise that gives it."""
-    strengths, directions = np.linalg.eigh(kernel)
-    totals = strengths.clip(0) + NOISES[:, None]
-    misfits = (1 / totals) @ np.square(directions.T @ Y).sum(axis=1)
-    deviances = len(Y) * np.log(misfits + 1e-300) + np.log(totals).sum(axis=1)
-    return deviances.min(), NOISES[deviances.argmin()]
+    eigenvalues, eigenvectors = np.linalg.eigh(kernel)
+    variances = eigenvalues.clip(0) + NOISE_VARIANCES[:, None]
+    misfits = (1 / variances) @ np.square(eigenvectors.T @ Y).sum(axis=1)
+    deviances = len(Y) * np.log(misfits + TINY) + np.log(variances).sum(axis=1)
+    return _Fit(deviances.min(), NOISE_VARIANCES[deviances.argmin()])
