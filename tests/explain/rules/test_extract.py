@@ -66,7 +66,7 @@ def test_categories_blanks_and_types_reach_the_model_as_given():
 def test_a_wide_table_stays_within_the_bound_on_cells():
     X, model = normal(200, 500), Planted(lambda X: (X[:, 400] > 0) & (X[:, 3] > 0))
     assert conditions(extract_rules(model, X)) == {frozenset({("column_401", ">"), ("column_4", ">")})}
-    assert max(asked.size for asked in model.calls) <= distill.MOST_CELLS
+    assert max(asked.size for asked in model.calls) <= distill.MAX_SYNTHETIC_CELLS
 
 
 def test_rules_follow_a_forest_on_new_rows_better_than_a_tree_fitted_to_its_labels():
@@ -108,6 +108,7 @@ def test_a_constant_model(rows, answer, texts):
         ({"method": "anchors"}, "distill or te2rules"),
         ({"positive": "bad"}, "no class 'bad'"),
         ({"max_conditions": 0}, "1 or more"),
+        ({"max_conditions": "ten"}, "max_conditions"),
         ({"X": np.empty((0, 2))}, "rows and columns"),
         ({"X": pd.DataFrame(normal(9, 2), columns=["a", "a"])}, "named 'a'"),
         ({"model": LinearRegression().fit(normal(9, 2), np.arange(9))}, "classifier"),

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from millsight.errors import UserError
-from millsight.explain.rules.rule_list import Condition, Rule, RuleList, between
+from millsight.explain.rules.conditions import Condition, between
+from millsight.explain.rules.rule_list import Rule, RuleList
 from millsight.portable import pack, unpack
 
 TABLE = pd.DataFrame({"温度 (°C)": [70, 81.5, np.nan, 90, np.inf], "dye": ["red", "red", "red", None, "blue"]})

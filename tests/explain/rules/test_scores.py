@@ -4,8 +4,9 @@ import pytest
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
+from millsight.explain.rules.conditions import Condition
 from millsight.explain.rules.extract import extract_rules
-from millsight.explain.rules.rule_list import Condition, Rule, RuleList
+from millsight.explain.rules.rule_list import Rule, RuleList
 from millsight.explain.rules.scores import score_rules
 
 X = pd.DataFrame({"heat": np.arange(100.0), "speed": np.arange(100.0) % 7})

@@ -48,6 +48,15 @@ def test_shown_rules_keep_the_promised_precision_silently(model, blanks, capfd, 
     assert not caplog.records
 
 
+def test_the_packages_progress_bars_and_log_are_put_back():
+    from te2rules import explainer
+
+    before = (explainer.tqdm, explainer.log)
+    X, y = rounded()
+    extract_rules(MODELS[1].fit(X, y), X, method="te2rules")
+    assert (explainer.tqdm, explainer.log) == before
+
+
 def test_rules_for_the_first_class_of_text_labels():
     X, y = rounded()
     model = GradientBoostingClassifier(n_estimators=15, random_state=0).fit(X.to_numpy(), np.where(y, "bad", "ok"))
@@ -87,10 +96,10 @@ def test_joins_are_bounded_when_no_short_rule_exists(monkeypatch):
 
     joins, join = [], Rule.join
     monkeypatch.setattr(Rule, "join", lambda *pair: joins.append(1) or join(*pair))
-    monkeypatch.setattr(te2rules, "MOST_CANDIDATES", 40)
+    monkeypatch.setattr(te2rules, "MAX_CANDIDATES", 40)
     X = np.random.default_rng(0).normal(size=(300, 20))
     extract_rules(XGBClassifier(n_estimators=40, max_depth=2, n_jobs=1).fit(X, X.sum(axis=1) > 0), X, method="te2rules")
-    assert 0 < len(joins) <= (te2rules.STAGES - 1) * 40**2
+    assert 0 < len(joins) <= (te2rules.N_STAGES - 1) * 40**2
 
 
 def test_a_model_that_flags_nothing_has_no_rules():

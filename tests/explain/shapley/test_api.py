@@ -29,8 +29,7 @@ from millsight.explain.shapley.kernel import _integrate, kernel_shapley
 from millsight.recipe.recipe import Recipe
 from tests.samples import mill
 
-RNG = np.random.default_rng(0)
-X = pd.DataFrame(RNG.normal(size=(70, 5)).round(1), columns=list("abcde"))
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 5)).round(1), columns=list("abcde"))
 Y = (X.a * X.b + np.sin(2 * X.c) + X.d).to_numpy()
 
 
@@ -103,7 +102,7 @@ def test_regressors_agree_with_the_definition(model, method):
 
 
 def test_a_member_that_sees_some_columns_agrees_with_the_definition(monkeypatch):
-    monkeypatch.setattr("millsight.models.auto.FOCUS", (5,))
+    monkeypatch.setattr("millsight.models.auto.FOCUSED_COLUMNS", (5,))
     table = X.assign(e=np.resize(list("ABCDEFGHIJKLM"), 70))
     model = models.AutoRegressor().fit(table, Y + 3 * table.e.isin(["B", "C"]))
     assert "focused Gaussian process" in model.members_
@@ -137,7 +136,7 @@ def test_classifiers_agree_with_the_definition(model, score, method, tolerance, 
     "model", [XGBRegressor(n_estimators=8, n_jobs=1), ensemble.RandomForestRegressor(6, random_state=0)]
 )
 def test_trees_route_blanks_and_take_a_large_background(model):
-    table = pd.concat([X] * 3, ignore_index=True).mask(RNG.random((210, 5)) < 0.15)
+    table = pd.concat([X] * 3, ignore_index=True).mask(np.random.default_rng(1).random((210, 5)) < 0.15)
     check(model.fit(table, np.tile(Y, 3)), model.predict, table, "tree paths", 2e-6, slice(0, 200))
 
 
@@ -171,17 +170,18 @@ def test_millsights_own_models_are_exact_on_text_and_blanks(model):
 
 @pytest.mark.parametrize("gamma", [0.02, 0.5, 200.0])
 def test_fewer_nodes_give_the_values_of_the_exact_count(gamma):
-    wide = RNG.normal(size=(60, 40))
+    rng = np.random.default_rng(1)
+    wide = rng.normal(size=(60, 40))
     form = models.SVRegressor(gamma=40 * gamma).fit(wide, wide[:, 0] * wide[:, 1]).form_
-    rows = np.vstack([wide[:6], wide[6:9] + 3, RNG.normal(size=(4, 40))])
-    game = Game(rows, wide[20:50], np.arange(40), 40, np.arange(3))
+    rows = np.vstack([wide[:6], wide[6:9] + 3, rng.normal(size=(4, 40))])
+    game = Game(rows=rows, background=wide[20:50], players=np.arange(40), size=40, among=np.arange(3))
     found, (values, pairs) = kernel_shapley(form, game), _integrate(form, game, 20)
     np.testing.assert_allclose(found.values, values, atol=1e-9, rtol=0)
     np.testing.assert_allclose(found.pairs, pairs, atol=1e-8, rtol=0)
 
 
 def test_sampled_values_add_up_and_lie_within_their_standard_errors():
-    wide = RNG.normal(size=(60, 11))
+    wide = np.random.default_rng(1).normal(size=(60, 11))
     model = svm.SVR(kernel="poly", coef0=1).fit(wide, wide[:, 0] * wide[:, 1] * wide[:, 2])
     for explain in (shap_values, interaction_values):
         exact, sampled = explain(model, wide[:3], wide[10:30], coalitions=2048), explain(model, wide[:3], wide[10:30])

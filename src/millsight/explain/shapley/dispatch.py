@@ -4,27 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from millsight.explain.shapley.agnostic import Function, agnostic_shapley
-from millsight.explain.shapley.game import Attribution, Game
-from millsight.forms.base import Kernel, Linear, Narrowed, Quadratic, Sum, Trees
-from millsight.forms.warp import Warped
+from millsight.explain.shapley.agnostic import agnostic_shapley
+from millsight.explain.shapley.game import Attribution, Function, Game, set_diagonals
+from millsight.forms import Kernel, Linear, Narrowed, Quadratic, Sum, Trees, Warped
 
-EXPLAINED_ROWS = 300
-BACKGROUND_ROWS = 100
+MAX_EXPLAINED_ROWS = 300
+MIN_EXPLAINED_ROWS = 20
+MAX_BACKGROUND_ROWS = 100
+MIN_BACKGROUND_ROWS = 8
 COALITIONS = 1024
+
+NANOSECONDS_PER_KERNEL_FACTOR = 0.25  # For each quadrature node.
+USUAL_QUADRATURE_NODES = 6
+NANOSECONDS_PER_TREE_NODE = 10.0  # A walk meets about the square root of a tree's nodes.
+NANOSECONDS_PER_EVALUATED_CELL = 100.0
+MIN_COALITIONS_PER_COLUMN = 4  # Two orders of the players, each walked both ways.
 
 
 def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: int = 0) -> Attribution:
+    """Solve the game exactly if the form allows. Any other function is evaluated on about `coalitions` coalitions."""
     match form:
         case Linear():
-            values, pairs = game.zeros(len(form.intercept))
-            shifts = (game.rows - game.background.mean(axis=0))[..., None] * form.weights
-            np.add.at(values.swapaxes(0, 1), game.players, shifts.swapaxes(0, 1))
-            return Attribution(values, pairs, "linear")
+            return _linear(form, game)
         case Quadratic():
             return _quadratic(form, game)
         case Kernel():
-            from millsight.explain.shapley.kernel import kernel_shapley
+            from millsight.explain.shapley.kernel import kernel_shapley  # Loads numba.
 
             return kernel_shapley(form, game)
         case Trees():
@@ -33,21 +38,21 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
             return tree_shapley(form, game)
         case Warped():
             warped = replace(game, rows=form.warp(game.rows), background=form.warp(game.background))
-            return attribute(form.inner, warped, coalitions, seed)
+            return attribute(form.inner, warped, coalitions=coalitions, seed=seed)
         case Narrowed():
-            return _narrowed(form, game, coalitions, seed)
+            return _narrowed(form, game, coalitions=coalitions, seed=seed)
         case Sum():
-            parts = [
-                (w, attribute(part, game, coalitions, seed)) for w, part in zip(form.weights, form.parts, strict=True)
-            ]
-            return Attribution(
-                sum(w * part.values for w, part in parts),  # type: ignore[arg-type]
-                sum(w * part.pairs for w, part in parts),  # type: ignore[arg-type]
-                " + ".join(dict.fromkeys(name for _, part in parts for name in part.method.split(" + "))),
-                sum(w**2 * part.variance for w, part in parts),
-                sum(w**2 * part.pair_variance for w, part in parts),
-            )
-    return agnostic_shapley(form, game, coalitions, seed)
+            parts = [attribute(part, game, coalitions=coalitions, seed=seed) for part in form.parts]
+            return _weighted_sum(parts, form.weights)
+    return agnostic_shapley(form, game, coalitions=coalitions, seed=seed)
+
+
+def _linear(form: Linear, game: Game) -> Attribution:
+    n_outputs = len(form.intercept)
+    by_column = (game.rows - game.background.mean(axis=0))[..., None] * form.weights
+    values = game.zero_values(n_outputs)
+    np.add.at(values.swapaxes(0, 1), game.players, by_column.swapaxes(0, 1))
+    return Attribution(values, game.zero_pairs(n_outputs), "linear")
 
 
 def _quadratic(form: Quadratic, game: Game) -> Attribution:
@@ -55,27 +60,55 @@ def _quadratic(form: Quadratic, game: Game) -> Attribution:
 
     A pair of columns gets φ_jk = A_jk (u_j u_k + C_jk).
     """
-    A, mean = form.matrices, game.background.mean(axis=0)
-    u, spread = game.rows - mean, game.background - mean
-    shared, owner = A * (spread.T @ spread / len(spread)), np.eye(game.size)[game.players]
-    values = (u * ((game.rows + mean) @ A) - shared.sum(axis=2)[:, None]) @ owner
-    pairs, owner = game.zeros(len(A))[1], owner[:, game.among]
-    for i in range(len(u) if len(game.among) else 0):
-        pairs[i] = (owner.T @ (A * np.outer(u[i], u[i]) + shared) @ owner).transpose(1, 2, 0)
-    pairs[:, np.arange(len(game.among)), np.arange(len(game.among))] = 0
-    return Attribution(values.transpose(1, 2, 0), pairs, "quadratic")
+    A = form.matrices
+    mean = game.background.mean(axis=0)
+    u = game.rows - mean
+    centred = game.background - mean
+    AC = A * (centred.T @ centred / len(centred))
+    ownership = np.eye(game.size)[game.players]  # (columns, players)
+    by_column = u * ((game.rows + mean) @ A) - AC.sum(axis=2)[:, None]
+    values = (by_column @ ownership).transpose(1, 2, 0)
+
+    pairs = game.zero_pairs(n_outputs=len(A))
+    if len(game.among) > 0:
+        paired = ownership[:, game.among]
+        for i, row in enumerate(u):
+            by_pair_of_columns = A * np.outer(row, row) + AC
+            pairs[i] = (paired.T @ by_pair_of_columns @ paired).transpose(1, 2, 0)
+        set_diagonals(pairs, 0)
+    return Attribution(values, pairs, "quadratic")
 
 
-def _narrowed(form: Narrowed, game: Game, coalitions: int, seed: int) -> Attribution:
+def _narrowed(form: Narrowed, game: Game, *, coalitions: int, seed: int) -> Attribution:
     """Players with none of the form's columns get nothing, and do not change what the others get."""
-    active, players = np.unique(game.players[form.columns], return_inverse=True)
-    paired = np.flatnonzero(np.isin(game.among, active))
-    rows, background = game.rows[:, form.columns], game.background[:, form.columns]
-    small = Game(rows, background, players, len(active), active.searchsorted(game.among[paired]))
-    found = attribute(form.inner, small, coalitions, seed)
-    values, pairs = game.zeros(found.values.shape[2])
-    values[:, active], pairs[:, paired[:, None], paired] = found.values, found.pairs
-    return Attribution(values, pairs, found.method)
+    active, renumbered = np.unique(game.players[form.columns], return_inverse=True)
+    active_slots = np.flatnonzero(np.isin(game.among, active))
+    smaller = Game(
+        rows=game.rows[:, form.columns],
+        background=game.background[:, form.columns],
+        players=renumbered,
+        size=len(active),
+        among=active.searchsorted(game.among[active_slots]),
+    )
+    inner = attribute(form.inner, smaller, coalitions=coalitions, seed=seed)
+    n_outputs = inner.values.shape[2]
+    values = game.zero_values(n_outputs)
+    values[:, active] = inner.values
+    pairs = game.zero_pairs(n_outputs)
+    pairs[:, active_slots[:, None], active_slots] = inner.pairs
+    return Attribution(values, pairs, inner.method)
+
+
+def _weighted_sum(parts: list[Attribution], weights: np.ndarray) -> Attribution:
+    weighted = list(zip(weights, parts, strict=True))
+    methods = dict.fromkeys(name for part in parts for name in part.method.split(" + "))
+    return Attribution(
+        values=np.asarray(sum(weight * part.values for weight, part in weighted)),
+        pairs=np.asarray(sum(weight * part.pairs for weight, part in weighted)),
+        method=" + ".join(methods),
+        variance=sum(weight**2 * part.variance for weight, part in weighted),
+        pair_variance=sum(weight**2 * part.pair_variance for weight, part in weighted),
+    )
 
 
 def cost(form: Function, columns: int, coalitions: int) -> float:
@@ -84,19 +117,25 @@ def cost(form: Function, columns: int, coalitions: int) -> float:
         case Linear() | Quadratic():
             return 0.0
         case Kernel():
-            return 0.25 * form.centres.size * min(6, (columns + 1) // 2)
+            n_nodes = min(USUAL_QUADRATURE_NODES, (columns + 1) // 2)
+            return NANOSECONDS_PER_KERNEL_FACTOR * form.centres.size * n_nodes
         case Trees():
-            return 10.0 * len(form.roots) * (len(form.feature) / len(form.roots)) ** 0.5
+            n_trees = len(form.roots)
+            return NANOSECONDS_PER_TREE_NODE * n_trees * (len(form.feature) / n_trees) ** 0.5
         case Warped():
             return cost(form.inner, columns, coalitions)
         case Narrowed():
             return cost(form.inner, len(form.columns), coalitions)
         case Sum():
             return sum(cost(part, columns, coalitions) for part in form.parts)
-    return 100.0 * columns * min(2 ** min(columns, 30), max(coalitions, 4 * columns))
+    n_sampled = max(coalitions, MIN_COALITIONS_PER_COLUMN * columns)
+    return NANOSECONDS_PER_EVALUATED_CELL * columns * min(2 ** int(columns), n_sampled)
 
 
 def affordable(form: Function, columns: int, budget: float, coalitions: int = COALITIONS) -> tuple[int, int]:
-    """The most rows and background rows to use: 300 and 100, or fewer where the model is too large for the budget."""
-    share = min(1.0, np.sqrt(budget / (1 + cost(form, columns, coalitions) * EXPLAINED_ROWS * BACKGROUND_ROWS)))
-    return max(20, int(share * EXPLAINED_ROWS)), max(8, int(share * BACKGROUND_ROWS))
+    """The most rows and background rows to use: fewer than usual where the model's `cost` is large for the budget."""
+    full_cost = cost(form, columns, coalitions) * MAX_EXPLAINED_ROWS * MAX_BACKGROUND_ROWS
+    share = min(1.0, np.sqrt(budget / (1 + full_cost)))
+    n_explained = max(MIN_EXPLAINED_ROWS, int(share * MAX_EXPLAINED_ROWS))
+    n_background = max(MIN_BACKGROUND_ROWS, int(share * MAX_BACKGROUND_ROWS))
+    return n_explained, n_background

@@ -14,84 +14,111 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
-from millsight.explain.shapley.game import Attribution, Game
-from millsight.forms.base import Kernel
+from millsight.explain.shapley.game import Attribution, Game, set_diagonals
+from millsight.forms import Kernel
+from millsight.sampling import evenly_spaced
 
-LANES = 48  # Support vectors handled together: enough for the vector units, and few enough for the cache.
-TOLERANCE = 1e-10  # Relative to the largest value.
-FLOOR = 1e-200  # Keeps g positive where both factors underflow.
+CENTRES_PER_BLOCK = 48  # Enough for the processor's vector units, and few enough for its cache.
+CENTRES_PER_VECTOR = 16  # A block is padded to whole vector registers, with centres that weigh nothing.
+ROWS_PER_BLOCK = 64
+MIN_FACTOR = 1e-200  # Keeps g positive where both factors underflow.
+
+TOLERANCE = 1e-10  # Of the values, relative to the largest.
+SUM_TOLERANCE = 10 * TOLERANCE  # Of a row's sum.
+MAX_NODES_WITHOUT_PROBING = 5
+MIN_NODES = 3
+MAX_PROBE_BACKGROUND_ROWS = 25
 
 
 def kernel_shapley(form: Kernel, game: Game) -> Attribution:
     """Use the fewest nodes that more nodes confirm on a few rows; ⌈players / 2⌉ nodes are always exact."""
-    exact = (game.size + 1) // 2
-    nodes = exact if exact <= 5 else _enough_nodes(form, game, exact)
-    values, pairs = _integrate(form, game, nodes)
-    if nodes < exact:  # A row unlike the probes can show itself by not adding up.
-        gap = np.abs(values.sum(axis=1) - form(game.rows) + form(game.background).mean(axis=0)).max(axis=1)
-        odd = gap > 10 * TOLERANCE * np.abs(values).max()
-        if odd.any():
-            again = replace(game, rows=game.rows[odd])
-            values[odd], pairs[odd] = _integrate(form, again, min(exact, 2 * _enough_nodes(form, again, exact)))
+    n_exact = (game.size + 1) // 2
+    n_nodes = n_exact if n_exact <= MAX_NODES_WITHOUT_PROBING else _enough_nodes(form, game, n_exact)
+    values, pairs = _integrate(form, game, n_nodes)
+    if n_nodes < n_exact:  # A row unlike the probed ones may need more nodes, and then its values do not add up.
+        gaps = np.abs(values.sum(axis=1) - form(game.rows) + form(game.background).mean(axis=0)).max(axis=1)
+        is_off = gaps > SUM_TOLERANCE * np.abs(values).max()
+        if is_off.any():
+            again = replace(game, rows=game.rows[is_off])
+            n_more = min(n_exact, 2 * _enough_nodes(form, again, n_exact))
+            values[is_off], pairs[is_off] = _integrate(form, again, n_more)
     return Attribution(values, pairs, "kernel quadrature")
 
 
-def _enough_nodes(form: Kernel, game: Game, exact: int) -> int:
-    distance = (np.abs(game.rows - game.background.mean(axis=0)) ** form.power) @ form.rates
-    rows = game.rows[np.unique([distance.argmax(), distance.argmin()])]
+def _enough_nodes(form: Kernel, game: Game, n_exact: int) -> int:
+    """Probe the rows nearest to and farthest from the background's mean, with a quarter more nodes each time."""
+    distances = (np.abs(game.rows - game.background.mean(axis=0)) ** form.power) @ form.rates
     probe = replace(
-        game, rows=rows, background=game.background[:: -(-len(game.background) // 25)], among=game.among[:0]
+        game,
+        rows=game.rows[np.unique([distances.argmax(), distances.argmin()])],
+        background=game.background[evenly_spaced(len(game.background), most=MAX_PROBE_BACKGROUND_ROWS)],
+        among=game.among[:0],
     )
-    nodes, values = 3, _integrate(form, probe, 3)[0]
-    while nodes < exact:
-        more = min(exact, nodes + max(1, nodes // 4))
-        finer = _integrate(form, probe, more)[0]
+    n_nodes = MIN_NODES
+    values, _ = _integrate(form, probe, n_nodes)
+    while n_nodes < n_exact:
+        n_more = min(n_exact, n_nodes + max(1, n_nodes // 4))
+        finer, _ = _integrate(form, probe, n_more)
         if np.abs(finer - values).max() <= TOLERANCE * np.abs(finer).max():
             break
-        nodes, values = more, finer
-    return nodes
+        n_nodes = n_more
+        values = finer
+    return n_nodes
 
 
-def _integrate(form: Kernel, game: Game, nodes: int) -> tuple[np.ndarray, np.ndarray]:
-    t, w = np.polynomial.legendre.leggauss(nodes)
-    values, pairs = game.zeros(len(form.intercept))
-    rows, background = np.ascontiguousarray(game.rows), np.ascontiguousarray(game.background)
-    for start in range(0, len(form.centres), LANES):
-        centres, weights = (array[start : start + LANES] for array in (form.centres, form.weights))
-        spare = ((0, -len(centres) % 16), (0, 0))  # Whole vector registers; the spare lanes weigh nothing.
-        centres, weights = (np.ascontiguousarray(np.pad(array, spare).T) for array in (centres, weights))
-        shape = (centres, form.rates, form.power, game.players, game.size)
-        absent = _factors(background, *shape)
-        for first in range(0, len(rows), 64):
-            block = slice(first, first + 64)
-            present = _factors(rows[block], *shape)
+def _integrate(form: Kernel, game: Game, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values and the pairs, by a rule with this many nodes."""
+    standard_nodes, standard_weights = np.polynomial.legendre.leggauss(n_nodes)  # On −1 to 1.
+    values = game.zero_values(len(form.intercept))
+    pairs = game.zero_pairs(len(form.intercept))
+    rows = np.ascontiguousarray(game.rows)
+    background = np.ascontiguousarray(game.background)
+    for start in range(0, len(form.centres), CENTRES_PER_BLOCK):
+        centres = _padded_transpose(form.centres[start : start + CENTRES_PER_BLOCK])
+        weights = _padded_transpose(form.weights[start : start + CENTRES_PER_BLOCK])
+        absent = _factors(background, centres, form=form, game=game)
+        for first in range(0, len(rows), ROWS_PER_BLOCK):
+            block = slice(first, first + ROWS_PER_BLOCK)
             _add(
-                present, absent, weights / len(background), (t + 1) / 2, w / 2, game.among, values[block], pairs[block]
+                present=_factors(rows[block], centres, form=form, game=game),
+                absent=absent,
+                alpha=weights / len(background),
+                nodes=(standard_nodes + 1) / 2,
+                node_weights=standard_weights / 2,
+                among=game.among,
+                values=values[block],
+                pairs=pairs[block],
             )
-    pairs[:, np.arange(len(game.among)), np.arange(len(game.among))] = 0
+    set_diagonals(pairs, 0)
     return values, pairs
 
 
-def _factors(
-    X: np.ndarray, centres: np.ndarray, rates: np.ndarray, power: int, players: np.ndarray, size: int
-) -> np.ndarray:
-    """(rows, players, support vectors): the product of each player's one-column kernels."""
-    exponents = _exponents(X, centres, rates, power, players, size)
+def _padded_transpose(by_centre: np.ndarray) -> np.ndarray:
+    n_spare = -len(by_centre) % CENTRES_PER_VECTOR
+    return np.ascontiguousarray(np.pad(by_centre, ((0, n_spare), (0, 0))).T)
+
+
+def _factors(X: np.ndarray, centres: np.ndarray, *, form: Kernel, game: Game) -> np.ndarray:
+    """The product of each player's one-column kernels, of shape (rows, players, centres)."""
+    exponents = _exponents(X, centres, rates=form.rates, power=form.power, players=game.players, n_players=game.size)
     return np.exp(exponents, out=exponents)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _exponents(
-    X: np.ndarray, centres: np.ndarray, rates: np.ndarray, power: int, players: np.ndarray, size: int
+    X: np.ndarray, centres: np.ndarray, rates: np.ndarray, power: int, players: np.ndarray, n_players: int
 ) -> np.ndarray:
-    exponents = np.zeros((len(X), size, centres.shape[1]))
-    least = np.log(FLOOR)
+    exponents = np.zeros((len(X), n_players, centres.shape[1]))
+    least = np.log(MIN_FACTOR)
     for i in range(len(X)):
         for j in range(X.shape[1]):
-            total, cell, rate = exponents[i, players[j]], X[i, j], rates[j]
-            for s in range(len(total)):
+            totals = exponents[i, players[j]]
+            cell = X[i, j]
+            rate = rates[j]
+            for s in range(len(totals)):
                 gap = abs(cell - centres[j, s])
-                total[s] = max(total[s] - rate * (gap * gap if power == 2 else gap), least)
+                distance = gap * gap if power == 2 else gap
+                totals[s] = max(totals[s] - rate * distance, least)
     return exponents
 
 
@@ -106,34 +133,43 @@ def _add(
     values: np.ndarray,
     pairs: np.ndarray,
 ) -> None:
-    size, lanes = present.shape[1:]
-    u, product, total = np.empty((size, lanes)), np.empty(lanes), np.empty((size, lanes))
-    chosen, weighted = np.empty((len(among), lanes)), np.empty((len(among), lanes))
+    """Add one block of centres' part to `values` and `pairs`. `alpha` is their weights, as (outputs, centres).
+
+    Here i is a row, r a background row, q a node, j a player, s a centre and k an output.
+    """
+    _, n_players, n_centres = present.shape
+    u = np.empty((n_players, n_centres))
+    P = np.empty(n_centres)
+    integrals = np.empty((n_players, n_centres))
+    paired_u = np.empty((len(among), n_centres))
+    weighted_u = np.empty((len(among), n_centres))
     for i in range(len(present)):
-        total[:] = 0
+        integrals[:] = 0
         for r in range(len(absent)):
             for q in range(len(nodes)):
                 t = nodes[q]
-                product[:] = node_weights[q]
-                for j in range(size):
-                    for s in range(lanes):
+                P[:] = node_weights[q]
+                for j in range(n_players):
+                    for s in range(n_centres):
                         g = (1 - t) * absent[r, j, s] + t * present[i, j, s]
                         u[j, s] = (present[i, j, s] - absent[r, j, s]) / g
-                        product[s] *= g
-                for j in range(size):
-                    for s in range(lanes):
-                        total[j, s] += product[s] * u[j, s]
-                for k in range(len(alpha) if len(among) else 0):
+                        P[s] *= g
+                for j in range(n_players):
+                    for s in range(n_centres):
+                        integrals[j, s] += P[s] * u[j, s]
+                if len(among) == 0:
+                    continue
+                for k in range(len(alpha)):
                     for a in range(len(among)):
                         j = among[a]
-                        for s in range(lanes):
-                            chosen[a, s] = u[j, s]
-                            weighted[a, s] = u[j, s] * product[s] * alpha[k, s] / 2
-                    gram = np.dot(weighted, chosen.T)
+                        for s in range(n_centres):
+                            paired_u[a, s] = u[j, s]
+                            weighted_u[a, s] = u[j, s] * P[s] * alpha[k, s] / 2
+                    by_pair = np.dot(weighted_u, paired_u.T)
                     for a in range(len(among)):
                         for b in range(len(among)):
-                            pairs[i, a, b, k] += gram[a, b]
-        for j in range(size):
+                            pairs[i, a, b, k] += by_pair[a, b]
+        for j in range(n_players):
             for k in range(len(alpha)):
-                for s in range(lanes):
-                    values[i, j, k] += total[j, s] * alpha[k, s]
+                for s in range(n_centres):
+                    values[i, j, k] += integrals[j, s] * alpha[k, s]

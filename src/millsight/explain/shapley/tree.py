@@ -1,38 +1,69 @@
 """Exact interventional Shapley values and interactions of a sum of trees.
 
-A leaf is reached when some players take the explained row's values (`a` of them) and others the background row's
-(`b` of them), so its game is a product and its Shapley weights are Beta integrals. Background rows that have behaved
-alike so far travel down the tree together, as the bits of two words.
+A leaf is reached when some players are present, with the explained row's values, and some others are absent, with the
+background row's. Its game is therefore a product, and its Shapley weights are beta integrals. Background rows that
+have behaved alike so far go down the tree together, as the bits of two words.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import int64, njit
 from scipy.special import beta
 
+from millsight.explain.bits import WORD_BITS, count_ones
 from millsight.explain.shapley.game import Attribution, Game
-from millsight.forms.base import Trees
+from millsight.forms import Trees
 from millsight.forms.traversal import side
 
-FREE, PRESENT, ABSENT = 0, 1, -1
+# What a path needs of a player. The two roles are also the signs of the player's effect on reaching the leaf.
+FREE = 0
+PRESENT = 1
+ABSENT = -1
+
+BACKGROUND_ROWS_PER_PASS = 2 * WORD_BITS
+MAX_PLAYERS_ON_A_PATH = 512
 
 
 def tree_shapley(form: Trees, game: Game) -> Attribution:
-    values, pairs = game.zeros(len(form.intercept))
-    counts = np.arange(min(game.size, 512) + 1)
+    """Walk each tree once for each explained row and each block of background rows."""
+    values = game.zero_values(len(form.intercept))
+    pairs = game.zero_pairs(len(form.intercept))
+    counts = np.arange(min(game.size, MAX_PLAYERS_ON_A_PATH) + 1)
     integrals = beta(counts[:, None] + 1, counts + 1) / len(game.background)
-    rows, background = (np.ascontiguousarray(X, dtype=np.float32) for X in (game.rows, game.background))
-    for start in range(0, len(background), 128):
-        _add(rows, background[start : start + 128], *form.nodes, game.players, game.slots, integrals, values, pairs)
+    rows = np.ascontiguousarray(game.rows, dtype=np.float32)
+    background = np.ascontiguousarray(game.background, dtype=np.float32)
+    for start in range(0, len(background), BACKGROUND_ROWS_PER_PASS):
+        _add(
+            rows,
+            background[start : start + BACKGROUND_ROWS_PER_PASS],
+            roots=form.roots,
+            feature=form.feature,
+            threshold=form.threshold,
+            children=form.children,
+            blank_left=form.blank_left,
+            value=form.value,
+            players=game.players,
+            slots=game.slots,
+            integrals=integrals,
+            values=values,
+            pairs=pairs,
+        )
     return Attribution(values, pairs + pairs.transpose(0, 2, 1, 3), "tree paths")
 
 
-@intrinsic
-def _ones(context: object, word: object) -> tuple[object, object]:
-    """The number of bits that are set."""
-    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+@njit(cache=True, nogil=True)
+def _background_bits(
+    background: np.ndarray, feature: np.ndarray, threshold: np.ndarray, blank_left: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As pairs of words: all the background rows, and for each node those that go right."""
+    everyone = np.zeros(2, dtype=np.int64)
+    goes_right = np.zeros((len(feature), 2), dtype=np.int64)
+    for r in range(len(background)):
+        word, bit = divmod(r, WORD_BITS)
+        everyone[word] |= 1 << bit
+        for node in range(len(feature)):
+            if feature[node] >= 0:
+                goes_right[node, word] |= side(background[r, feature[node]], threshold[node], blank_left[node]) << bit
+    return everyone, goes_right
 
 
 @njit(cache=True, nogil=True)
@@ -51,58 +82,73 @@ def _add(
     values: np.ndarray,
     pairs: np.ndarray,
 ) -> None:
-    everyone = np.zeros(2, dtype=np.int64)
-    right = np.zeros((len(feature), 2), dtype=np.int64)  # The background rows that go right at each node.
-    for r in range(len(background)):
-        everyone[r >> 6] |= 1 << (r & 63)
-        for node in range(len(feature)):
-            if feature[node] >= 0:
-                right[node, r >> 6] |= side(background[r, feature[node]], threshold[node], blank_left[node]) << (r & 63)
+    """Add one block of background rows' part to `values`, and to one side of the diagonal of `pairs`.
+
+    `integrals[a, b]` is ∫₀¹ t^a (1 − t)^b dt, over the number of all background rows.
+    """
+    everyone, goes_right = _background_bits(background, feature, threshold, blank_left)
     role = np.zeros(len(slots), dtype=np.int64)
-    path = np.empty(len(slots), dtype=np.int64)  # The players that have a role, in the order they got it.
-    # A branch put off: its node, its background rows, the length of its path, and the player and role that it adds.
-    stack: list[Any] = [(0, 0, 0, 0, 0, 0)][:0]
+    path = np.empty(len(slots), dtype=np.int64)  # The players that have a role, in the order that they got it.
+    # A branch: its node, its background rows' two words, its path's length, and the player and role that it adds.
+    pending = [(0, 0, 0, 0, 0, FREE)]
+    pending.clear()  # The entry only told numba the list's type.
     for root in roots:
         for i in range(len(rows)):
-            stack.append((np.int64(root), everyone[0], everyone[1], 0, 0, FREE))
-            depth = a = 0
-            while stack:
-                node, low, high, length, player, new = stack.pop()
-                while depth > length:
-                    depth -= 1
-                    a -= role[path[depth]] == PRESENT
-                    role[path[depth]] = FREE
-                if new != FREE:
-                    path[depth], role[player] = player, new
-                    depth += 1
-                    a += new == PRESENT
+            pending.append((int64(root), everyone[0], everyone[1], 0, 0, FREE))
+            length = 0
+            n_present = 0
+            while pending:
+                node, low, high, branch_length, player, new_role = pending.pop()
+
+                # Go back to where the branch leaves the path, and give its player the new role.
+                while length > branch_length:
+                    length -= 1
+                    n_present -= role[path[length]] == PRESENT
+                    role[path[length]] = FREE
+                if new_role != FREE:
+                    path[length] = player
+                    role[player] = new_role
+                    length += 1
+                    n_present += new_role == PRESENT
+
+                # Follow the explained row. Background rows that go the other way are put off, as one or two branches.
                 while feature[node] >= 0 and (low | high):
-                    own = side(rows[i, feature[node]], threshold[node], blank_left[node])
-                    near, far, player = (
-                        np.int64(children[node, own]),
-                        np.int64(children[node, 1 - own]),
-                        players[feature[node]],
-                    )
-                    other_low, other_high = low & (right[node, 0] ^ -own), high & (right[node, 1] ^ -own)
-                    if role[player] != PRESENT and (other_low | other_high):
-                        free = role[player] == FREE
-                        stack.append((far, other_low, other_high, depth, player, ABSENT if free else FREE))
-                        if free:
-                            stack.append((near, other_low, other_high, depth, player, PRESENT))
-                        low, high = low ^ other_low, high ^ other_high
-                    node = near  # type: ignore[assignment]
+                    way = side(rows[i, feature[node]], threshold[node], blank_left[node])
+                    near = int64(children[node, way])
+                    far = int64(children[node, 1 - way])
+                    player = players[feature[node]]
+                    parting_low = low & (goes_right[node, 0] ^ -way)  # −1 is a word of ones, and inverts the other.
+                    parting_high = high & (goes_right[node, 1] ^ -way)
+                    if role[player] != PRESENT and (parting_low | parting_high):
+                        is_free = role[player] == FREE
+                        pending.append((far, parting_low, parting_high, length, player, ABSENT if is_free else FREE))
+                        if is_free:
+                            pending.append((near, parting_low, parting_high, length, player, PRESENT))
+                        low ^= parting_low
+                        high ^= parting_high
+                    node = near
                 if not (low | high):
                     continue
-                count, b = _ones(low) + _ones(high), depth - a
-                gain, loss = count * integrals[max(a - 1, 0), b], -count * integrals[a, max(b - 1, 0)]
-                for m in range(depth):
-                    j = path[m]
-                    for k in range(value.shape[1]):
-                        values[i, j, k] += (gain if role[j] == PRESENT else loss) * value[node, k]
-                    for l in path[: m if slots[j] >= 0 else 0]:
-                        if slots[l] >= 0:
-                            both = (role[j] == PRESENT) + (role[l] == PRESENT)
-                            weight = count * role[j] * role[l] * integrals[a - both, b - 2 + both] / 2
-                            for k in range(value.shape[1]):
-                                pairs[i, slots[j], slots[l], k] += weight * value[node, k]
-            role[path[:depth]] = FREE
+
+                # Share the leaf's value among the players on its path.
+                n_rows = count_ones(low) + count_ones(high)
+                n_absent = length - n_present
+                present_weight = n_rows * integrals[max(n_present - 1, 0), n_absent]
+                absent_weight = -n_rows * integrals[n_present, max(n_absent - 1, 0)]
+                for place in range(length):
+                    j = path[place]
+                    weight = present_weight if role[j] == PRESENT else absent_weight
+                    for output in range(value.shape[1]):
+                        values[i, j, output] += weight * value[node, output]
+                    if slots[j] < 0:
+                        continue
+                    for earlier in range(place):
+                        k = path[earlier]
+                        if slots[k] < 0:
+                            continue
+                        present_in_pair = (role[j] == PRESENT) + (role[k] == PRESENT)
+                        integral = integrals[n_present - present_in_pair, n_absent - (2 - present_in_pair)]
+                        weight = n_rows * role[j] * role[k] * integral / 2
+                        for output in range(value.shape[1]):
+                            pairs[i, slots[j], slots[k], output] += weight * value[node, output]
+            role[path[:length]] = FREE
