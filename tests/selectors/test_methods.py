@@ -6,9 +6,14 @@ from millsight.explain import shap_values
 from millsight.models import SVRegressor
 from millsight.selectors import RFESHAP, Boruta, Pearson
 
-RNG = np.random.default_rng(1)
-X = RNG.normal(size=(200, 16))
-Y = X[:, 0] + 0.8 * X[:, 1] * X[:, 2] + 0.7 * X[:, 3] + 0.3 * RNG.normal(size=200)
+
+def mill():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(200, 16))
+    return X, X[:, 0] + 0.8 * X[:, 1] * X[:, 2] + 0.7 * X[:, 3] + 0.3 * rng.normal(size=200)
+
+
+X, Y = mill()
 
 
 def test_rfe_shap_is_algorithm_1():

@@ -1,16 +1,5 @@
-"""Input selectors, as scikit-learn transformers."""
+"""Input selectors, as scikit-learn transformers. The stub beside this file lists them, and each loads on first use."""
 
-from millsight.lazy import exports
+import lazy_loader
 
-__getattr__, __all__ = exports(
-    __name__,
-    {
-        "Boruta": "boruta",
-        "Chi2": "chi2",
-        "Lasso": "lasso",
-        "MutualInfo": "mutual_info",
-        "Pearson": "pearson",
-        "RFESHAP": "rfe_shap",
-        "SVRRFE": "svr_rfe",
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,54 +1,79 @@
 """What every built-in selector inherits. A method supplies `_select`, which returns a mask."""
 
-from typing import Any, Self
+from numbers import Integral
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import check_cv
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from millsight.errors import UserError
+from millsight.evaluation.splits import Folds, Split
+from millsight.models.base import indicators
+from millsight.models.parameters import CV, Constraints, one_of, validates_parameters
 
 
 class Selector(SelectorMixin, BaseEstimator):
     """Chooses among *inputs*: single columns, or the one-hot columns of a category together.
 
     The method sees the columns in an order set by their content, so the choice cannot depend on the order given.
-    When it chooses nothing, everything is kept and `fell_back_` is true. Blanks are judged as their column's median.
-
-    After fitting, `details_` holds arrays with one entry an input, and `curve_` arrays that trace the method's path.
+    It may fill `details_` with arrays that have one entry an input, and `curve_` with arrays that trace its path.
     """
 
     task: str | None = None
+    _parameter_constraints: ClassVar[Constraints] = {"task": [one_of("regression", "classification"), None]}
 
-    def _select(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
-        """A mask over inputs. `players` numbers each column's input, in rising order; classes are 0, 1, 2..."""
+    def _select(self, X: np.ndarray, y: np.ndarray, input_of_column: np.ndarray) -> np.ndarray:
+        """A mask over inputs. `input_of_column` never falls, and classes are 0, 1, 2 and so on."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, players: np.ndarray | None = None) -> Self:
-        """Rows of a group stay together in any split. Columns with the same number in `players` are one input."""
-        if self.task not in (None, "regression", "classification"):
-            raise UserError(f'A selector\'s task is "regression" or "classification", not {self.task!r}.')
-        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2, ensure_all_finite="allow-nan")
-        check_consistent_length(y, groups)
-        if (blank := np.isnan(X)).any():
-            X = np.where(blank, np.nanmedian(np.where(blank.all(axis=0), 0, X), axis=0), X)
+    @validates_parameters
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, *, players: np.ndarray | None = None
+    ) -> Self:
+        """Choose the inputs. If the method chooses none, all are kept.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Numbers. A blank is judged as its column's median.
+        y : array-like of shape (n_samples,)
+            A quantity, or classes.
+        groups : array-like of shape (n_samples,), optional
+            Each row's lot or batch. The rows of a group stay together in any split.
+        players : ndarray of shape (n_features,), optional
+            Columns with the same number are one input, and are kept or dropped together.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        given, target = validate_data(self, X, y, dtype=float, ensure_min_samples=2, ensure_all_finite="allow-nan")
+        check_consistent_length(target, groups)
+        matrix = _filled_with_medians(given)
         self._groups = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        self.classification_ = self.task == "classification" if self.task else _looks_like_classes(y)
-        y = np.unique(y, return_inverse=True)[1] if self.classification_ else y.astype(float)
-        players = np.arange(X.shape[1]) if players is None else np.unique(players, return_inverse=True)[1]
-        by_content = np.lexsort(X[::-1])
-        place = np.argsort(np.argsort(np.unique(players[by_content], return_index=True)[1]))
-        order = by_content[np.argsort(place[players[by_content]], kind="stable")]
+        self.classification_ = self.task == "classification" if self.task else _looks_like_classes(target)
+        encoded = _positions(target) if self.classification_ else target.astype(float)
+        input_of_column = np.arange(matrix.shape[1]) if players is None else _positions(players)
+
+        order, place_of_input = _order_by_content(matrix, input_of_column)
         self.details_: dict[str, np.ndarray] = {}
         self.curve_: dict[str, np.ndarray] = {}
-        chosen = self._select(np.ascontiguousarray(X[:, order]), y, place[players[order]])[place]
-        self.details_ = {name: values[place] for name, values in self.details_.items()}
-        self.fell_back_ = not chosen.any()
-        self.support_ = chosen[players] | self.fell_back_
+        by_place = self._select(np.ascontiguousarray(matrix[:, order]), encoded, place_of_input[input_of_column[order]])
+        is_chosen = by_place[place_of_input]
+        self.details_ = {name: values[place_of_input] for name, values in self.details_.items()}
+        self.fell_back_ = not is_chosen.any()
+        self.support_ = is_chosen[input_of_column] | self.fell_back_
         return self
+
+    def _target_columns(self, y: np.ndarray) -> np.ndarray:
+        """The target as a matrix: the quantity, or class indicators."""
+        return indicators(y) if self.classification_ else y[:, None]
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -56,13 +81,72 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
         return tags
 
 
-def per_input(values: np.ndarray, players: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:
-    """Combine the values of each input's columns."""
-    return combine.reduceat(values, np.flatnonzero(np.diff(players, prepend=-1)))
+class CrossValidatedSelector(Selector):
+    """A selector that scores its candidates on folds of its own."""
+
+    _parameter_constraints: ClassVar[Constraints] = Selector._parameter_constraints | {
+        "cv": ["cv_object"],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(self, cv: CV = 5, task: str | None = None, random_state: int | None = 0) -> None:
+        self.cv = cv
+        self.task = task
+        self.random_state = random_state
+
+    def _splits(self, X: np.ndarray, y: np.ndarray) -> list[Split]:
+        """A count means shuffled folds, in which groups, or else identical rows, stay together."""
+        if not isinstance(self.cv, Integral):
+            return list(check_cv(self.cv).split(X, y, self._groups))
+        groups = _positions(X) if self._groups is None else self._groups
+        folds = Folds(kind="kfold", count=int(self.cv), seed=self.random_state)
+        return folds.split(y, self.classification_, groups=groups, times=None)
+
+
+def per_input(values: np.ndarray, input_of_column: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:
+    """Combine the values of each input's columns, which are side by side.
+
+    >>> per_input(np.array([1, 2, 3]), np.array([0, 1, 1])).tolist()
+    [1, 5]
+    """
+    first_columns = np.flatnonzero(np.diff(input_of_column, prepend=-1))
+    return combine.reduceat(values, first_columns)
+
+
+def standardise(X: np.ndarray) -> np.ndarray:
+    """Columns of zeros and ones are only centred, so that a rare category gets no large values."""
+    is_indicator = ((X == 0) | (X == 1)).all(axis=0)
+    is_constant = np.ptp(X, axis=0) == 0
+    return (X - X.mean(axis=0)) / np.where(is_indicator | is_constant, 1.0, X.std(axis=0))
+
+
+def _filled_with_medians(X: np.ndarray) -> np.ndarray:
+    if not np.isnan(X).any():
+        return X
+    from sklearn.impute import SimpleImputer  # A run's matrix has no blanks, so a run never loads this.
+
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True).set_output(transform="default")
+    return imputer.fit_transform(X)
+
+
+def _positions(values: np.ndarray) -> np.ndarray:
+    """Each value's position among the distinct values, or each row's among the distinct rows."""
+    _, positions = np.unique(values, axis=0 if np.ndim(values) == 2 else None, return_inverse=True)
+    return positions
+
+
+def _order_by_content(X: np.ndarray, input_of_column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An order of the columns that follows their cells and keeps an input's together, and each input's place in it."""
+    by_content = np.lexsort(X[::-1])
+    inputs = input_of_column[by_content]
+    _, first_seen = np.unique(inputs, return_index=True)
+    place_of_input = _positions(first_seen)
+    return by_content[np.argsort(place_of_input[inputs], kind="stable")], place_of_input
 
 
 def _looks_like_classes(y: np.ndarray) -> bool:

@@ -1,57 +1,108 @@
 """RFE-SHAP: the yarn paper's Algorithm 1, on exact Shapley values."""
 
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
 from millsight.explain.shapley.dispatch import affordable, attribute
 from millsight.explain.shapley.game import Game
+from millsight.models.parameters import CV, Constraints
 from millsight.sampling import sample_rows
 from millsight.selectors.ranking import Ranking, subset_sizes
 
-RANKING_BUDGET = 1.5e9  # In the units of `explain.shapley.cost`.
-CURVE_BUDGET = 2e6
+# What one set of Shapley values may take, as `explain.shapley.dispatch.cost` counts it.
+RANKING_NANOSECONDS = 1.5e9
+RERANKING_NANOSECONDS = 1.5e8
+CURVE_NANOSECONDS = 2e6  # Where the values are only drawn.
 
 
 class RFESHAP(Ranking):
-    """Rank inputs by an SVR's mean absolute Shapley value, and keep the best-scoring number of them.
+    """Rank inputs by a support vector machine's mean absolute Shapley value, and keep the best-scoring number of them.
 
-    With `rerank`, the SVR is refitted and the remaining inputs are ranked again after each elimination.
+    Parameters
+    ----------
+    rerank : bool, default=False
+        Whether the remaining inputs are ranked again, by a refitted machine, after each elimination.
+    cv : int, splitter or list of (train, test), default=5
+        The folds. A count means shuffled folds, in which groups, or else identical rows, stay together.
+    task : {"regression", "classification"}, optional
+        By default, a target of text or of two values means classes.
+    random_state : int or None, default=0
+        Seeds the folds, and the choice of the rows that are explained.
+    n_jobs : int, optional
+        The threads that score the subsets. It does not change the result.
+
+    Attributes
+    ----------
+    details_ : dict of str to ndarray
+        Each input's "mean_abs_shap" among all inputs, and its "rank" from 1.
+    curve_ : dict of str to ndarray
+        Each "size" of subset that was tried, its cross-validated "error", and its summed "mean_abs_shap".
+    support_ : ndarray of shape (n_features_in_,)
+        Whether each column is kept.
+    fell_back_ : bool
+        Whether the method chose nothing, so that every column is kept.
+    classification_ : bool
+        Whether the target was taken as classes.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` was a DataFrame with text for names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(1)
+    >>> X = rng.normal(size=(80, 5))
+    >>> y = X[:, 0] - X[:, 3] + rng.normal(scale=0.5, size=80)
+    >>> selector = RFESHAP().fit(X, y)
+    >>> selector.get_support(indices=True).tolist(), selector.transform(X).shape
+    ([0, 3], (80, 2))
     """
+
+    _parameter_constraints: ClassVar[Constraints] = Ranking._parameter_constraints | {"rerank": ["boolean"]}
 
     def __init__(
         self,
         rerank: bool = False,
-        cv: Any = 5,
+        *,
+        cv: CV = 5,
         task: str | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
-        super().__init__(cv, task, random_state, n_jobs)
+        super().__init__(cv=cv, task=task, random_state=random_state, n_jobs=n_jobs)
         self.rerank = rerank
 
-    def _rank(self, X: np.ndarray, y: np.ndarray, players: np.ndarray) -> np.ndarray:
-        order = np.arange(players[-1] + 1)
-        totals = []
-        for size in subset_sizes(len(order))[::-1]:
-            kept, first = np.sort(order[:size]), size == len(order)
-            columns = np.isin(players, kept)
-            budget = RANKING_BUDGET if first else RANKING_BUDGET / 10 if self.rerank else CURVE_BUDGET
-            importance = self._importance(
-                X[:, columns], y, np.searchsorted(kept, players[columns]), budget
-            )  # Lines 1–3.
-            if first:
-                self.details_["mean_abs_shap"] = importance
-            if first or self.rerank:
-                order[:size] = kept[np.argsort(-importance, kind="stable")]  # Line 4; `Ranking` has lines 5–13.
-            totals.append(importance.sum())
+    def _rank(self, X: np.ndarray, y: np.ndarray, input_of_column: np.ndarray) -> np.ndarray:
+        """Lines 1 to 4 of the algorithm. `Ranking` has lines 5 to 13."""
+        importances = self._importances(X, y, input_of_column, budget=RANKING_NANOSECONDS)
+        self.details_["mean_abs_shap"] = importances
+        order = np.argsort(-importances, kind="stable")
+
+        totals = [importances.sum()]
+        budget = RERANKING_NANOSECONDS if self.rerank else CURVE_NANOSECONDS
+        for size in reversed(subset_sizes(len(order))[:-1]):
+            kept = np.sort(order[:size])
+            is_kept = np.isin(input_of_column, kept)
+            renumbered = np.searchsorted(kept, input_of_column[is_kept])
+            importances = self._importances(X[:, is_kept], y, renumbered, budget=budget)
+            if self.rerank:
+                order[:size] = kept[np.argsort(-importances, kind="stable")]
+            totals.append(importances.sum())
         self.curve_["mean_abs_shap"] = np.array(totals[::-1])  # Figures 7 and 8.
         return order
 
-    def _importance(self, X: np.ndarray, y: np.ndarray, players: np.ndarray, budget: float) -> np.ndarray:
-        form = self._judge().fit(X, y).form_
-        rows, background = (
-            sample_rows(len(X), most, self.random_state) for most in affordable(form, X.shape[1], budget)
+    def _importances(self, X: np.ndarray, y: np.ndarray, input_of_column: np.ndarray, budget: float) -> np.ndarray:
+        """Each input's mean absolute Shapley value."""
+        columns = np.asfortranarray(X)  # As a subset of the columns is laid out, so that all are summed alike.
+        form = self._scoring_model().fit(columns, y).form_
+        n_explained, n_background = affordable(form, X.shape[1], budget)
+        game = Game(
+            rows=X[sample_rows(len(X), n_explained, seed=self.random_state)],
+            background=X[sample_rows(len(X), n_background, seed=self.random_state)],
+            players=input_of_column,
+            size=input_of_column[-1] + 1,
+            among=np.arange(0),
         )
-        game = Game(X[rows], X[background], players, players[-1] + 1, players[:0])
         return np.abs(attribute(form, game).values).mean(axis=(0, 2))
