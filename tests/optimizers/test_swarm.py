@@ -70,7 +70,19 @@ def test_published_constants():
     assert spring(0.051689061, 0.356717741 - 1e-8, 11.28896566 + 1e-5) == pytest.approx(SPRING_OPTIMUM, rel=1e-5)
 
 
-@pytest.mark.parametrize("options", [{"n_trials": 0}, {"n_agents": 1}, {"preset": "paper"}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_trials": 0},
+        {"n_agents": 1},
+        {"n_agents": "abc"},
+        {"preset": "paper"},
+        {"preset": []},
+        {"c3": "abc"},
+        {"rotation": "no"},
+    ],
+    ids=str,
+)
 def test_impossible_settings_are_refused(options):
     with pytest.raises(UserError, match=next(iter(options))):
         IAOA(**{"dimension": 2, "n_trials": 10} | options)

@@ -1,5 +1,8 @@
-"""Five population algorithms as NumPy ask/tell classes, and as Optuna samplers."""
+"""Five population algorithms as NumPy ask/tell classes, and as Optuna samplers.
 
-from millsight.optimizers.sampler import AOASampler, GooseSampler, HHOSampler, IAOASampler, WOASampler
+The stub beside this file lists the samplers. Optuna loads only when one of them is used.
+"""
 
-__all__ = ["AOASampler", "GooseSampler", "HHOSampler", "IAOASampler", "WOASampler"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

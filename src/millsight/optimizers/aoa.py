@@ -1,13 +1,29 @@
 """The Archimedes optimization algorithm (Hashim et al. 2021)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from millsight.errors import UserError
+from millsight.optimizers.options import check_numbers
 from millsight.optimizers.swarm import BOUND, Swarm
 
-C1, C2 = 2.0, 6.0
-# The values of TF up to which accelerations and positions explore, and the cap on T.
-PRESETS = {"article": (0.5, 0.5, np.inf), "code": (0.45, 0.4, 1.0)}
+C1 = 2.0
+C2 = 6.0
+
+
+class Preset(NamedTuple):
+    """Where the phases change, in terms of the transfer operator TF, which rises from 1/e to 1."""
+
+    collide_until: float
+    explore_until: float
+    max_T: float
+
+
+PRESETS = {
+    "article": Preset(collide_until=0.5, explore_until=0.5, max_T=np.inf),
+    "code": Preset(collide_until=0.45, explore_until=0.4, max_T=1.0),
+}
 
 
 class AOA(Swarm):
@@ -27,27 +43,34 @@ class AOA(Swarm):
         c3: float = 2.0,
         c4: float = 0.5,
     ) -> None:
-        if preset not in PRESETS:
+        if not isinstance(preset, str) or preset not in PRESETS:
             raise UserError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
-        super().__init__(dimension, n_trials, n_agents, seed)
-        self.preset, self.c3, self.c4 = preset, c3, c4
-        self.den, self.vol = self.rng.random((2, *self.x.shape))
+        check_numbers(c3=c3, c4=c4)
+        super().__init__(dimension, n_trials, n_agents=n_agents, seed=seed)
+        self.preset = PRESETS[preset]
+        self.c3 = c3
+        self.c4 = c4
+        self.den = self.rng.random(self.x.shape)
+        self.vol = self.rng.random(self.x.shape)
         self.acc = self.rng.uniform(-BOUND, BOUND, self.x.shape)
         self._lead(0)
 
     def _lead(self, agent: int) -> None:
-        self.den_best, self.vol_best, self.acc_best = (part[agent].copy() for part in (self.den, self.vol, self.acc))
+        self.den_best = self.den[agent].copy()
+        self.vol_best = self.vol[agent].copy()
+        self.acc_best = self.acc[agent].copy()
 
     def _propose(self) -> np.ndarray:
-        collide_until, explore_until, cap = PRESETS[self.preset]
-        s, rng, x, g = self.progress, self.rng, self.x, self.g
+        x, g = self.x, self.g
+        s = self.progress
         TF = np.exp(s - 1)
-        self._accelerate(collide=collide_until >= TF)
-        step = rng.random(x.shape) * self.acc * self._density_factor(s)
-        if explore_until >= TF:
+        self._accelerate(collide=self.preset.collide_until >= TF)
+        step = self.rng.random(x.shape) * self.acc * self._density_factor(s)
+        if self.preset.explore_until >= TF:
             return x + C1 * step * (self._others() - x)
-        F = np.where(2 * rng.random(x.shape) - self.c4 <= 0.5, 1, -1)
-        return g + F * C2 * step * (min(cap, self.c3 * TF) * g - x)
+        F = np.where(2 * self.rng.random(x.shape) - self.c4 <= 0.5, 1, -1)
+        T = min(self.preset.max_T, self.c3 * TF)
+        return g + F * C2 * step * (T * g - x)
 
     def _accelerate(self, collide: bool) -> None:
         r = self.rng.random()

@@ -4,7 +4,8 @@ import numpy as np
 
 from millsight.optimizers.swarm import Swarm
 
-GRAVITY, HALF_SPEED_OF_SOUND = 9.81, 171.6
+GRAVITY = 9.81
+HALF_SPEED_OF_SOUND = 171.6
 
 
 class Goose(Swarm):
@@ -13,14 +14,16 @@ class Goose(Swarm):
     Mt = np.inf  # The least total time that a wanderer has drawn.
 
     def _propose(self) -> np.ndarray:
-        rng, g = self.rng, self.g
-        W = rng.integers(5, 26, (len(self.x), 1))
-        a, b = rng.random((2, *self.x.shape))
-        wanders, falls, c = self._r() < 0.5, (self._r() > 0.2) & (W >= 12), np.minimum(self._r(), 0.17)
+        W = self.rng.integers(5, 26, (len(self.x), 1))  # The stone's weight.
+        a = self.rng.random(self.x.shape)  # The time of its fall.
+        b = self.rng.random(self.x.shape)  # The time that its sound travels.
+        wanders = self._r() < 0.5
+        falls = (self._r() > 0.2) & (W >= 12)
+        c = np.minimum(self._r(), 0.17)
         Tt = (a + b).mean(axis=1, keepdims=True)
         G = HALF_SPEED_OF_SOUND * b * (Tt / 2) ** 2
         Mt = np.minimum.accumulate(np.minimum(np.where(wanders, Tt, np.inf), self.Mt))
         self.Mt = Mt[-1, 0]
-        walk = 2 * (1 - self.progress) * np.minimum(Mt, Tt) * rng.standard_normal(self.x.shape)
+        walk = 2 * (1 - self.progress) * np.minimum(Mt, Tt) * self.rng.standard_normal(self.x.shape)
         scatter = np.where(falls, G - GRAVITY * np.sqrt(W) * a, GRAVITY * W * c * a * G)
-        return g + np.where(wanders, walk, scatter)
+        return self.g + np.where(wanders, walk, scatter)

@@ -1,33 +1,30 @@
-"""The one adapter between Optuna and the swarms, and the five samplers made from it."""
+"""The one adapter between Optuna and the swarms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 from threading import RLock
-from typing import Any, ClassVar
+from typing import ClassVar
 from zlib import crc32
 
 import numpy as np
 from optuna import Study
-from optuna.distributions import BaseDistribution
+from optuna.distributions import BaseDistribution, CategoricalChoiceType
 from optuna.samplers import BaseSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from millsight.errors import UserError
-from millsight.optimizers.aoa import AOA
-from millsight.optimizers.goose import Goose
-from millsight.optimizers.hho import HHO
-from millsight.optimizers.iaoa import IAOA
+from millsight.optimizers.options import check_count
 from millsight.optimizers.space import decode, encode
 from millsight.optimizers.swarm import BOUND, Swarm
 from millsight.optimizers.waves import Ticket, Waves
-from millsight.optimizers.woa import WOA
 
 # A trial that breaks a constraint scores this many times its violation, which is above any objective's value.
 PENALTY_PER_VIOLATION = 1e150
 VIOLATION_RANGE = (1e-50, 1e50)
 STEP_ASIDE_SD = 0.02 * BOUND  # In the box's units.
 MAX_STEPS_ASIDE = 20  # A small discrete space may have no free point.
+N_SEEDS = 2**63
 
 
 class SwarmSampler(BaseSampler):
@@ -42,10 +39,13 @@ class SwarmSampler(BaseSampler):
     """
 
     algorithm: ClassVar[type[Swarm]]
+    options: Mapping[str, object] = {}  # The algorithm's own keyword arguments. A subclass sets them before `__init__`.
 
-    def __init__(self, n_trials: int = 100, seed: int | None = None, n_agents: int = 10, **options: Any) -> None:
-        self.n_trials, self.n_agents, self.options = n_trials, n_agents, options
-        self.seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+    def __init__(self, n_trials: int = 100, seed: int | None = None, n_agents: int = 10) -> None:
+        self.n_trials = n_trials
+        self.n_agents = n_agents
+        self.seed = int(np.random.default_rng().integers(N_SEEDS)) if seed is None else seed
+        check_count("seed", self.seed, least=0)
         self._lock = RLock()
         self._study_name: str | None = None  # None until the first replay, and whenever another is due.
         self._trials_met = 0
@@ -59,6 +59,7 @@ class SwarmSampler(BaseSampler):
             return max(self._waves.available, 1)
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        """Catch up with the study if that is due, and give the trial its point."""
         with self._lock:
             missed_trials = trial.number > self._trials_met
             if trial.number == 0:
@@ -79,18 +80,20 @@ class SwarmSampler(BaseSampler):
                 self._step_aside(study, trial, ticket)
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
-        # A trial's coordinates are drawn together but decoded one by one, so ranges may change from trial to trial.
+        """No space: coordinates are drawn together but decoded one by one, so ranges may change between trials."""
         return {}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
-    ) -> dict[str, Any]:
+    ) -> dict[str, CategoricalChoiceType]:
+        """The values of several parameters at the trial's point."""
         self._refuse_several_objectives(study)
         return {name: self.sample_independent(study, trial, name, space) for name, space in search_space.items()}
 
     def sample_independent(
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
-    ) -> Any:
+    ) -> CategoricalChoiceType:
+        """A parameter's value at the trial's point. One that the swarm has not met yet is drawn uniformly."""
         with self._lock:
             point = self._ticket(study, trial).point
             if param_name in self._columns:
@@ -100,21 +103,23 @@ class SwarmSampler(BaseSampler):
         return decode(rng.uniform(-BOUND, BOUND), param_distribution)
 
     def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
+        """Give the trial's result to the swarm."""
         with self._lock:
             if not self._columns.keys() >= _varying(trial):
                 self._study_name = None
             self._follow(study)
-            self._record(study, trial, state, values)
+            self._record(study, trial, state=state, values=values)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_lock"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=RLock())
 
     def _start(self, names: list[str]) -> None:
         self._columns = {name: column for column, name in enumerate(names)}
-        swarm = self.algorithm(max(len(names), 1), self.n_trials, self.n_agents, self.seed, **self.options)
+        dimension = max(len(names), 1)
+        swarm = self.algorithm(dimension, self.n_trials, n_agents=self.n_agents, seed=self.seed, **self.options)
         self._waves = Waves(swarm, self.seed)
         self._tickets: dict[int, Ticket] = {}
 
@@ -125,11 +130,12 @@ class SwarmSampler(BaseSampler):
         self._refuse_several_objectives(study)
         trials = [trial for trial in study.get_trials(deepcopy=False) if trial.state != TrialState.WAITING]
         self._start(sorted(set().union(*map(_varying, trials))))
-        self._study_name, self._trials_met = study.study_name, len(trials)
+        self._study_name = study.study_name
+        self._trials_met = len(trials)
         for trial in trials:
             self._ticket(study, trial)
             if trial.state.is_finished():
-                self._record(study, trial, trial.state, trial.values)
+                self._record(study, trial, state=trial.state, values=trial.values)
         return True
 
     def _ticket(self, study: Study, trial: FrozenTrial) -> Ticket:
@@ -159,8 +165,11 @@ class SwarmSampler(BaseSampler):
         ticket = self._ticket(study, trial)
         del self._tickets[trial.number]
         for name, value in trial.params.items():
-            column, distribution = self._columns.get(name), trial.distributions[name]
-            if column is not None and decode(ticket.point[column], distribution) != value and not distribution.single():
+            column = self._columns.get(name)
+            distribution = trial.distributions[name]
+            if column is None or distribution.single():
+                continue
+            if decode(ticket.point[column], distribution) != value:
                 ticket.point[column] = encode(value, distribution)  # Enqueued, fixed or drawn by another sampler.
         if values and state == TrialState.COMPLETE:
             self._waves.record(ticket, _loss(study, trial, values[0]))
@@ -185,42 +194,3 @@ def _loss(study: Study, trial: FrozenTrial, value: float) -> float:
 
 def _varying(trial: FrozenTrial) -> set[str]:
     return {name for name, distribution in trial.distributions.items() if not distribution.single()}
-
-
-class AOASampler(SwarmSampler):
-    """The Archimedes optimization algorithm. Options: `preset` ("article" or "code"), `c3` and `c4`."""
-
-    algorithm = AOA
-
-
-class IAOASampler(SwarmSampler):
-    """A reconstruction of the improved Archimedes algorithm.
-
-    Options: those of `AOASampler`, and the switches `good_points`, `feedback` and `rotation`.
-
-    >>> import optuna
-    >>> study = optuna.create_study(sampler=IAOASampler(n_trials=100, seed=0))
-    >>> study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 2) ** 2, n_trials=100)
-    >>> round(study.best_params["x"])
-    2
-    """
-
-    algorithm = IAOA
-
-
-class WOASampler(SwarmSampler):
-    """The whale optimization algorithm."""
-
-    algorithm = WOA
-
-
-class HHOSampler(SwarmSampler):
-    """Harris hawks optimization."""
-
-    algorithm = HHO
-
-
-class GooseSampler(SwarmSampler):
-    """The GOOSE algorithm."""
-
-    algorithm = Goose

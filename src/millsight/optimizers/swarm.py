@@ -5,10 +5,11 @@ from math import gamma, pi, sin
 
 import numpy as np
 
-from millsight.errors import UserError
+from millsight.optimizers.options import check_count
 
 # Several moves shrink only near zero or have absolute sizes, so every search runs in one box centred on zero.
 BOUND = 10.0
+LOWEST_VALUE = -1e300  # Stands for minus infinity, so that differences between values stay finite.
 LEVY_EXPONENT = 1.5
 LEVY_SCALE = (
     gamma(1 + LEVY_EXPONENT)
@@ -24,8 +25,8 @@ class Swarm(ABC):
     """
 
     def __init__(self, dimension: int, n_trials: int, n_agents: int = 10, seed: int | None = None) -> None:
-        if n_trials < 1 or n_agents < 2:
-            raise UserError(f"Give n_trials of at least 1 and n_agents of at least 2, not {n_trials} and {n_agents}.")
+        check_count("n_trials", n_trials, least=1)
+        check_count("n_agents", n_agents, least=2)
         self.n_trials = n_trials
         self.rng = np.random.default_rng(seed)
         self.x = self.rng.uniform(-BOUND, BOUND, (n_agents, dimension))
@@ -42,23 +43,27 @@ class Swarm(ABC):
 
     def tell(self, points: np.ndarray, values: np.ndarray) -> None:
         """Take the wave's results, in order. The points may differ from those asked; NaN counts as infinity."""
-        points = np.array(points, dtype=float)
-        values = np.nan_to_num(np.asarray(values, dtype=float), nan=np.inf, posinf=np.inf, neginf=-1e300)
-        leader = int(values.argmin())
-        if values[leader] < self.best:
-            self.g, self.best = points[leader].copy(), values[leader]
+        x = np.array(points, dtype=float)
+        f = np.nan_to_num(np.asarray(values, dtype=float), nan=np.inf, posinf=np.inf, neginf=LOWEST_VALUE)
+        leader = int(f.argmin())
+        if f[leader] < self.best:
+            self.g = x[leader].copy()
+            self.best = f[leader]
             self._lead(self.movers[leader])
         if self.started:
-            self._accept(points, values)
+            self._accept(x, f)
         else:
-            self.x, self.f, self.started = points, values, True
-        self.used += len(values)
+            self.x = x
+            self.f = f
+            self.started = True
+        self.used += len(f)
 
     def offer(self, point: np.ndarray, value: float) -> None:
         """Count a trial from outside the waves, and keep its point if it is the best so far."""
         self.used += 1
         if value < self.best:
-            self.g, self.best = point.copy(), value
+            self.g = point.copy()
+            self.best = value
 
     @property
     def progress(self) -> float:
@@ -70,14 +75,18 @@ class Swarm(ABC):
         """The points of the next wave, before clipping."""
 
     def _accept(self, points: np.ndarray, values: np.ndarray) -> None:
-        self.x, self.f = points, values
+        """Take a wave's results. By default every agent moves."""
+        self.x = points
+        self.f = values
 
     def _lead(self, agent: int) -> None:  # noqa: B027
         """Called when an agent has found a new best point."""
 
     def _move(self, chosen: np.ndarray, points: np.ndarray, values: np.ndarray) -> None:
+        """Move the agents behind the chosen points of a wave."""
         agents = self.movers[chosen]
-        self.x[agents], self.f[agents] = points[chosen], values[chosen]
+        self.x[agents] = points[chosen]
+        self.f[agents] = values[chosen]
 
     def _r(self) -> np.ndarray:
         """One uniform draw for each agent, as a column."""

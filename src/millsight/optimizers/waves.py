@@ -24,7 +24,8 @@ class Waves:
     """
 
     def __init__(self, swarm: Swarm, seed: int) -> None:
-        self.swarm, self.seed = swarm, seed
+        self.swarm = swarm
+        self.seed = seed
         self.number = 0
         self._open()
 
@@ -34,18 +35,23 @@ class Waves:
         return max(len(self.points) - self.issued, 0)
 
     def issue(self) -> Ticket:
+        """The wave's next point, or a spare one for a slot that is still open."""
         if self.available:
-            slot, point = self.issued, self.points[self.issued].copy()
+            slot = self.issued
+            point = self.points[slot].copy()
         else:
-            slot, point = self.missing[self.issued % len(self.missing)], self._spare()
+            slot = self.missing[self.issued % len(self.missing)]
+            point = self._spare()
         self.issued += 1
         return Ticket(self.number, slot, point)
 
     def record(self, ticket: Ticket, value: float) -> None:
+        """Take a result. The one that completes the wave opens the next."""
         if ticket.wave != self.number or ticket.slot not in self.missing:
             self.swarm.offer(ticket.point, value)
             return
-        self.points[ticket.slot], self.values[ticket.slot] = ticket.point, value
+        self.points[ticket.slot] = ticket.point
+        self.values[ticket.slot] = value
         self.missing.remove(ticket.slot)
         if not self.missing:
             self.swarm.tell(self.points, self.values)

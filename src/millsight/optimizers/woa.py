@@ -9,7 +9,8 @@ class WOA(Swarm):
     """Whales encircle the best point, chase one another or spiral inwards. Every move is taken."""
 
     def _propose(self) -> np.ndarray:
-        s, x, g = self.progress, self.x, self.g
+        x, g = self.x, self.g
+        s = self.progress
         A = 2 * (1 - s) * (2 * self._r() - 1)
         C = 2 * self._r()
         l = 1 - (2 + s) * self._r()
