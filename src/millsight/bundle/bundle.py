@@ -13,7 +13,7 @@ from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.bounds import Bounds
 from millsight.errors import UserError
 from millsight.explain.rules.rule_list import RuleList
-from millsight.forms.base import Form
+from millsight.forms import Form
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder, as_frame, level_of
 from millsight.tables.reading import conform

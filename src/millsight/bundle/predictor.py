@@ -8,7 +8,7 @@ import pandas as pd
 from millsight.dataset.bounds import Bounds
 from millsight.explain.shapley.dispatch import attribute
 from millsight.explain.shapley.game import Attribution, Game
-from millsight.forms.base import Form, Sum
+from millsight.forms import Form, Sum
 from millsight.forms.evidence import log_proba
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable

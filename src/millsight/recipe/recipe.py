@@ -20,7 +20,7 @@ from millsight.evaluation.level import current_level
 from millsight.evaluation.metrics import tuning_loss
 from millsight.evaluation.splits import Folds, Split
 from millsight.explain.shapley.dispatch import affordable
-from millsight.forms.base import Form, Sum
+from millsight.forms import Form, Sum
 from millsight.forms.evidence import fit_with_groups, form_of, held_out
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder, Preparation, as_frame

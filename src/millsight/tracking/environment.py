@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from millsight.forms.base import Network
+from millsight.forms import Network
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable
 
