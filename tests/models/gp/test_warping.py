@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from millsight.forms.warp import learn_warp
+from millsight.models.gp.warping import learn_warp
 
 X = np.random.default_rng(0).lognormal(size=(200, 2))
 
