@@ -3,7 +3,11 @@
 import math
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+
+# Numbers between these two are written without an exponent.
+SMALLEST_PLAIN = 1e-5
+LARGEST_PLAIN = 1e12
+ONE_PERCENT = 0.01
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -12,9 +16,11 @@ def number(value: float, digits: int = 3) -> str:
     >>> [number(value) for value in (0.0123456, 12345.6, 2.5, 0.0, 3e-9)]
     ['0.0123', '12,346', '2.50', '0', '3e-09']
     """
-    if not 1e-5 <= abs(value) < 1e12:
-        return f"{value + 0.0:.{digits}g}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    if not SMALLEST_PLAIN <= abs(value) < LARGEST_PLAIN:
+        return f"{value:z.{digits}g}"
+    exponent = math.floor(math.log10(abs(value)))
+    decimals = max(0, digits - 1 - exponent)
+    return f"{value:,.{decimals}f}"
 
 
 def percent(share: float) -> str:
@@ -23,10 +29,14 @@ def percent(share: float) -> str:
     >>> [percent(share) for share in (0, 0.002, 0.5, 0.999, 1)]
     ['0%', 'under 1%', '50%', 'over 99%', '100%']
     """
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    if 0 < share < ONE_PERCENT:
+        return "under 1%"
+    if 1 - ONE_PERCENT < share < 1:
+        return "over 99%"
+    return f"{share:.0%}"
 
 
-def cell(value: Any) -> str:
+def cell(value: object) -> str:
     """A value from the user's table."""
     import numpy as np  # Imported here, so that a command's --help need not load them.
     import pandas as pd
@@ -43,7 +53,9 @@ def series(items: Iterable[str], most: int = 5) -> str:
     ('a, b and c', 'a, b and 2 more')
     """
     shown = list(items)
-    *others, last = shown if len(shown) <= most else [*shown[:most], f"{len(shown) - most} more"]
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most} more"]
+    *others, last = shown
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -53,8 +65,11 @@ def listing(items: Iterable[object], most: int = 6) -> str:
     >>> listing(["a", 2, 3], most=2)
     "'a', 2 and 1 more"
     """
-    shown = [repr(str(item)) if isinstance(item, str) else str(item) for item in items]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+    texts = [repr(str(item)) if isinstance(item, str) else str(item) for item in items]
+    shown = ", ".join(texts[:most])
+    if len(texts) <= most:
+        return shown
+    return f"{shown} and {len(texts) - most:,} more"
 
 
 def did_you_mean(typed: str, known: Iterable[str], otherwise: str = "") -> str:
