@@ -5,13 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from millsight.analysis.analysis import analyse
-from millsight.analysis.plan import Plan
+from millsight.analysis.analysis import analyse_table
 from millsight.dataset.dataset import Roles
-from millsight.dataset.roles import examine
-from millsight.evaluation.splits import Folds
-from millsight.recipe.recipe import Recipe
-from millsight.tables.reading import source_from_frame
 
 ERRORS = ("normal", "heavy", "skewed", "growing", "by product")
 PRODUCTS = ("A", "B", "C", "D")
@@ -19,10 +14,7 @@ PRODUCTS = ("A", "B", "C", "D")
 
 def trained(table, model, target="y", **roles):
     """The whole analysis, as `train` makes it, with no store."""
-    source = source_from_frame(table)
-    data = examine(source.table, Roles(target, **roles))
-    folds = Folds("kfold" if data.times is None else "forward")
-    return analyse(source, None, data, Recipe(model, cv=folds, bounds_rule=data.bounds_rule), Plan(folds))
+    return analyse_table(table, Roles(target, **roles), model)
 
 
 def inputs(rows, rng):
@@ -67,8 +59,10 @@ def merely_sorted(rows, seed):
         X[:, 0] = X[:, 0].round()
     line = rng.integers(5, size=len(X))
     effect = rng.normal(0, 2, 5)[line] + 0.3 * line * X[:, 0]
-    table = framed(X, law(X) + (kind in (4, 5)) * effect + rng.normal(0, rng.choice([0.05, 0.7]), len(X)))
-    if kind in (4, 5):
+    has_products = kind in (4, 5)
+    mean = law(X) + effect if has_products else law(X)
+    table = framed(X, mean + rng.normal(0, rng.choice([0.05, 0.7]), len(X)))
+    if has_products:
         table.insert(0, "product", np.array(list("ABCDE"))[line])
     keys = [["y"], ["x1"], ["x2"], ["x1", "x2"], ["product"], ["product", "x1"], []][kind]
     return table.sort_values(keys, ascending=seed % 3 > 0, ignore_index=True)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from millsight.advise.controls import control, named
+from millsight.advise.controls import make_control
 from millsight.errors import UserError
 
 REAL = {"low": 0.0, "high": 10.0, "whole": False}
@@ -10,7 +10,7 @@ KINDS = {"levels": ("", "a,b", "c", "d")}
 
 
 @pytest.mark.parametrize(
-    ("said", "seen", "allowed"),
+    ("spec", "training_range", "allowed"),
     [
         ("0.25:1.5:0.5", REAL, [0.25, 0.75, 1.25]),
         ("-0.3:0.05:0.1", REAL, [-0.3, -0.2, -0.1, 0]),
@@ -22,23 +22,18 @@ KINDS = {"levels": ("", "a,b", "c", "d")}
         ((3.14159, 3.14159), REAL, [3.14159]),
     ],
 )
-def test_only_allowed_settings_come_out(said, seen, allowed):
-    assert np.unique(control("x", said, seen).snap(np.linspace(-20, 20, 4001))).tolist() == allowed
+def test_only_allowed_settings_come_out(spec, training_range, allowed):
+    assert np.unique(make_control("x", spec, training_range).snap(np.linspace(-20, 20, 4001))).tolist() == allowed
 
 
 def test_categories_are_listed_by_name_and_never_set_blank():
-    assert control("x", None, KINDS).levels == ("a,b", "c", "d")
-    assert control("x", "a,b", KINDS).levels == ("a,b",)
-    assert control("x", "D, c", KINDS).levels == ("d", "c")
-
-
-def test_names_may_hold_any_sign():
-    columns = ["a=b: [c], d", "a"]
-    assert named(["a=b: [c], d=-2:-1", "A"], columns) == {"a=b: [c], d": "-2:-1", "a": None}
+    assert make_control("x", None, KINDS).levels == ("a,b", "c", "d")
+    assert make_control("x", "a,b", KINDS).levels == ("a,b",)
+    assert make_control("x", "D, c", KINDS).levels == ("d", "c")
 
 
 @pytest.mark.parametrize(
-    ("said", "seen", "message"),
+    ("spec", "training_range", "message"),
     [
         ("5:2", REAL, "empty"),
         ("11:", REAL, "empty"),
@@ -51,6 +46,6 @@ def test_names_may_hold_any_sign():
         ("1:2", KINDS, "is a category"),
     ],
 )
-def test_mistakes_are_named(said, seen, message):
+def test_mistakes_are_named(spec, training_range, message):
     with pytest.raises(UserError, match=message):
-        control("x", said, seen)
+        make_control("x", spec, training_range)

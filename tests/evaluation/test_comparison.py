@@ -5,12 +5,12 @@ from scipy import stats
 
 from millsight.evaluation.comparison import Entry, compare
 
-RNG = np.random.default_rng(0)
-SHARED_ERROR = RNG.normal(size=100)
+SHARED_ERROR = np.random.default_rng(0).normal(size=100)
 
 
-def run(label, spread, seed=0, arena="mill"):
-    loss = (SHARED_ERROR + spread * RNG.normal(size=100)) ** 2
+def run(label, spread, seed=0, data="mill"):
+    rng = np.random.default_rng([seed, *label.encode()])
+    loss = (SHARED_ERROR + spread * rng.normal(size=100)) ** 2
     table = pd.DataFrame({"row": np.arange(100), "group": np.arange(100), "loss": loss})
     metrics = {
         "cv_rmse": loss.mean() ** 0.5,
@@ -20,7 +20,15 @@ def run(label, spread, seed=0, arena="mill"):
         "fold_overlap": 2.25,
     }
     params = {"model": label, "selector": "none", "optimizer": "none", "seed": str(seed), "target": "y"}
-    return Entry(f"{label}{seed}", label, label, arena, params, metrics, lambda name: table)
+    return Entry(
+        run_id=f"{label}{seed}",
+        label=label,
+        contender=label,
+        arena=data,
+        params=params,
+        metrics=metrics,
+        table=lambda name: table,
+    )
 
 
 def test_close_runs_tie_and_poor_ones_do_not():
@@ -39,4 +47,4 @@ def test_errors_are_averaged_over_seeds_before_testing():
 
 
 def test_other_data_are_ranked_apart():
-    assert [list(one.entries) for one in compare([run("a", 1), run("b", 1, arena="other")])] == [["a"], ["b"]]
+    assert [list(one.entries) for one in compare([run("a", 1), run("b", 1, data="other")])] == [["a"], ["b"]]

@@ -12,7 +12,7 @@ def test_groups_stay_whole_and_time_runs_forward(kind, classes, seed):
     rng = np.random.default_rng(seed)
     groups = rng.integers(0, 40, 200)
     times, y = groups + rng.integers(0, 6, 200).astype(float), rng.integers(0, 2, 200)
-    splits = Folds(kind, 5, seed).split(y, classes, groups, times)
+    splits = Folds(kind, 5, seed).split(y, classes=classes, groups=groups, times=times)
     tested = np.concatenate([test for _, test in splits])
     assert len(splits) == (1 if kind == "holdout" else 5)
     assert len(set(tested)) == len(tested) and (kind != "kfold" or len(tested) == 200)
@@ -24,17 +24,18 @@ def test_groups_stay_whole_and_time_runs_forward(kind, classes, seed):
 
 def test_folds_are_stratified_and_seeded():
     y = np.arange(100) < 10
-    first, again, other = (Folds(seed=seed).split(y, True, None, None) for seed in (0, 0, 1))
+    first, again, other = (Folds(seed=seed).split(y, classes=True, groups=None, times=None) for seed in (0, 0, 1))
     assert [y[test].sum() for _, test in first] == [2] * 5
     assert first[0][1].tolist() == again[0][1].tolist() != other[0][1].tolist()
 
 
 def test_holdout_is_seven_to_one_to_two():
-    [(rest, test)] = Folds("holdout", 5).split(np.zeros(110), False, None, None)
-    [(train, tune)] = Folds("holdout", 8).split(np.zeros(len(rest)), False, None, None)
+    [(rest, test)] = Folds("holdout", 5).split(np.zeros(110), classes=False, groups=None, times=None)
+    [(train, tune)] = Folds("holdout", 8).split(np.zeros(len(rest)), classes=False, groups=None, times=None)
     assert (len(train), len(tune), len(test)) == (77, 11, 22)
 
 
 def test_one_group_cannot_be_split():
-    with pytest.raises(UserError, match="too few"):
-        Folds().split(np.arange(20.0), False, np.zeros(20), None)
+    with pytest.raises(UserError, match="too few") as caught:
+        Folds().split(np.arange(20.0), classes=False, groups=np.zeros(20), times=None)
+    assert [remedy.setting for remedy in caught.value.remedies] == ["data.group", "data.time"]

@@ -92,13 +92,21 @@ def sweep():
 
     def entries(analysis, count):
         tables, target = {k: v.to_csv(index=False) for k, v in analysis.tables.items()}, analysis.data.target
-        primary = f"cv_{analysis.assessment.primary}"
+        primary = f"cv_{analysis.data.task.primary_metric}"
         for k in range(count):
             params = {"model": f"model{k // 2}", "selector": ("first", "second")[k % 2], "optimizer": "none"}
             label, worse = f"<u>{params['model']}</u> {params['selector']}", 1 + k / 10
             metrics = analysis.metrics | {primary: worse * analysis.metrics[primary]}
             params |= {"seed": "0", "target": target, "data": "mill.csv", "validation": "kfold"}
-            yield Entry(str(k), label, label, target, params, metrics, partial(table, tables, worse))
+            yield Entry(
+                run_id=str(k),
+                label=label,
+                contender=label,
+                arena=target,
+                params=params,
+                metrics=metrics,
+                table=partial(table, tables, worse),
+            )
 
     return lambda analysis, count: list(entries(analysis, count))
 

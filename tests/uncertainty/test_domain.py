@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from millsight.portable import pack, unpack
 from millsight.preparation.encoder import Preparation
-from millsight.uncertainty.domain import learn_domain
+from millsight.uncertainty.domain_learning import learn_domain
 
 
 def rows(count, width, seed, noise=0.25):
@@ -21,7 +22,7 @@ def checker(table):
     def check(new):
         codes = encoder.codes(new)
         strange = domain.novelty(codes, encoder.expand(codes)) > 1
-        return strange.mean(), set(domain.explain_novelty(encoder, codes[strange], encoder.expand(codes[strange])))
+        return strange.mean(), set(domain.explain_novelty(encoder, codes[strange]))
 
     return check
 
@@ -44,6 +45,20 @@ def test_the_quick_test_clears_no_row_that_is_flagged_alone(width):
     alone = [domain.novelty(row[None], encoder.expand(row[None]))[0] for row in codes]
     np.testing.assert_allclose(domain.novelty(codes, encoder.expand(codes)), alone, rtol=1e-4)
     assert 0.05 < np.mean(np.array(alone) > 1) < 0.6
+
+
+def test_a_domain_is_saved_under_the_formats_own_keys():
+    table = rows(100, 4, 0)
+    encoder = Preparation().learn(table)
+    domain = learn_domain(encoder, encoder.codes(table))
+    arrays = {}
+    document = pack(domain, arrays)
+    keys = "low high reach centre spread bulk ties pairs reference limits never_blank mixtures"
+    assert " ".join(document["fields"]) == keys
+    new = rows(60, 4, 1, noise=2)
+    novelty = domain.novelty(encoder.codes(new), encoder(new))
+    assert 0 < np.mean(novelty > 1) < 1
+    np.testing.assert_array_equal(unpack(document, arrays).novelty(encoder.codes(new), encoder(new)), novelty)
 
 
 def test_the_inputs_at_fault_are_named():

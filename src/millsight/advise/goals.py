@@ -1,94 +1,211 @@
 """What a model expects of candidate settings, on one scale for quantities and for risks, and the limits to meet."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
-from millsight.advise.controls import number
+from millsight.advise.controls import MAX_LISTED_LEVELS
+from millsight.advise.parsing import parse_number
 from millsight.bundle.bundle import Bundle
+from millsight.dataset.task import Classification, Label
 from millsight.errors import UserError
+from millsight.findings import Remedy
 from millsight.names import fitting
 from millsight.preparation.encoder import level_of
+from millsight.uncertainty.intervals import check_level
 from millsight.wording import listing
 
-ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."
+ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
+MAX_CLEARANCE_ERRORS = 1e6  # Keeps a miss finite where no limit applies.
+MIN_ERROR = 1e-100
+# Probabilities stay this far from 0 and 1, so that their log-odds are finite. A prediction can still pass any limit.
+PREDICTION_MARGIN = 1e-12
+LIMIT_MARGIN = 1e-9
 
 
 class Outlook(NamedTuple):
+    """What a model expects of each of some rows."""
+
     value: np.ndarray  # A quantity, or the log-odds of failing.
     lower: np.ndarray  # The ends of its interval.
     upper: np.ndarray
     novelty: np.ndarray  # Above 1 is out of range.
 
 
-@dataclass(frozen=True)
-class Goal:
+@dataclass(frozen=True, kw_only=True)
+class Goal(ABC):
     """A model and the limits on its `Outlook.value`."""
 
     bundle: Bundle
     low: float = -np.inf
     high: float = np.inf
-    level: float | None = None
-    wanted: int = 0  # For classes, the position of the one that passes.
+    level: float | None = None  # Of the intervals. None is training's.
 
+    overshoots: ClassVar[np.ndarray]  # The multiples of a just sufficient change among which a safer one is sought.
+
+    @property
+    @abstractmethod
+    def error(self) -> float:
+        """The model's usual error on new rows."""
+
+    @abstractmethod
     def outlook(self, codes: np.ndarray) -> Outlook:
-        bundle = self.bundle
-        matrix = bundle.encoder_.expand(codes)
-        columns, novelty = bundle.columns(codes, matrix, self.level), bundle.domain.novelty(codes, matrix)
-        if not bundle.classes:
-            return Outlook(columns["prediction"], columns["lower"], columns["upper"], novelty)
-        passing = columns[f"probability_{bundle.classes[self.wanted]}"]
-        risk = -logit(passing.clip(1e-12, 1 - 1e-12))
-        return Outlook(risk, risk - self.error, risk + self.error, novelty)
+        """For rows as the encoder's codes."""
+
+    @abstractmethod
+    def is_at_risk(self, outlook: Outlook) -> np.ndarray:
+        """Which rows need a correction."""
+
+    @abstractmethod
+    def shown(self, value: float) -> str:
+        """One of `Outlook.value`, as a user reads it."""
+
+    @property
+    def has_limits(self) -> bool:
+        """Whether there is a limit on either side."""
+        return self.low > -np.inf or self.high < np.inf
+
+    def raw_outlook(self, raw: pd.DataFrame) -> Outlook:
+        """For rows that are read, but not yet assembled."""
+        return self.outlook(self.bundle.encoder_.codes(self.bundle.assemble(raw)))
+
+    def predictions(self, raw: pd.DataFrame) -> pd.DataFrame:
+        """The model's own columns, for rows that are read, but not yet assembled."""
+        return self.bundle.evaluate(self.bundle.assemble(raw), level=self.level)
 
     def miss(self, value: np.ndarray) -> np.ndarray:
         """How far values are outside the limits. Inside, it is the distance to the nearer limit, negated."""
         return np.maximum(self.low - value, value - self.high)
 
     def interval_miss(self, outlook: Outlook) -> np.ndarray:
-        """As `miss`, for the whole interval. An end that lies on the target's own bound has nothing left to miss."""
+        """As `miss`, for the whole interval. A limit at or beyond the target's own bound cannot be missed."""
         bounds = self.bundle.bounds
         low = -np.inf if bounds.low is not None and self.low <= bounds.low else self.low
         high = np.inf if bounds.high is not None and self.high >= bounds.high else self.high
-        return np.maximum(np.maximum(low - outlook.lower, outlook.upper - high), -1e6 * self.error)
+        miss = np.maximum(low - outlook.lower, outlook.upper - high)
+        return np.maximum(miss, -MAX_CLEARANCE_ERRORS * self.error)
+
+    def _predict(self, codes: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The model's columns, and the rows' novelty."""
+        matrix = self.bundle.encoder_.expand(codes)
+        return self.bundle.columns(codes, matrix, self.level), self.bundle.domain.novelty(codes, matrix)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuantityGoal(Goal):
+    """Limits on a quantity."""
+
+    overshoots: ClassVar[np.ndarray] = np.linspace(1, 1.08, 5)
 
     @property
     def error(self) -> float:
-        """The model's usual error on new rows."""
-        return np.log(ODDS_MARGIN) if self.bundle.classes else max(self.bundle.metrics["cv_rmse"], 1e-100)
+        """The held-out RMSE."""
+        return max(self.bundle.metrics["cv_rmse"], MIN_ERROR)
+
+    def outlook(self, codes: np.ndarray) -> Outlook:
+        """The predictions and their intervals."""
+        columns, novelty = self._predict(codes)
+        return Outlook(value=columns["prediction"], lower=columns["lower"], upper=columns["upper"], novelty=novelty)
+
+    def is_at_risk(self, outlook: Outlook) -> np.ndarray:
+        """The rows whose interval passes a limit."""
+        return self.interval_miss(outlook) > 0
 
     def shown(self, value: float) -> str:
-        return f"a risk of {expit(value):.3g}" if self.bundle.classes else f"{value:.5g}"
+        """The quantity."""
+        return f"{value:.5g}"
 
 
-def goal_of(bundle: Bundle, low: Any = None, high: Any = None, level: float | None = None, label: Any = None) -> Goal:
+@dataclass(frozen=True, kw_only=True)
+class ClassGoal(Goal):
+    """An upper limit on the log-odds of being in any class but the `wanted` one."""
+
+    wanted: Label
+
+    # A classifier blurs a sharp edge, so it may pay to go well beyond it.
+    overshoots: ClassVar[np.ndarray] = np.geomspace(1, 3, 16)
+
+    @property
+    def error(self) -> float:
+        """The margin on the log-odds."""
+        return np.log(ODDS_MARGIN)
+
+    def outlook(self, codes: np.ndarray) -> Outlook:
+        """The log-odds of failing, with the margin either way."""
+        columns, novelty = self._predict(codes)
+        passing = columns[f"probability_{self.wanted}"].clip(PREDICTION_MARGIN, 1 - PREDICTION_MARGIN)
+        log_odds = -logit(passing)
+        return Outlook(value=log_odds, lower=log_odds - self.error, upper=log_odds + self.error, novelty=novelty)
+
+    def is_at_risk(self, outlook: Outlook) -> np.ndarray:
+        """The rows whose risk reaches the limit."""
+        return self.miss(outlook.value) >= 0
+
+    def shown(self, value: float) -> str:
+        """The probability of failing."""
+        return f"a risk of {expit(value):.3g}"
+
+
+def goal_of(
+    bundle: Bundle,
+    low: float | str | None = None,
+    high: float | str | None = None,
+    level: float | None = None,
+    label: Label | None = None,
+) -> Goal:
     """For classes, `high` is the highest risk accepted, and `label` the class that passes."""
     name = repr(bundle.target)
-    if level is not None and not 0 < level < 1:
-        raise UserError(f"The level of an interval is between 0 and 1, such as 0.9, not {level}.")
-    least = -np.inf if low is None else number(low, f"The lower limit of {name}")
-    most = np.inf if high is None else number(high, f"The upper limit of {name}")
+    check_level(level)
+    least = -np.inf if low is None else parse_number(low, f"The lower limit of {name}")
+    most = np.inf if high is None else parse_number(high, f"The upper limit of {name}")
     if least >= most:
         raise UserError(
             f"The limits of {name} are crossed: the minimum, {least:g}, must be below the maximum, {most:g}."
         )
-    if bundle.calibration is None:
-        if label is not None:
-            raise UserError(f"{name} is a quantity, which has no class {label!r}. Give limits instead.")
-        return Goal(bundle, least, most, level)
-    labels = [level_of(known) for known in bundle.classes]
-    fits = [] if label is None else fitting(level_of(label), labels)
-    if len(fits) != 1 and (label is not None or len(labels) > 2):
-        raise UserError(f"Name the class of {name} that is wanted, with --class: one of {listing(labels, 12)}.")
-    if low is not None or not (high is None or 0 < most < 1):
+    if isinstance(bundle.task, Classification):
+        return _class_goal(bundle, bundle.task, limits=(least, most), label=label)
+    if label is not None:
+        raise UserError(f"{name} is a quantity, which has no class {label!r}. Give limits instead.")
+    return QuantityGoal(bundle=bundle, low=least, high=most, level=level)
+
+
+def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, float], label: Label | None) -> ClassGoal:
+    assert bundle.calibration is not None
+    wanted = _wanted_class(bundle.target, task, label)
+    least, most = limits
+    has_maximum = most < np.inf
+    if least > -np.inf or (has_maximum and not 0 < most < 1):
         raise UserError(
-            f"{name} has classes, so its only limit is a maximum: the highest probability of failing that you accept, "
-            "between 0 and 1. Without one, the model's own threshold applies."
+            f"{bundle.target!r} has classes, so its only limit is a maximum: the highest probability of failing that "
+            "you accept, between 0 and 1. Without one, the model's own threshold applies."
         )
-    wanted = labels.index(fits[0]) if fits else 0
-    threshold = bundle.calibration.threshold if len(labels) == 2 else 0.5
-    risk = most if high is not None else 1 - threshold if wanted else threshold
-    return Goal(bundle, high=float(logit(np.clip(risk, 1e-9, 1 - 1e-9))), wanted=wanted)
+
+    if has_maximum:
+        risk = most
+    elif not task.is_binary:
+        risk = 0.5
+    elif wanted == 0:
+        risk = bundle.calibration.threshold
+    else:  # The threshold is on the second class, which here is the one that passes.
+        risk = 1 - bundle.calibration.threshold
+    log_odds = logit(np.clip(risk, LIMIT_MARGIN, 1 - LIMIT_MARGIN))
+    return ClassGoal(bundle=bundle, high=float(log_odds), wanted=task.labels[wanted])
+
+
+def _wanted_class(target: str, task: Classification, label: Label | None) -> int:
+    """Its position. Of two classes, the default is the one that is not the defect."""
+    if label is None and task.is_binary:
+        return 0
+    texts = [level_of(known) for known in task.labels]
+    matches = [] if label is None else fitting(level_of(label), texts)
+    if len(matches) != 1:
+        raise UserError(
+            f"Name the class of {target!r} that is wanted: one of {listing(texts, most=MAX_LISTED_LEVELS)}.",
+            [Remedy("To name it", "--class", placeholder="LABEL")],
+        )
+    return texts.index(matches[0])

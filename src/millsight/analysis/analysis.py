@@ -1,45 +1,86 @@
 """Everything that a run computes, before any of it is recorded: split, fit, score, calibrate, explain."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
-from millsight.analysis.assessment import Assessment, assess
-from millsight.analysis.held_out_rules import held_out_rules
+from millsight.analysis.assessment import assess
+from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
+from millsight.analysis.scores import Assessment, ClassAssessment
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
-from millsight.bundle.bundle import Bundle, ranges_of
+from millsight.bundle.bundle import Bundle
 from millsight.bundle.predictor import Predictor
+from millsight.bundle.ranges import ranges_of
 from millsight.bundle.training_rows import TrainingRows, fingerprints
-from millsight.dataset.dataset import Dataset
+from millsight.dataset.dataset import Dataset, Roles
+from millsight.dataset.roles import examine
+from millsight.evaluation.splits import Folds
 from millsight.explain.rules.rule_list import RuleList
 from millsight.explain.rules.scores import RuleReport
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import Validation
-from millsight.tables.reading import Source
-from millsight.uncertainty.domain import learn_domain
+from millsight.tables.reading import Source, source_from_frame
+from millsight.uncertainty.domain_learning import learn_domain
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis:
+    """Everything that training found out.
+
+    Parameters
+    ----------
+    data : Dataset
+        The rows and columns that were used, with the `findings` about them.
+    validation : Validation
+        The outer splits, each fold's fitted recipe, and the `final` one.
+    assessment : QuantityAssessment or ClassAssessment
+        The held-out `predictions` and their scores.
+    insight : Insight
+        The final model's Shapley `values`, with its inputs' `importance`, `interactions` and `bends`.
+    stability : DataFrame or None
+        How often the folds selected each input. None after holdout validation.
+    rules : dict of str to RuleReport
+        How each method's rules did on unseen rows.
+    metrics : dict of str to float
+        The scores, and the sizes and timings of the work.
+    bundle : Bundle
+        The trained model.
+
+    Attributes
+    ----------
+    tables : dict of str to DataFrame
+        The tables that a run records, by name.
+
+    Examples
+    --------
+    >>> from millsight.data import nozzle
+    >>> from millsight.models import LinearRegressor
+    >>> analysis = analyse_table(nozzle.simulate(40), "flow", LinearRegressor())
+    >>> len(analysis.tables["predictions"])
+    40
+    """
+
     data: Dataset
     validation: Validation
     assessment: Assessment
     insight: Insight
-    stability: pd.DataFrame | None  # None after holdout validation.
-    rules: dict[str, RuleReport]  # By method.
+    stability: pd.DataFrame | None
+    rules: dict[str, RuleReport]
     metrics: dict[str, float]
     bundle: Bundle
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The run's tables by name, less the empty ones."""
-        insight, selection = self.insight, self.validation.final.selection_
-        bends = [{"input": name, **(vars(bend) if bend else {})} for name, bend in insight.bends.items()]
+        insight = self.insight
+        selection = self.validation.final.selection_
+        bends = [{"input": name, **(asdict(bend) if bend else {})} for name, bend in insight.bends.items()]
         tables = {
             "predictions": self.assessment.predictions.sort_values("row"),
             "trials": self.validation.tuned.trials_,
@@ -55,30 +96,27 @@ class Analysis:
             "findings": pd.DataFrame([finding.as_record() for finding in self.data.findings]),
         }
         for method, report in self.rules.items():
-            tables |= {f"rules_{method}": report.table, f"rules_{method}_by_product": report.by_product}
+            tables[f"rules_{method}"] = report.table
+            tables[f"rules_{method}_by_product"] = report.by_product
         return {name: table for name, table in tables.items() if table is not None and len(table)}
 
 
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
-    start = time.perf_counter()
+    """Validate the recipe on the data, explain it, and bundle it with how the source was read and assembled."""
+    started = time.perf_counter()
     validation = plan.validate(recipe, data)
-    assessment = assess(data, validation, plan.level, plan.costs)
-    metrics = assessment.metrics | _costs(data, validation)
+    assessment = assess(data, validation, level=plan.level, costs=plan.costs)
+    metrics = assessment.metrics | _work_metrics(data, validation)
     if plan.shuffled:
-        loose = plan.validate_shuffled(validation.tuned, data)
-        shuffled = assess(data, loose, level=None)
-        claimed = shuffled.metrics
-        losses = shuffled.predictions.set_index("row").loss
-        assessment.predictions["shuffled_loss"] = assessment.predictions.row.map(losses)
-        metrics |= {f"shuffled_{name}": claimed[f"cv_{name}"] for name in ("r2", "roc_auc") if f"cv_{name}" in claimed}
+        shuffled = assess(data, plan.validate_shuffled(validation.tuned, data), level=None)
+        assessment = _with_shuffled_losses(assessment, shuffled)
+        metric = data.task.unitless_metric
+        metrics[f"shuffled_{metric}"] = shuffled.metrics[f"cv_{metric}"]
     validated = time.perf_counter()
-    insight = explain(data, validation, assessment, plan.workers)
-    seed = plan.folds.seed or 0
-    rules = {method: held_out_rules(data, validation, assessment, method, seed, plan.workers) for method in plan.rules}
-    for method, (_, report) in rules.items():
-        prefix = "rules" if method == plan.rules[0] else f"rules_{method}"
-        metrics |= {f"{prefix}_{name}": value for name, value in report.metrics.items() if np.isfinite(value)}
-    saved_rules = rules[plan.rules[0]][0] if rules else None
+
+    insight = explain(data, validation, assessment, workers=plan.workers)
+    rules = _rules_by_method(data, validation, assessment, plan=plan)
+    metrics |= _rule_metrics(rules)
     bundle = _bundle(
         source,
         assembly,
@@ -86,16 +124,35 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         predictor=validation.final.predictor_,
         assessment=assessment,
         insight=insight,
-        rules=saved_rules,
+        rules=rules[plan.rules[0]].rules if rules else None,
     )
-    steadiness = stability(data, validation) if len(validation.folds) > 1 else None
-    metrics |= {"seconds_validate": validated - start, "seconds_explain": time.perf_counter() - validated}
-    reports = {method: report for method, (_, report) in rules.items()}
-    return Analysis(data, validation, assessment, insight, steadiness, reports, metrics, bundle)
+    selection_stability = stability(data, validation) if len(validation.folds) > 1 else None
+    metrics["seconds_validate"] = validated - started
+    metrics["seconds_explain"] = time.perf_counter() - validated
+    return Analysis(
+        data=data,
+        validation=validation,
+        assessment=assessment,
+        insight=insight,
+        stability=selection_stability,
+        rules={method: found.report for method, found in rules.items()},
+        metrics=metrics,
+        bundle=bundle,
+    )
 
 
-def _costs(data: Dataset, validation: Validation) -> dict[str, float]:
-    final, tuned = validation.final, validation.tuned
+def analyse_table(table: pd.DataFrame, roles: str | Roles, model: BaseEstimator) -> Analysis:
+    """Analyse a table with one model as it is given, and no store. `roles` may be just the target's name."""
+    source = source_from_frame(table)
+    data = examine(source.table, Roles(roles) if isinstance(roles, str) else roles)
+    folds = Folds("kfold" if data.times is None else "forward")
+    recipe = Recipe(model, cv=folds, bounds_rule=data.bounds_rule)
+    return analyse(source, assembly=None, data=data, recipe=recipe, plan=Plan(folds=folds))
+
+
+def _work_metrics(data: Dataset, validation: Validation) -> dict[str, float]:
+    final = validation.final
+    tuned = validation.tuned
     metrics = {
         "rows": len(data.y),
         "inputs_offered": data.X.shape[1],
@@ -105,7 +162,38 @@ def _costs(data: Dataset, validation: Validation) -> dict[str, float]:
         "seconds_fit": final.seconds_["fit"],
         "seconds_fitting": sum(sum(fit.seconds_.values()) for fit in (final, *validation.folds)),
     }
-    return metrics | ({"tuning_best": float(tuned.trials_.loss.min())} if len(tuned.trials_) else {})
+    if len(tuned.trials_):
+        metrics["tuning_best"] = float(tuned.trials_.loss.min())
+    return metrics
+
+
+def _with_shuffled_losses(assessment: Assessment, shuffled: Assessment) -> Assessment:
+    loss_of_row = shuffled.predictions.set_index("row").loss
+    predictions = assessment.predictions.assign(shuffled_loss=assessment.predictions.row.map(loss_of_row))
+    return replace(assessment, predictions=predictions)
+
+
+def _rules_by_method(
+    data: Dataset, validation: Validation, assessment: Assessment, *, plan: Plan
+) -> dict[str, HeldOutRules]:
+    if not isinstance(assessment, ClassAssessment):
+        return {}
+    seed = plan.folds.seed or 0
+    return {
+        method: held_out_rules(data, validation, assessment, method=method, seed=seed, workers=plan.workers)
+        for method in plan.rules
+    }
+
+
+def _rule_metrics(rules: dict[str, HeldOutRules]) -> dict[str, float]:
+    """The first method's are not named after it, since its rules are the ones that are saved."""
+    metrics = {}
+    for position, (method, found) in enumerate(rules.items()):
+        prefix = "rules" if position == 0 else f"rules_{method}"
+        for name, value in found.report.metrics.items():
+            if np.isfinite(value):
+                metrics[f"{prefix}_{name}"] = value
+    return metrics
 
 
 def _bundle(
@@ -120,22 +208,22 @@ def _bundle(
 ) -> Bundle:
     encoder = predictor.encoder
     inputs = list(encoder.columns)
-    needed = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
+    raw_columns = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
     codes = encoder.codes(data.X)
     return Bundle(
         target=data.target,
-        formats={name: source.formats[name] for name in needed},
+        formats={name: source.formats[name] for name in raw_columns},
         target_format=source.formats.get(data.target, {}),
         assembly=assembly,
         predictor=predictor,
-        domain=learn_domain(encoder, codes, data.groups, insight.importance[inputs].to_numpy()),
+        domain=learn_domain(encoder, codes, groups=data.groups, importance=insight.importance[inputs].to_numpy()),
         intervals=assessment.intervals,
         calibration=assessment.calibration,
         classes=data.task.labels,
         rules=rules,
-        ranges=ranges_of(source.table[needed]),
+        ranges=ranges_of(source.table[raw_columns]),
         metrics=assessment.metrics,
         trained_on=np.unique(fingerprints(codes, data.y)),
-        training_rows=TrainingRows.of(codes, data.y, pd.DataFrame(data.labels), source.formats),
+        training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
     )

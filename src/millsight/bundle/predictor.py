@@ -1,6 +1,7 @@
 """A fitted recipe as plain arrays. Fresh and loaded models both predict and explain through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,22 +16,32 @@ from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder
 from millsight.wording import cell
 
-COALITIONS = 256
-REASONS = 3
+COALITIONS = 256  # Sampled for each row, where no exact method applies.
+REASONS_PER_ROW = 3
 
 
-@dataclass(frozen=True, eq=False)
+class Breakdown(NamedTuple):
+    """How the model arrives at one row's score. Both series are indexed by input."""
+
+    values: pd.Series  # The Shapley values.
+    cells: pd.Series
+    base: float  # The score from which the values start.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Predictor(Portable, tag="predictor"):
+    """The preparation of the inputs, and the model's function of them."""
+
     encoder: Encoder
     form: Form
     output_scale: str
     background: np.ndarray  # Codes of the training rows that stand in for an absent input.
     classes: int  # Zero for a quantity.
     seen: np.ndarray  # The classes that the training rows held.
-    bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
+    bounds: Bounds = field(default_factory=Bounds)
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
-        """Predicted quantities, or the evidence for each class."""
+        """Predicted quantities, or each class's log-probability before calibration."""
         scores = self.form(matrix)
         if self.classes:
             return log_proba(scores, self.output_scale, self.seen, self.classes)
@@ -38,38 +49,43 @@ class Predictor(Portable, tag="predictor"):
 
     def exact_form(self) -> Form:
         """The form, with a user's estimator replaced by its arrays where they can be read."""
-        if not any(
-            isinstance(part, Foreign) for part in (self.form.parts if isinstance(self.form, Sum) else [self.form])
-        ):
+        parts = self.form.parts if isinstance(self.form, Sum) else (self.form,)
+        if not any(isinstance(part, Foreign) for part in parts):
             return self.form
         from millsight.explain.shapley.pipelines import exact
 
         return exact(self.form, self.encoder.expand(self.background))
 
     def attribute(self, table: pd.DataFrame, among: tuple[int, ...] = ()) -> Attribution:
-        encoder = self.encoder
-        background = encoder.expand(self.background)
+        """The rows' Shapley values, and the interactions of the inputs at the positions `among`."""
+        background = self.encoder.expand(self.background)
         game = Game(
-            encoder(table), background, encoder.input_of_column, len(encoder.columns), np.array(among, dtype=int)
+            rows=self.encoder(table),
+            background=background,
+            players=self.encoder.input_of_column,
+            size=len(self.encoder.columns),
+            among=np.array(among, dtype=int),
         )
-        found = attribute(self.exact_form(), game, COALITIONS)
-        return found.within(self.bounds, self.form(background).mean(axis=0))
+        attribution = attribute(self.exact_form(), game, COALITIONS)
+        base = self.form(background).mean(axis=0)
+        return attribution.within(self.bounds, base)
 
-    def breakdown(self, row: pd.DataFrame) -> tuple[pd.Series, pd.Series, float]:
-        """One row's Shapley values, its cells, and the score from which the values start."""
-        row = row[list(self.encoder.columns)]
-        scores = self.form(self.encoder(row))[0]
-        values = self.attribute(row).values[0, :, scores.argmax()]
-        return pd.Series(values, row.columns), row.iloc[0], float(self.bounds.clip(scores).max() - values.sum())
+    def breakdown(self, row: pd.DataFrame) -> Breakdown:
+        """Of a table with one row. Of several classes, it is the likeliest one's score that is broken down."""
+        inputs = row[list(self.encoder.columns)]
+        scores = self.form(self.encoder(inputs))[0]
+        values = self.attribute(inputs).values[0, :, scores.argmax()]
+        base = self.bounds.clip(scores).max() - values.sum()
+        return Breakdown(values=pd.Series(values, index=inputs.columns), cells=inputs.iloc[0], base=float(base))
 
     def reasons(self, table: pd.DataFrame) -> list[str]:
         """For each row, the inputs that moved its score most; of several classes, the likeliest one's score."""
-        table = table[list(self.encoder.columns)]
-        values = self.attribute(table).values
-        values = values[np.arange(len(table)), :, self.form(self.encoder(table)).argmax(axis=1)]
-        return [
-            "; ".join(
-                f"{table.columns[j]} = {cell(cells[j])} ({row[j]:+.3g})" for j in np.argsort(-np.abs(row))[:REASONS]
-            )
-            for cells, row in zip(table.to_numpy(dtype=object), values, strict=True)
-        ]
+        inputs = table[list(self.encoder.columns)]
+        likeliest = self.form(self.encoder(inputs)).argmax(axis=1)
+        values = self.attribute(inputs).values[np.arange(len(inputs)), :, likeliest]
+        rows = zip(inputs.to_numpy(dtype=object), values, strict=True)
+        return [self._reason(row_cells, row_values) for row_cells, row_values in rows]
+
+    def _reason(self, cells: np.ndarray, values: np.ndarray) -> str:
+        strongest = np.argsort(-np.abs(values))[:REASONS_PER_ROW]
+        return "; ".join(f"{self.encoder.columns[j]} = {cell(cells[j])} ({values[j]:+.3g})" for j in strongest)

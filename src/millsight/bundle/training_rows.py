@@ -3,66 +3,93 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from millsight.dataset.identity import align_results, counts_rows, label_texts, match_rows
 from millsight.portable import Portable
+from millsight.tables.source import Format
+
+BLANK_STAND_IN = -1e38  # NaN has many bit patterns, so a blank is hashed as this number.
+HASH_BYTES = 8
+HASH_MULTIPLIER = np.uint64(31)  # Combines the hashes of several columns so that their order counts.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingRows(Portable, tag="training_rows"):
-    """In the table's order: each row's result, and eight bytes for its inputs and for each of its labels."""
+    """In the table's order: each row's result, and a hash of its inputs and of each of its labels."""
 
     inputs: np.ndarray
     results: np.ndarray
     labels: dict[str, np.ndarray]  # For each column of lots, identifiers or dates.
-    formats: dict[str, dict[str, Any]]  # How those columns were read.
+    formats: dict[str, Format]  # How those columns were read.
 
     @classmethod
-    def of(
-        cls, codes: np.ndarray, y: np.ndarray, labels: pd.DataFrame, formats: dict[str, dict[str, Any]]
-    ) -> "TrainingRows":
-        marks = {}
+    def of(cls, codes: np.ndarray, y: np.ndarray, *, labels: pd.DataFrame, formats: dict[str, Format]) -> Self:
+        """Only the labels are kept that are in the table's own file and do more than number its rows."""
+        label_hashes = {}
+        label_formats = {}
         for name, column in labels.items():
             texts = label_texts(column)
-            if texts is not None and name in formats and "joined" not in formats[name] and not counts_rows(column):
-                marks[name] = _text_marks(texts)
-        kept = {name: {key: value for key, value in formats[name].items() if key != "levels"} for name in marks}
-        return cls(fingerprints(codes, np.zeros(len(y))), y.astype(float), marks, kept)
+            is_own = name in formats and "joined" not in formats[name]
+            if texts is not None and is_own and not counts_rows(column):
+                label_hashes[name] = _hash_texts(texts)
+                label_formats[name] = {key: value for key, value in formats[name].items() if key != "levels"}
+        return cls(inputs=_hash_inputs(codes), results=y.astype(float), labels=label_hashes, formats=label_formats)
 
     def includes(self, codes: np.ndarray, y: np.ndarray, table: pd.DataFrame) -> np.ndarray:
         """Which rows were trained on, given their inputs, their results, and the table that may hold their labels."""
-        inputs = fingerprints(codes, np.zeros(len(y)))
-        y = align_results(self.inputs, self.results, inputs, y)
-        old = self.inputs + fingerprints(np.zeros((len(self.results), 0)), self.results)
-        new = inputs + fingerprints(codes[:, :0], y)
-        old_labels = np.zeros_like(old)
-        new_labels = np.zeros_like(new)
-        labelled = False
+        inputs = _hash_inputs(codes)
+        results = align_results(self.inputs, self.results, inputs, y)
+        old_rows = self.inputs + _hash_results(self.results)
+        new_rows = inputs + _hash_results(results)
+
+        labels = self._label_hashes(table)
+        if not labels:
+            return match_rows(old_rows, new_rows) >= 0
+        old_labels = _combined([self.labels[name] for name in labels])
+        new_labels = _combined(list(labels.values()))
+        return match_rows(old_rows, new_rows, old_labels, new_labels) >= 0
+
+    def _label_hashes(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Of the training rows' columns of labels that this table has too."""
+        hashes = {}
         for name in table.columns.intersection(list(self.labels)):
             texts = label_texts(table[name])
             if texts is not None:
-                old_labels = old_labels * np.uint64(31) + self.labels[name]
-                new_labels = new_labels * np.uint64(31) + _text_marks(texts)
-                labelled = True
-        if labelled:
-            return match_rows(old, new, old_labels, new_labels) >= 0
-        return match_rows(old, new) >= 0
+                hashes[name] = _hash_texts(texts)
+        return hashes
 
 
 def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Eight bytes a row, from its inputs and target in single precision, which survives being saved as text."""
-    cells = np.nan_to_num(np.column_stack([codes, y]), nan=-1e38).astype("<f4") + np.float32(0)
-    return _marks(row.tobytes() for row in cells)
+    """A hash of each row's inputs and target in single precision, which survives being saved as text."""
+    cells = np.nan_to_num(np.column_stack([codes, y]), nan=BLANK_STAND_IN).astype("<f4")
+    cells += np.float32(0)  # Turns −0 into 0.
+    return _hash(row.tobytes() for row in cells)
 
 
-def _text_marks(texts: pd.Series) -> np.ndarray:
+def _hash_inputs(codes: np.ndarray) -> np.ndarray:
+    return fingerprints(codes, np.zeros(len(codes)))
+
+
+def _hash_results(y: np.ndarray) -> np.ndarray:
+    return fingerprints(np.zeros((len(y), 0)), y)
+
+
+def _hash_texts(texts: pd.Series) -> np.ndarray:
     codes, distinct = pd.factorize(texts)
-    return _marks(text.encode() for text in distinct)[codes]
+    return _hash(text.encode() for text in distinct)[codes]
 
 
-def _marks(contents: Iterable[bytes]) -> np.ndarray:
-    return np.frombuffer(b"".join(hashlib.blake2b(content, digest_size=8).digest() for content in contents), "<u8")
+def _hash(contents: Iterable[bytes]) -> np.ndarray:
+    digests = (hashlib.blake2b(content, digest_size=HASH_BYTES).digest() for content in contents)
+    return np.frombuffer(b"".join(digests), f"<u{HASH_BYTES}")
+
+
+def _combined(columns: list[np.ndarray]) -> np.ndarray:
+    combined = np.zeros_like(columns[0])
+    for hashes in columns:
+        combined = combined * HASH_MULTIPLIER + hashes
+    return combined

@@ -1,1 +1,1 @@
-"""Splits, metrics, calibration and significance."""
+"""Splits, metrics, baselines, significance and the ranking of runs."""

@@ -13,17 +13,28 @@ def baseline_predictions(data: Dataset, splits: list[Split], *, follows_drift: b
 
     With `follows_drift`, a quantity is brought to its latest level, as a model's is. No model wins by that alone.
     """
-    Y = np.eye(len(data.task.labels))[data.y] if data.task.labels else data.y[:, None]
-    level = (
-        np.zeros(len(Y), dtype=int) if data.baseline is None else pd.factorize(data.baseline, use_na_sentinel=False)[0]
-    )
-    parts = []
+    targets = data.task.to_columns(data.y)
+    category = _category_codes(data)
+    predictions = []
     for train, test in splits:
-        totals = np.tile(Y[train].mean(axis=0), (level.max() + 1, 1))  # Each category starts with one average row.
-        np.add.at(totals, level[train], Y[train])
-        counts = 1 + np.bincount(level[train], minlength=len(totals))
-        means = totals / counts[:, None]
+        means = _shrunk_means(targets[train], category[train], n_categories=category.max() + 1)
         if follows_drift and data.times is not None:
-            means += current_level(data.y[train] - means[level[train], 0], data.times[train])
-        parts.append(means[level[test]])
-    return np.concatenate(parts) if data.task.labels else np.concatenate(parts)[:, 0]
+            residuals = data.y[train] - means[category[train], 0]
+            means += current_level(residuals, data.times[train])
+        predictions.append(means[category[test]])
+    return data.task.from_columns(np.concatenate(predictions))
+
+
+def _category_codes(data: Dataset) -> np.ndarray:
+    if data.baseline is None:
+        return np.zeros(len(data.y), dtype=int)
+    codes, _ = pd.factorize(data.baseline, use_na_sentinel=False)
+    return codes
+
+
+def _shrunk_means(targets: np.ndarray, category: np.ndarray, *, n_categories: int) -> np.ndarray:
+    """Each category's mean, as if it also held one average row."""
+    totals = np.tile(targets.mean(axis=0), (n_categories, 1))
+    np.add.at(totals, category, targets)
+    counts = 1 + np.bincount(category, minlength=n_categories)
+    return totals / counts[:, None]

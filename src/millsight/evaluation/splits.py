@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from millsight.errors import UserError
+from millsight.findings import Remedy
 
-Split = tuple[np.ndarray, np.ndarray]
+Split = tuple[np.ndarray, np.ndarray]  # The positions of the training rows, and of the test rows.
 
 
 @dataclass(frozen=True)
@@ -27,49 +28,90 @@ class Folds:
         self, y: np.ndarray, classes: bool, groups: np.ndarray | None, times: np.ndarray | None, least: int = 2
     ) -> list[Split]:
         """Folds are left out whose training rows are fewer than `least`, or of a single class."""
-        groups = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        codes = np.arange(len(y)) if groups is None else group_codes(groups)
         if self.kind == "kfold" or times is None:
-            part = self._deal(y, classes, groups)
-            splits = [(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in np.unique(part)]
+            fold = self._assign_folds(y, codes, is_classification=classes)
+            splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         else:
-            splits = _forward(groups, times, self.count + (self.kind == "forward"))
-        splits = [(a, b) for a, b in splits if len(a) >= least and len(np.unique(y[a] if classes else a)) > 1]
+            n_spans = self.count + 1 if self.kind == "forward" else self.count
+            splits = _forward_splits(codes, times, n_spans)
+
+        splits = [(train, test) for train, test in splits if len(train) >= max(least, 2)]
+        if classes:
+            splits = [(train, test) for train, test in splits if len(np.unique(y[train])) > 1]
         if not splits:
-            raise UserError(
-                f"These {len(y)} rows in {groups.max() + 1} groups are too few for {self.kind} validation"
-                f"{' with two classes to train on' if classes else ''}. Add rows, or change --group or --time."
-            )
+            raise self._too_few_rows(codes, is_classification=classes)
         return splits[-1:] if self.kind == "holdout" else splits
 
-    def _deal(self, y: np.ndarray, classes: bool, groups: np.ndarray) -> np.ndarray:
-        sizes = np.bincount(groups)
-        count, part = min(self.count, len(sizes)), np.zeros(len(y), dtype=int)
-        if count < 2:
-            return part
-        stratify = classes and np.unique(y, return_counts=True)[1].max() >= count
-        if not stratify and sizes.max() > 1:  # Largest first, each to the emptiest part.
-            order = np.random.default_rng(self.seed).permutation(len(sizes))
-            order = order[np.argsort(-np.log2(sizes[order]).astype(int), kind="stable")]
-            load, home = np.zeros(count), np.zeros(len(sizes), dtype=int)
-            for group in order:
-                home[group] = load.argmin()
-                load[home[group]] += sizes[group]
-            return home[groups]
-        splitter = KFold if not stratify else StratifiedKFold if sizes.max() == 1 else StratifiedGroupKFold
+    def _assign_folds(self, y: np.ndarray, codes: np.ndarray, *, is_classification: bool) -> np.ndarray:
+        """Each row's fold."""
+        sizes = np.bincount(codes)
+        n_folds = min(self.count, len(sizes))
+        fold = np.zeros(len(y), dtype=int)
+        if n_folds < 2:
+            return fold
+
+        has_groups = sizes.max() > 1
+        splitter: type[BaseCrossValidator]
+        if is_classification and np.unique_counts(y).counts.max() >= n_folds:
+            splitter = StratifiedGroupKFold if has_groups else StratifiedKFold
+        elif has_groups:
+            return _balance_groups(sizes, n_folds, self.seed)[codes]
+        else:
+            splitter = KFold
+
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # A class rarer than the folds is fine.
-            dealt = splitter(count, shuffle=True, random_state=self.seed).split(y, y, groups)
-            for k, (_, test) in enumerate(dealt):
-                part[test] = k
-        return part
+            splits = splitter(n_folds, shuffle=True, random_state=self.seed).split(y, y, codes)
+            for k, (_, test) in enumerate(splits):
+                fold[test] = k
+        return fold
+
+    def _too_few_rows(self, codes: np.ndarray, *, is_classification: bool) -> UserError:
+        need = " with two classes to train on" if is_classification else ""
+        return UserError(
+            f"These {len(codes)} rows in {codes.max() + 1} groups are too few for {self.kind} validation{need}. "
+            "Add rows.",
+            [Remedy("Or change the split", setting, placeholder="COLUMN") for setting in ("data.group", "data.time")],
+        )
 
 
-def _forward(groups: np.ndarray, times: np.ndarray, spans: int) -> list[Split]:
+def group_codes(groups: np.ndarray) -> np.ndarray:
+    """The groups numbered from zero, with no gaps.
+
+    >>> group_codes(np.array([7, 3, 7])).tolist()
+    [1, 0, 1]
+    """
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _balance_groups(sizes: np.ndarray, n_folds: int, seed: int | None) -> np.ndarray:
+    """Each group's fold. The largest go first, each to the emptiest fold; those of about one size, in random order."""
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    size_class = np.log2(sizes[shuffled]).astype(int)
+    largest_first = shuffled[np.argsort(-size_class, kind="stable")]
+    rows_in_fold = np.zeros(n_folds)
+    fold = np.zeros(len(sizes), dtype=int)
+    for group in largest_first:
+        emptiest = rows_in_fold.argmin()
+        fold[group] = emptiest
+        rows_in_fold[emptiest] += sizes[group]
+    return fold
+
+
+def _forward_splits(codes: np.ndarray, times: np.ndarray, n_spans: int) -> list[Split]:
     """A group belongs to the span in which it starts. Its rows that run on into a later test are not trained on."""
-    starts = np.full(groups.max() + 1, np.inf)
-    np.fmin.at(starts, groups, times)
-    start = np.where(np.isfinite(starts), starts, -np.inf)[groups]  # Undated rows are never tested.
-    edges = np.unique(np.sort(start)[np.arange(1, spans) * len(start) // spans])
-    span = np.searchsorted(edges, start, side="right")
-    return [
-        (np.flatnonzero((span <= k) & ~(times >= edge)), np.flatnonzero(span == k + 1)) for k, edge in enumerate(edges)
-    ]
+    group_starts = np.full(codes.max() + 1, np.inf)
+    np.fmin.at(group_starts, codes, times)
+    group_starts[~np.isfinite(group_starts)] = -np.inf  # Undated rows are never tested.
+    starts = group_starts[codes]
+
+    first_rows = np.arange(1, n_spans) * len(starts) // n_spans
+    edges = np.unique(np.sort(starts)[first_rows])
+    span = np.searchsorted(edges, starts, side="right")
+    splits = []
+    for k, edge in enumerate(edges):
+        runs_on = times >= edge
+        train = np.flatnonzero((span <= k) & ~runs_on)
+        test = np.flatnonzero(span == k + 1)
+        splits.append((train, test))
+    return splits

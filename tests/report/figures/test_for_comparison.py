@@ -22,7 +22,7 @@ def test_a_large_sweep_sets_only_its_best_dozen_side_by_side(quantity, sweep, dr
         drawn(figure)
 
 
-def test_each_arena_has_a_safe_folder_of_its_own(quantity, pass_fail, useless, sweep, drawn):
+def test_each_comparison_has_a_safe_folder_of_its_own(quantity, pass_fail, useless, sweep, drawn):
     comparisons = compare(sweep(quantity, 2) + sweep(pass_fail, 4) + sweep(useless, 1))
     tables, figures = comparison_tables(comparisons), comparison_figures(comparisons)
     assert all(re.fullmatch(r"comparison/\d_\w+/\w+\.(csv|png)", path, re.ASCII) for path in tables | figures)

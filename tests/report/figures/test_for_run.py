@@ -13,6 +13,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_curve
 from millsight.report.figures import canvas
 from millsight.report.figures import scores as score_figures
 from millsight.report.figures import shap as shap_figures
+from millsight.report.figures.drawing import render
 from millsight.report.figures.for_run import run_figures, waterfall
 
 SHAP = {"shap_bar", "shap_beeswarm", "shap_dependence", "shap_waterfall"}
@@ -39,13 +40,13 @@ def test_each_figure_is_drawn_with_its_text_inside(case, request, drawn):
 
 def test_chinese_has_glyphs_and_dollars_are_not_mathematics():
     def paint():
-        figure = canvas.sheet("纤维 $x^$", 3, 1)
+        figure = canvas.sheet("纤维 $x^$", (3, 1))
         with warnings.catch_warnings(action="error"):
             figure.draw_without_rendering()
         assert figure.findobj(Text)[0].get_window_extent().width > 60
         return figure
 
-    assert canvas.render(paint).startswith(b"\x89PNG")
+    assert render(paint).startswith(b"\x89PNG")
 
 
 def test_the_callers_settings_neither_change_nor_matter():
@@ -60,7 +61,7 @@ def test_the_callers_settings_neither_change_nor_matter():
 
 def test_a_waterfall_of_many_inputs_ends_at_the_output():
     values = pd.Series(np.random.default_rng(0).normal(size=30)).rename(index="x{}".format)
-    steps = shap_figures.waterfall(values, values, 5.0, "").axes[0].collections[-1].get_segments()
+    steps = shap_figures.waterfall(values, values, base=5.0, title="").axes[0].collections[-1].get_segments()
     assert len(steps) == 11
     assert (steps[0][0, 0], steps[-1][1, 0]) == pytest.approx((5, 5 + values.sum()))
 
@@ -69,8 +70,8 @@ def test_class_figures_agree_with_scikit_learn(pass_fail, grades):
     table = grades.assessment.predictions
     counts, classes = arguments(grades, "confusion")
     np.testing.assert_array_equal(counts, confusion_matrix(table.actual, table.prediction, labels=classes))
-    real, share, called, _ = arguments(pass_fail, "precision_recall")
-    curve = score_figures.precision_recall(real, share, called, "").axes[0].lines[0].get_xydata()
+    real, share, called = arguments(pass_fail, "precision_recall")
+    curve = score_figures.precision_recall(real, share, called, label="").axes[0].lines[0].get_xydata()
     precision, recall, _ = precision_recall_curve(real, share)
     np.testing.assert_allclose(curve[1:], np.column_stack([recall, precision])[-2::-1])
 

@@ -2,6 +2,7 @@ import base64
 import html
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,15 +10,23 @@ from fontTools.ttLib import TTFont
 from PIL import Image
 
 from millsight.evaluation.comparison import compare
+from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
 from millsight.report.pages import page as pages
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
-from millsight.report.verdict import drivers, verdict
+from millsight.report.verdict import verdict
 
 HOSTILE = "</title></pre><script>window.hacked=1</script>{{ 7*7 }}"
-ABOUT = About(HOSTILE, HOSTILE, True, HOSTILE, {HOSTILE: HOSTILE})
+ABOUT = About(model_name=HOSTILE, source=HOSTILE, simulated=True, command=HOSTILE, settings={HOSTILE: HOSTILE})
+
+
+def page_of(comparisons, images, *, simulated=False):
+    tables = comparison_tables(comparisons)
+    return comparison_page(
+        title=HOSTILE, simulated=simulated, comparisons=comparisons, tables=tables, images=images, command=HOSTILE
+    )
 
 
 @pytest.fixture
@@ -37,7 +46,7 @@ def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
 
 
 def test_real_data_is_not_called_simulated(useless):
-    assert "Simulated" not in run_page(useless, {}, About("y", "mill.csv", False, "millsight train", {}))
+    assert "Simulated" not in run_page(useless, {}, replace(ABOUT, simulated=False))
 
 
 def test_heavy_figures_are_named_instead_of_shown(useless):
@@ -49,9 +58,9 @@ def test_heavy_figures_are_named_instead_of_shown(useless):
     assert "only among the artifacts: figures/" in page
 
 
-def test_a_comparison_states_each_arenas_result(quantity, pass_fail, useless, sweep, no_font):
+def test_a_comparison_states_each_rankings_result(quantity, pass_fail, useless, sweep, no_font):
     comparisons = compare(sweep(quantity, 3) + sweep(pass_fail, 2) + sweep(useless, 1))
-    page = comparison_page(HOSTILE, False, comparisons, comparison_tables(comparisons), {}, HOSTILE)
+    page = page_of(comparisons, images={})
     assert not re.search("<(script|img|u>)", page)
     assert all(comparison.statement in html.unescape(page) for comparison in comparisons)
     assert page.count("It is not shown to work") == 1
@@ -69,7 +78,7 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
     if kind == "comparison":
         comparisons = compare(sweep(quantity, 14) + sweep(pass_fail, 4))
         images = {path: draw() for path, draw in comparison_figures(comparisons).items()}
-        text = comparison_page(HOSTILE, True, comparisons, comparison_tables(comparisons), images, HOSTILE)
+        text = page_of(comparisons, images, simulated=True)
     else:
         analysis = quantity if kind == "quantity" else pass_fail
         images = {path: draw() for path, draw in run_figures(analysis).items()}

@@ -3,76 +3,132 @@
 import numpy as np
 import pandas as pd
 
-from millsight.advise.controls import Control
+from millsight.advise.controls import NO_LEVEL, Control
 from millsight.advise.goals import Goal, Outlook
+from millsight.sampling import row_blocks
 
-CELLS = 2_000_000  # Cells of candidate rows held at once.
+MAX_BLOCK_CELLS = 2_000_000  # Of candidate rows held at once.
+NO_ROW = -1
 
 
 class Cases:
-    """A case is one row, or the component rows of one batch. `members` lists each case's rows, padded with −1.
+    """A case is one row, or the component rows of one batch.
 
     There is a variable for each control in each component, or one for a control that describes the whole batch.
+
+    Parameters
+    ----------
+    goal : Goal
+        The model and its limits.
+    controls : list of Control
+        What may move.
+    table : DataFrame
+        The raw rows.
+    members : ndarray of shape (cases, components)
+        Each case's rows in the table, padded with `NO_ROW`.
+
+    Attributes
+    ----------
+    variables : list of Control
+        Each variable's control.
+    control_of : ndarray of shape (variables,)
+        That control's position in `controls`.
+    origin : ndarray of shape (cases, variables)
+        The present settings. A blank's is one that no control allows, so that any setting counts as a change.
+    is_blank, is_free : ndarray of shape (cases, variables)
+        Whether each cell is blank, and whether it may move.
     """
 
-    def __init__(self, goal: Goal, controls: list[Control], table: pd.DataFrame, members: np.ndarray) -> None:
-        self.goal, self.controls, self.table, self.members = goal, controls, table, members
+    def __init__(self, goal: Goal, controls: list[Control], *, table: pd.DataFrame, members: np.ndarray) -> None:
+        self.goal = goal
+        self.controls = controls
+        self.table = table
+        self.members = members
+
         assembly = goal.bundle.assembly
-        shared = [assembly is not None and control.name in assembly.per_batch for control in controls]
-        slots = range(members.shape[1])
-        self.slot, self.owner = np.array([(s, c) for s in slots for c in range(len(controls)) if not s * shared[c]]).T
-        self.variables = [controls[c] for c in self.owner]
-        self.shared = shared
-        present = np.stack([control.read(table[control.name])[members] for control in controls], axis=2)
-        present[members < 0] = np.nan
-        present[:, 0, shared] = np.fmax.reduce(present[:, :, shared], axis=1)
-        present = present[:, self.slot, self.owner]
-        self.blank = np.isnan(present)
+        self._is_per_batch = [assembly is not None and control.name in assembly.per_batch for control in controls]
+        places = [
+            (component, position)
+            for component in range(members.shape[1])
+            for position in range(len(controls))
+            if component == 0 or not self._is_per_batch[position]
+        ]
+        self._component_of, self.control_of = np.array(places).T
+        self.variables = [controls[position] for position in self.control_of]
+
+        present = self._present_settings()
+        self.is_blank = np.isnan(present)
+        self.origin = np.where(self.is_blank, [_blank_stand_in(variable) for variable in self.variables], present)
         # A component's blank often means that the step does not apply to it, so it stays.
-        self.free = ~self.blank if goal.bundle.key else np.ones_like(self.blank)
-        self.origin = np.where(
-            self.blank, [-1 if v.levels else np.mean(v.usual) + v.step / 3 for v in self.variables], present
-        )
-        self.codes = None if assembly else goal.bundle.encoder_.codes(table.iloc[members[:, 0]])
+        self.is_free = ~self.is_blank if goal.bundle.key else np.ones_like(self.is_blank)
+        # Without assembly, settings go straight into the codes, which is far quicker than through a table.
+        self._codes = None if assembly else goal.bundle.encoder_.codes(table.iloc[members[:, 0]])
 
     def outlook(self, cases: np.ndarray, x: np.ndarray) -> Outlook:
         """For each of the cases, with its variables set to the matching row of `x`."""
-        step = max(1, CELLS // (self.members.shape[1] * self.table.shape[1]))
-        blocks = [slice(start, start + step) for start in range(0, len(x), step)]
-        parts = [self.goal.outlook(self._codes(cases[block], x[block])) for block in blocks]
-        return Outlook(*map(np.concatenate, zip(*parts, strict=True)))
+        cells_per_case = self.members.shape[1] * self.table.shape[1]
+        blocks = row_blocks(len(x), size=max(1, MAX_BLOCK_CELLS // cells_per_case))
+        parts = [self.goal.outlook(self._changed_codes(cases[block], x[block])) for block in blocks]
+        return Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+
+    def rows_of(self, cases: np.ndarray) -> np.ndarray:
+        """The cases' rows in the table, case after case."""
+        members = self.members[cases]
+        return members[members != NO_ROW]
 
     def changes(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """The new settings, with a row for each component row of the cases and NaN where one stays."""
+        """(rows, controls): the new settings for `rows_of` the cases, with NaN where one stays."""
         new = np.full((len(cases), self.members.shape[1], len(self.controls)), np.nan)
-        new[:, self.slot, self.owner] = np.where(x != self.origin[cases], x, np.nan)
-        new[:, :, self.shared] = new[:, :1, self.shared]
-        return new[self.members[cases] >= 0]
+        new[:, self._component_of, self.control_of] = np.where(x != self.origin[cases], x, np.nan)
+        new[:, :, self._is_per_batch] = new[:, :1, self._is_per_batch]
+        return new[self.members[cases] != NO_ROW]
 
-    def _codes(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
-        bundle, new = self.goal.bundle, self.changes(cases, x)
-        encoder = bundle.encoder_
-        if self.codes is not None:
-            codes = self.codes[cases]
-            for control, values in zip(self.controls, new.T, strict=True):
-                j, moved = encoder.columns.index(control.name), ~np.isnan(values)
-                values = values[moved]
-                if control.levels:
-                    levels = pd.DataFrame({control.name: control.levels})
-                    values = encoder.keep(np.array([j])).codes(levels)[values.astype(int), 0]
-                codes[moved, j] = values
-            return codes
-        candidate, slot = np.nonzero(self.members[cases] >= 0)
-        rows = with_settings(self.table.iloc[self.members[cases[candidate], slot]], self.controls, new)
-        if bundle.key:
+    def _present_settings(self) -> np.ndarray:
+        """(cases, variables), with NaN for a blank and for a component that a case does not have."""
+        by_control = [control.read(self.table[control.name])[self.members] for control in self.controls]
+        present = np.stack(by_control, axis=2)
+        present[self.members == NO_ROW] = np.nan
+        # A setting of the whole batch may be written in only some of its rows.
+        present[:, 0, self._is_per_batch] = np.fmax.reduce(present[:, :, self._is_per_batch], axis=1)
+        return present[:, self._component_of, self.control_of]
+
+    def _changed_codes(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
+        new = self.changes(cases, x)
+        if self._codes is None:
+            return self._assembled_codes(cases, new)
+        encoder = self.goal.bundle.encoder_
+        codes = self._codes[cases]
+        for control, settings in zip(self.controls, new.T, strict=True):
+            column = encoder.columns.index(control.name)
+            moves = ~np.isnan(settings)
+            values = settings[moves]
+            if control.is_category:
+                level_codes = encoder.keep(np.array([column])).codes(pd.DataFrame({control.name: control.levels}))
+                values = level_codes[values.astype(int), 0]
+            codes[moves, column] = values
+        return codes
+
+    def _assembled_codes(self, cases: np.ndarray, new: np.ndarray) -> np.ndarray:
+        bundle = self.goal.bundle
+        rows = with_settings(self.table.iloc[self.rows_of(cases)], self.controls, new)
+        if bundle.key:  # A case may come many times, and each candidate is a batch of its own.
+            candidate, _ = np.nonzero(self.members[cases] != NO_ROW)
             rows[bundle.key] = candidate
-        return encoder.codes(bundle.assemble(rows))
+        return bundle.encoder_.codes(bundle.assemble(rows))
 
 
 def with_settings(table: pd.DataFrame, controls: list[Control], new: np.ndarray) -> pd.DataFrame:
     """A copy of the table, with each control's cells overwritten where its column of `new` is not NaN."""
-    table = table.reset_index(drop=True)
-    for control, values in zip(controls, new.T, strict=True):
-        moved = ~np.isnan(values)
-        table.loc[moved, control.name] = control.cells(values[moved]).tolist() if control.levels else values[moved]
-    return table
+    changed = table.reset_index(drop=True)
+    for control, settings in zip(controls, new.T, strict=True):
+        moves = ~np.isnan(settings)
+        cells = control.cells(settings[moves])
+        changed.loc[moves, control.name] = cells.tolist() if control.is_category else cells
+    return changed
+
+
+def _blank_stand_in(control: Control) -> float:
+    """For a number, the middle of its usual range, moved off the steps."""
+    if control.is_category:
+        return NO_LEVEL
+    return float(np.mean(control.usual) + control.step / 3)

@@ -1,121 +1,186 @@
 """For each row or batch, the smallest change that meets the limits, or the reason why none is advised."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from millsight.advise.controls import Control, Settings, control, inputs_of, named
-from millsight.advise.corrections.cases import Cases, with_settings
-from millsight.advise.corrections.search import PLAIN, SAFE, UNSUPPORTED, Search
-from millsight.advise.goals import Goal
+from millsight.advise.controls import Control, make_control, training_ranges
+from millsight.advise.corrections.cases import NO_ROW, Cases, with_settings
+from millsight.advise.corrections.search import CorrectionSearch, Miss
+from millsight.advise.goals import Goal, Outlook
+from millsight.advise.parsing import ControlSpec, parse_specs
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
+from millsight.findings import Finding, Remedy
 from millsight.wording import cell
 
-CANDIDATE_CELLS = 4_000_000  # Roughly the most numbers in one array of candidates.
+MAX_CANDIDATE_CELLS = 4_000_000  # Roughly the most numbers in one array of candidates.
+# A case's largest batch of candidates is about this many, and that many more for each variable.
+BASE_CANDIDATES = 1800
+CANDIDATES_PER_VARIABLE = 12
+
+IN_SPEC = "in_spec"
+CHANGED = "changed"
+UNREACHABLE = "unreachable"
+NO_SUPPORTED_CHANGE = "no_supported_change"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Corrections:
-    """Both tables have a row for each raw row."""
+    """The advice on a table. Both of its tables have a row for each raw row."""
 
     settings: pd.DataFrame  # Each control's new value, or NaN where it stays.
-    added: pd.DataFrame
+    added: pd.DataFrame  # The status, the change in words, and the predictions after and before it.
     counts: dict[str, int]  # Rows or batches, by status.
+    findings: tuple[Finding, ...]
 
 
-def controls_of(bundle: Bundle, settings: Settings) -> list[Control]:
-    inputs, assembly = inputs_of(bundle), bundle.assembly
-    said = named(settings, inputs)
-    if not said:
-        raise UserError("Name at least one column that may be changed, with --control COLUMN.")
-    for name in said:
-        if bundle.formats[name]["kind"] == "date" or (assembly and name in (assembly.key, assembly.block)):
+class _Advice(NamedTuple):
+    statuses: np.ndarray  # For each case.
+    notes: np.ndarray
+    new: np.ndarray  # (rows, controls): the new settings, with NaN where one stays.
+
+
+def controls_of(bundle: Bundle, settings: ControlSpec) -> list[Control]:
+    """The controls that the user names, among a model's raw inputs."""
+    ranges = training_ranges(bundle)
+    specs = parse_specs(settings, ranges)
+    if not specs:
+        raise UserError(
+            "Name at least one column that may be changed.", [Remedy("For each", "--control", placeholder="COLUMN")]
+        )
+    assembly = bundle.assembly
+    structure = (assembly.key, assembly.block) if assembly else ()
+    for name in specs:
+        if bundle.formats[name]["kind"] == "date" or name in structure:
             raise UserError(f"{name!r} is a date or part of a batch's structure, so it cannot be a control.")
-    controls = [control(name, value, inputs[name]) for name, value in said.items()]
-    if assembly and assembly.weight in said and (weight := controls[list(said).index(assembly.weight)]).bounds[0] <= 0:
-        raise UserError(f"Give {weight.name!r} a lower bound above zero, since a batch must weigh something.")
+    controls = [make_control(name, spec, ranges[name]) for name, spec in specs.items()]
+    for control in controls:
+        if assembly and control.name == assembly.weight and control.bounds[0] <= 0:
+            raise UserError(f"Give {control.name!r} a lower bound above zero, since a batch must weigh something.")
     return controls
 
 
-def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Corrections:
+def find_corrections(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Corrections:
     """`table` holds the raw columns that the model needs, already read as in training."""
-    if goal.low == -np.inf and goal.high == np.inf:
-        raise UserError(f"Say what {goal.bundle.target!r} must be, with --min, --max or both.")
+    bundle = goal.bundle
+    if not goal.has_limits:
+        remedies = [Remedy("Give either or both", option, placeholder="V") for option in ("--min", "--max")]
+        raise UserError(f"Say what {bundle.target!r} must be.", remedies)
     if not len(table):
         raise UserError("The table has no rows to advise on.")
-    bundle, table = goal.bundle, table.reset_index(drop=True)
-    case_of = bundle.assembly.batch_of(table) if bundle.assembly else np.arange(len(table))
-    assembled = bundle.assemble(table)
+
+    raw = table.reset_index(drop=True)
+    case_of_row = bundle.assembly.batch_of(raw) if bundle.assembly else np.arange(len(raw))
+    assembled = bundle.assemble(raw)
     codes = bundle.encoder_.codes(assembled)
     outlook = goal.outlook(codes)
-    value = outlook.value
-    at_risk = goal.miss(value) >= 0 if bundle.classes else goal.interval_miss(outlook) > 0
-    status, notes = np.full(len(value), "in_spec", dtype=object), np.full(len(value), "", dtype=object)
-    new = np.full((len(table), len(controls)), np.nan)
-    for chunk, members in _chunks(case_of, np.flatnonzero(at_risk), len(controls)):
-        cases = Cases(goal, controls, table, members)
-        search = Search(cases, value[chunk]).run()
-        status[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
-        changed = np.flatnonzero(status[chunk] == "changed")
-        new[members[changed][members[changed] >= 0]] = cases.changes(changed, search.best[changed])
-    strange = np.flatnonzero(outlook.novelty > 1)
-    culprits = bundle.domain.explain_novelty(bundle.encoder_, codes[strange], bundle.encoder_.expand(codes[strange]))
-    for case, culprit in zip(strange, culprits, strict=True):
-        notes[case] = f"{notes[case]} As given, it is out of range: {culprit}.".lstrip()
-    advised = with_settings(table, controls, new)
-    after = bundle.evaluate(bundle.assemble(advised), level=goal.level)
+    advice = _advise(goal, controls, raw, case_of_row=case_of_row, outlook=outlook)
+
+    advised = with_settings(raw, controls, advice.new)
+    notes = pd.DataFrame({"note": _with_novelty(advice.notes, bundle, codes=codes, novelty=outlook.novelty)})
     before = bundle.evaluate(assembled, level=goal.level).add_suffix("_before")
-    by_case = pd.concat([pd.DataFrame({"note": notes}), after, before], axis=1)
+    by_case = pd.concat([notes, goal.predictions(advised), before], axis=1)
     if bundle.rules is not None and len(bundle.rules):
         by_case["rules_broken"] = bundle.rules.breaches(assembled)
+
     names = [control.name for control in controls]
-    settings = advised[names].mask(np.isnan(new))
-    first = pd.DataFrame({"status": status[case_of], "change": _described(table[names], settings)})
-    parts = [first, table[names].add_suffix("_before"), by_case.iloc[case_of].reset_index(drop=True)]
-    return Corrections(settings, pd.concat(parts, axis=1), pd.Series(status).value_counts().to_dict())
+    settings = advised[names].mask(np.isnan(advice.new))
+    summary = pd.DataFrame({"status": advice.statuses[case_of_row], "change": _changes_in_words(raw[names], settings)})
+    by_row = by_case.iloc[case_of_row].reset_index(drop=True)
+    return Corrections(
+        settings=settings,
+        added=pd.concat([summary, raw[names].add_suffix("_before"), by_row], axis=1),
+        counts=pd.Series(advice.statuses).value_counts().to_dict(),
+        findings=tuple(finding for control in controls for finding in control.findings),
+    )
 
 
-def _chunks(case_of: np.ndarray, cases: np.ndarray, controls: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Some cases at a time, the largest first, with the table of their rows."""
-    sizes, order = np.bincount(case_of), np.argsort(case_of, kind="stable")
-    starts, cases = np.cumsum(sizes) - sizes, cases[np.argsort(-sizes[cases], kind="stable")]
-    while len(cases):
-        slots = np.arange(sizes[cases[0]])
-        width = len(slots) * controls
-        chunk, cases = np.split(cases, [max(1, CANDIDATE_CELLS // (width * (1800 + 12 * width)))])
-        places = np.minimum(starts[chunk, None] + slots, len(order) - 1)
-        yield chunk, np.where(slots < sizes[chunk, None], order[places], -1)
+def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Corrections:
+    """For `workflows.suggest`, until it calls `find_corrections`."""
+    if not goal.has_limits:
+        raise UserError(f"Say what {goal.bundle.target!r} must be, with --min, --max or both.")
+    corrections = find_corrections(goal, controls, table)
+    for finding in corrections.findings:
+        logging.getLogger(__name__).warning("%s", finding.message)
+    return corrections
 
 
-def _verdicts(search: Search) -> Iterator[tuple[str, str]]:
-    goal, (safe, plain) = search.goal, search.misses[[SAFE, PLAIN]]
+def _advise(
+    goal: Goal, controls: list[Control], raw: pd.DataFrame, *, case_of_row: np.ndarray, outlook: Outlook
+) -> _Advice:
+    """Search for the cases that are at risk."""
+    n_cases = len(outlook.value)
+    statuses = np.full(n_cases, IN_SPEC, dtype=object)
+    notes = np.full(n_cases, "", dtype=object)
+    new = np.full((len(raw), len(controls)), np.nan)
+    at_risk = np.flatnonzero(goal.is_at_risk(outlook))
+    for chunk, members in _chunks(case_of_row, at_risk, n_controls=len(controls)):
+        cases = Cases(goal, controls, table=raw, members=members)
+        search = CorrectionSearch(cases, before=outlook.value[chunk])
+        search.run()
+        statuses[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
+        changed = np.flatnonzero(statuses[chunk] == CHANGED)
+        new[cases.rows_of(changed)] = cases.changes(changed, search.cheapest.settings[changed])
+    return _Advice(statuses=statuses, notes=notes, new=new)
+
+
+def _chunks(case_of_row: np.ndarray, cases: np.ndarray, *, n_controls: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Some cases at a time, the largest first, with their rows as `Cases.members` holds them."""
+    sizes = np.bincount(case_of_row)
+    rows_by_case = np.argsort(case_of_row, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    waiting = cases[np.argsort(-sizes[cases], kind="stable")]
+    while len(waiting):
+        components = np.arange(sizes[waiting[0]])
+        n_variables = len(components) * n_controls
+        cells_per_case = n_variables * (BASE_CANDIDATES + CANDIDATES_PER_VARIABLE * n_variables)
+        chunk, waiting = np.split(waiting, [max(1, MAX_CANDIDATE_CELLS // cells_per_case)])
+        rows = rows_by_case.take(starts[chunk, None] + components, mode="clip")
+        yield chunk, np.where(components < sizes[chunk, None], rows, NO_ROW)
+
+
+def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
+    """Each case's status and note."""
+    goal = search.goal
+    is_unreachable = search.is_unreachable
     # The baseline may be a category's mean. A model that only matches it knows that category's effect and no other.
-    numbers_moved = ((search.best != search.cases.origin) & ~search.category).any(axis=1)
-    unproven = numbers_moved & (not goal.bundle.metrics.get("beats_baseline", 1))
-    for case in range(len(safe)):
-        if plain[case] > 0:
-            yield "unreachable", f"The nearest prediction within the bounds is {goal.shown(search.values[case])}."
-        elif unproven[case]:
-            yield "no_supported_change", "In validation, the model did not beat its baseline."
-        elif search.solved[case]:
-            yield "changed", ""
-        elif safe[case] >= UNSUPPORTED:
-            yield "no_supported_change", "Every setting within the bounds leaves it far from the training data."
-        elif safe[case] <= 0:
-            yield "no_supported_change", "The controls gain less than the model's error."
+    is_unproven = search.moves_numbers & (not goal.bundle.beats_baseline)
+    is_solved = search.is_solved
+    is_unsupported = search.is_unsupported
+    interval_fits = search.interval_fits
+    for case, nearest in enumerate(search.closest[Miss.PREDICTION].values):
+        if is_unreachable[case]:
+            yield UNREACHABLE, f"The nearest prediction within the bounds is {goal.shown(nearest)}."
+        elif is_unproven[case]:
+            yield NO_SUPPORTED_CHANGE, "In validation, the model did not beat its baseline."
+        elif is_solved[case]:
+            yield CHANGED, ""
+        elif is_unsupported[case]:
+            yield NO_SUPPORTED_CHANGE, "Every setting within the bounds leaves it far from the training data."
+        elif interval_fits[case]:
+            yield NO_SUPPORTED_CHANGE, "The controls gain less than the model's error."
         else:
-            yield "no_supported_change", "Near the training data, no setting clears the limits by the model's error."
+            yield NO_SUPPORTED_CHANGE, "Near the training data, no setting clears the limits by the model's error."
 
 
-def _described(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
-    return [
-        "; ".join(
-            f"{name}: {cell(was)} to {cell(now)}"
-            for name, was, now in zip(old.columns, before, after, strict=True)
-            if not pd.isna(now)
-        )
-        for before, after in zip(old.to_numpy(dtype=object), new.to_numpy(dtype=object), strict=True)
-    ]
+def _with_novelty(notes: np.ndarray, bundle: Bundle, *, codes: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+    """The notes, with the reason added for each case that is out of range as it is."""
+    novel = np.flatnonzero(novelty > 1)
+    reasons = bundle.domain.explain_novelty(bundle.encoder_, codes[novel])
+    extended = notes.copy()
+    for case, reason in zip(novel, reasons, strict=True):
+        extended[case] = f"{notes[case]} As given, it is out of range: {reason}.".lstrip()
+    return extended
+
+
+def _changes_in_words(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
+    texts = []
+    for old_cells, new_cells in zip(old.to_numpy(dtype=object), new.to_numpy(dtype=object), strict=True):
+        cells = zip(old.columns, old_cells, new_cells, strict=True)
+        texts.append("; ".join(f"{name}: {cell(was)} to {cell(now)}" for name, was, now in cells if not pd.isna(now)))
+    return texts

@@ -1,199 +1,249 @@
 """The smallest supported change for many cases at once. Each stage is a bounded batch of predictions."""
 
-from itertools import combinations, product
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
+from millsight.advise.controls import SCAN_POINTS
 from millsight.advise.corrections.cases import Cases
-
-SCAN_POINTS = 17
-NUDGES = np.array([-0.03, -0.01, 0.01, 0.03])  # Shares of a control's range.
-GRIDS = ((2, 7), (2, 17), (3, 5))  # How many variables move at once, and the points of each.
-COMBINED = 4  # How many of the strongest variables the grids combine.
-SCATTERED = 48
-CLIMBS, DROPS = 6, 30
-TIGHTENINGS = (1.0, 0.6, 0.3, 0.15, 0.08, 0.04, 0.02)
-TRADES = 24
-ONWARDS = {False: np.linspace(1, 1.08, 5), True: np.geomspace(1, 3, 16)}  # For a quantity, and for classes.
-FIRM = 0.7  # The share to take of what going onwards gains, up to one more error.
-CONTROL_COST, CELL_COST = 1e7, 1e3  # Fewest controls first, then fewest cells, then the least distance.
-UNSUPPORTED = 1e9
-SAFE, PLAIN = 0, 1  # Closeness to the limits: of the whole interval where the data support it, or of the prediction.
+from millsight.advise.corrections.moves import Moves, first_of_each
 
 
-class Search:
-    """After `run`, `best` holds each case's cheapest change that is safe, where `cost` is finite.
+class Grid(NamedTuple):
+    """How many variables move at once, and the points of each."""
 
-    `misses` holds how near the limits a case came, SAFE and PLAIN. `gain` is the most that a supported change moves its
-    prediction the right way. Both are in units of the model's error.
+    n_moved: int
+    points: int
+
+
+class Miss(Enum):
+    """A measure of how far a candidate is from the limits, in units of the model's error. Up to zero, it meets them."""
+
+    INTERVAL = auto()  # Of the whole interval, where the training data support the candidate.
+    PREDICTION = auto()  # Of the prediction alone, anywhere.
+
+
+GRIDS = (Grid(n_moved=2, points=7), Grid(n_moved=2, points=SCAN_POINTS), Grid(n_moved=3, points=5))
+GRID_VARIABLES = 4  # How many of the strongest variables the grids combine.
+MAX_CLIMBS = 6
+MIN_CLIMB_ERRORS = 0.01  # How much nearer to the limits a sweep must come to be followed by another.
+MAX_DROPS = 30
+TIGHTENING_REACHES = (1.0, 0.6, 0.3, 0.15, 0.08, 0.04, 0.02)
+MARGIN_SHARE = 0.7  # Of the clearance that overshooting can reach.
+MAX_MARGIN_ERRORS = 1
+MIN_GAIN_ERRORS = 1  # Controls that cannot move a prediction this far may have no real effect.
+
+# The cost of a change puts the fewest controls first, then the fewest cells, then the least distance in spans.
+COST_PER_CONTROL = 1e7
+COST_PER_CELL = 1e3
+# An unsupported candidate's interval miss is this plus its novelty, so that a search is led back towards the data.
+UNSUPPORTED_MISS = 1e9
+MAX_NOVELTY = 1e3
+
+
+class Incumbents:
+    """Each case's candidate with the lowest score so far, and the model's value there."""
+
+    def __init__(self, start: np.ndarray) -> None:
+        self.settings = start.copy()
+        self.scores = np.full(len(start), np.inf)
+        self.values = np.full(len(start), np.nan)
+
+    def update(self, rows: np.ndarray, x: np.ndarray, *, scores: np.ndarray, values: np.ndarray) -> None:
+        """Keep each row's best candidate, where it scores lower."""
+        improved = np.flatnonzero(scores.min(axis=1) < self.scores[rows])
+        winners = scores[improved].argmin(axis=1)
+        cases = rows[improved]
+        self.settings[cases] = x[improved, winners]
+        self.scores[cases] = scores[improved, winners]
+        self.values[cases] = values[improved, winners]
+
+
+class CorrectionSearch:
+    """Finds the cheapest change of each case that is near the training data and whose interval meets the limits.
+
+    Parameters
+    ----------
+    cases : Cases
+        The rows or batches, and what may move in them.
+    before : ndarray of shape (cases,)
+        The model's value for each as it is.
+
+    Attributes
+    ----------
+    cheapest : Incumbents
+        Of the changes that meet the limits, scored by their cost.
+    closest : dict of Miss to Incumbents
+        Of all the changes, scored by each kind of miss.
+    gain : ndarray of shape (cases,)
+        The most that a supported change moves the value the right way, in units of the model's error.
     """
 
     def __init__(self, cases: Cases, before: np.ndarray) -> None:
-        self.cases, self.goal, self.variables, self.before = cases, cases.goal, cases.variables, before
-        self.direction = np.where(self.goal.low - before > before - self.goal.high, 1, -1)
-        self.category = np.array([bool(variable.levels) for variable in self.variables])
-        self.spans = np.array([variable.span for variable in self.variables])
-        self.belongs = cases.owner[:, None] == np.arange(len(cases.controls))
-        self.start = cases.origin.copy()  # The present settings, brought within the bounds.
-        for j, variable in enumerate(self.variables):
-            outside = ~cases.blank[:, j] & ~variable.allows(self.start[:, j])
-            self.start[outside, j] = variable.snap(self.start[outside, j])
-        count = len(before)
-        self.best, self.cost, self.gain = self.start.copy(), np.full(count, np.inf), np.zeros(count)
-        self.closest, self.misses = np.stack([self.start, self.start]), np.full((2, count), np.inf)
-        self.values = np.full(count, np.nan)  # The PLAIN closest prediction.
+        self.cases = cases
+        self.before = before
+        self.goal = cases.goal
+        self.moves = Moves(cases)
+        self.cheapest = Incumbents(self.moves.start)
+        self.closest = {kind: Incumbents(self.moves.start) for kind in Miss}
+        self.gain = np.zeros(len(before))
+
+        must_rise = self.goal.low - before > before - self.goal.high
+        self._direction = np.where(must_rise, 1, -1)
+        self._spans = np.array([variable.span for variable in cases.variables])
 
     @property
-    def solved(self) -> np.ndarray:
-        return np.isfinite(self.cost) & (self.gain >= 1)
+    def is_solved(self) -> np.ndarray:
+        """Whether `cheapest` holds a change to advise."""
+        return np.isfinite(self.cheapest.scores) & (self.gain >= MIN_GAIN_ERRORS)
 
-    def run(self) -> "Search":
-        everyone = np.arange(len(self.cost))
-        self._offer(everyone, self.start[:, None])
-        strongest = self._sweep(everyone, self.start, SAFE)
-        for size, points in GRIDS:  # A fine grid only improves on a solution, whose cost rules out most of its points.
-            rows = np.flatnonzero(np.where(self.solved, self.cost >= size * CONTROL_COST, points < SCAN_POINTS))
-            if len(rows) and size <= len(self.variables):
-                self._offer(rows, self._grid(rows, strongest[rows, :COMBINED], size, points))
-        if len(self.variables) > max(GRIDS)[0] and len(rows := np.flatnonzero(~self.solved)):
-            shares = np.random.default_rng(0).random((len(self.variables), SCATTERED))
-            scattered = np.column_stack([v.spread(share) for v, share in zip(self.variables, shares, strict=True)])
-            self._offer(rows, np.repeat(scattered[None], len(rows), axis=0))
-        self._climb(SAFE)
-        self._climb(PLAIN)
-        rows = np.flatnonzero(self.solved & ((self.best != self.start).sum(axis=1) > 2))
-        for _ in range(DROPS):
-            last = self.cost[rows]
-            self._drop(rows)
-            rows = rows[self.cost[rows] < last - CELL_COST / 2]
-        for seed, width in enumerate(TIGHTENINGS):
-            self._tighten(np.flatnonzero(self.solved), width, seed)
-        if len(rows := np.flatnonzero(self.solved)):
-            self._make_firm(rows)
-        return self
+    @property
+    def interval_fits(self) -> np.ndarray:
+        """Whether any supported setting has its whole interval within the limits."""
+        return self.closest[Miss.INTERVAL].scores <= 0
 
-    def _allowed(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-        start = self.start[rows, None]
-        stays = (x == start) | ~self.cases.free[rows, None]
-        return np.where(stays, start, np.stack([v.snap(x[..., j]) for j, v in enumerate(self.variables)], axis=2))
+    @property
+    def is_unreachable(self) -> np.ndarray:
+        """Whether no setting's prediction is within the limits, supported or not."""
+        return self.closest[Miss.PREDICTION].scores > 0
 
-    def _offer(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Judge candidates, shaped (rows, candidates, variables), and keep the best. Gives both kinds of miss."""
-        x, origin = self._allowed(rows, x), self.cases.origin[rows, None]
-        moved, distance = x != origin, np.abs(x - origin) / self.spans
-        distance = np.where(self.category, moved, distance).sum(axis=2)
-        cost = CONTROL_COST * (moved @ self.belongs).sum(axis=2) + CELL_COST * moved.sum(axis=2) + distance
-        useful = _first_of_each(x / self.spans) & (cost < np.where(self.solved, self.cost, np.inf)[rows, None])
-        misses, values, gain = np.full((2, *cost.shape), np.inf), np.zeros(cost.shape), np.zeros(cost.shape)
-        if not useful.any():
+    @property
+    def is_unsupported(self) -> np.ndarray:
+        """Whether every setting is far from the training data."""
+        return self.closest[Miss.INTERVAL].scores >= UNSUPPORTED_MISS
+
+    @property
+    def moves_numbers(self) -> np.ndarray:
+        """Whether the cheapest change moves anything but categories."""
+        is_moved = self.cheapest.settings != self.cases.origin
+        return (is_moved & ~self.moves.is_category).any(axis=1)
+
+    def run(self) -> None:
+        """Look ever more widely for a solution, make it as small as possible, then give it a margin."""
+        every_case = np.arange(len(self.before))
+        self._offer(every_case, self.moves.start[:, None])
+        strongest = self._sweep(every_case, self.moves.start, Miss.INTERVAL)
+        for grid in GRIDS:
+            self._try_grid(grid, strongest[:, :GRID_VARIABLES])
+        self._scatter()
+        self._climb(Miss.INTERVAL)
+        self._climb(Miss.PREDICTION)
+        self._drop_cells()
+        self._tighten()
+        self._add_margin()
+
+    def _offer(self, rows: np.ndarray, proposed: np.ndarray) -> dict[Miss, np.ndarray]:
+        """Judge candidates and keep the best. Gives their misses, which are infinite for those not worth predicting."""
+        x = self.moves.allowed(rows, proposed)
+        cost = self._cost(rows, x)
+        cost_to_beat = np.where(self.is_solved, self.cheapest.scores, np.inf)[rows, None]
+        is_tried = first_of_each(x / self._spans) & (cost < cost_to_beat)
+        misses = {kind: np.full(cost.shape, np.inf) for kind in Miss}
+        if not is_tried.any():
             return misses
-        case = rows[np.nonzero(useful)[0]]
-        outlook = self.cases.outlook(case, x[useful])
-        value, novelty = outlook.value, outlook.novelty
-        miss, error, supported = self.goal.miss(value), self.goal.error, novelty <= 1
-        misses[SAFE][useful] = np.where(
-            supported, self.goal.interval_miss(outlook) / error, UNSUPPORTED + novelty.clip(max=1e3)
-        )
-        misses[PLAIN][useful], values[useful] = miss / error, value
-        gain[useful] = supported * self.direction[case] * (value - self.before[case]) / error
+
+        cases = rows[np.nonzero(is_tried)[0]]
+        outlook = self.cases.outlook(cases, x[is_tried])
+        error = self.goal.error
+        is_supported = outlook.novelty <= 1
+        unsupported_miss = UNSUPPORTED_MISS + outlook.novelty.clip(max=MAX_NOVELTY)
+        interval_miss = self.goal.interval_miss(outlook) / error
+        misses[Miss.INTERVAL][is_tried] = np.where(is_supported, interval_miss, unsupported_miss)
+        misses[Miss.PREDICTION][is_tried] = self.goal.miss(outlook.value) / error
+
+        gain = np.zeros(cost.shape)
+        progress = self._direction[cases] * (outlook.value - self.before[cases]) / error
+        gain[is_tried] = np.where(is_supported, progress, 0)
         self.gain[rows] = np.maximum(self.gain[rows], gain.max(axis=1))
-        _keep(rows, x, np.where(misses[SAFE] <= 0, cost, np.inf), self.best, self.cost)
-        _keep(rows, values, misses[PLAIN], self.values, self.misses[PLAIN].copy())
-        for kind in (SAFE, PLAIN):
-            _keep(rows, x, misses[kind], self.closest[kind], self.misses[kind])
+
+        values = np.zeros(cost.shape)
+        values[is_tried] = outlook.value
+        self.cheapest.update(rows, x, scores=np.where(misses[Miss.INTERVAL] <= 0, cost, np.inf), values=values)
+        for kind, closest in self.closest.items():
+            closest.update(rows, x, scores=misses[kind], values=values)
         return misses
 
-    def _sweep(self, rows: np.ndarray, centre: np.ndarray, kind: int) -> np.ndarray:
+    def _cost(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+        origin = self.cases.origin[rows, None]
+        is_moved = x != origin
+        n_controls = (is_moved @ self.moves.membership).sum(axis=2)
+        n_cells = is_moved.sum(axis=2)
+        distances = np.where(self.moves.is_category, is_moved, np.abs(x - origin) / self._spans)  # A new level is 1.
+        return COST_PER_CONTROL * n_controls + COST_PER_CELL * n_cells + distances.sum(axis=2)
+
+    def _sweep(self, rows: np.ndarray, centre: np.ndarray, kind: Miss) -> np.ndarray:
         """Scan each variable alone, then add their best settings one by one. Gives the variables, strongest first."""
-        width = len(self.variables)
-        points = int(np.clip(SCAN_POINTS * 16 // width, 5, SCAN_POINTS))
-        scans = []
-        for j, variable in enumerate(self.variables):
-            values = np.tile(variable.scan(points), (len(rows), 1))
-            values = values if variable.choices else np.hstack([values, centre[:, [j]] + NUDGES * variable.span])
-            scans.append(np.where(np.arange(width) == j, values[:, :, None], centre[:, None]))
-        misses = self._offer(rows, np.concatenate([*scans, *self._together(centre, points)], axis=1))[kind]
-        parts = np.split(misses, np.cumsum([scan.shape[1] for scan in scans]), axis=1)[:width]
-        peak = [scan[np.arange(len(rows)), parts[j].argmin(axis=1), j] for j, scan in enumerate(scans)]
-        strongest = np.argsort(np.column_stack([part.min(axis=1) for part in parts]), axis=1, kind="stable")
-        if width > 1:
-            taken = np.argsort(strongest, axis=1)[:, None] < np.arange(2, width + 1)[:, None]
-            shares = np.concatenate([taken, taken / 2], axis=1)
-            self._offer(rows, self._between(centre, np.column_stack(peak), shares))
+        scans = self.moves.scans(centre)
+        candidates = np.concatenate([*scans, *self.moves.batch_wide(centre)], axis=1)
+        misses = self._offer(rows, candidates)[kind]
+        *scan_misses, _ = np.split(misses, np.cumsum([scan.shape[1] for scan in scans]), axis=1)
+
+        peaks = np.empty(centre.shape)
+        least_misses = np.empty(centre.shape)
+        for j, scan in enumerate(scans):
+            peaks[:, j] = scan[np.arange(len(rows)), scan_misses[j].argmin(axis=1), j]
+            least_misses[:, j] = scan_misses[j].min(axis=1)
+        strongest = np.argsort(least_misses, axis=1, kind="stable")
+        if len(scans) > 1:
+            self._offer(rows, self.moves.accumulated(centre, peaks, strongest))
         return strongest
 
-    def _together(self, centre: np.ndarray, points: int) -> list[np.ndarray]:
-        """Moves of a control in all of a batch's components: a floor, a ceiling, one value, or one shift."""
-        moves, centre = [], centre[:, None]
-        for control, own in zip(self.cases.controls, self.belongs.T, strict=True):
-            if own.sum() > 1:
-                values = control.scan(points)[:, None]
-                shifts = np.r_[NUDGES, NUDGES * 5, -0.3, 0.3][:, None] * control.span
-                numeric = [np.maximum(centre, values), np.minimum(centre, values), centre + shifts]
-                moves += [np.where(own, move, centre) for move in [values, *([] if control.levels else numeric)]]
-        return moves
+    def _try_grid(self, grid: Grid, strongest: np.ndarray) -> None:
+        """A fine grid is tried only to improve on a solution, whose cost rules out most of its points."""
+        may_improve = self.cheapest.scores >= grid.n_moved * COST_PER_CONTROL
+        is_coarse = grid.points < SCAN_POINTS
+        rows = np.flatnonzero(np.where(self.is_solved, may_improve, is_coarse))
+        if len(rows) and grid.n_moved <= len(self.cases.variables):
+            self._offer(rows, self.moves.grids(rows, strongest[rows], n_moved=grid.n_moved, points=grid.points))
 
-    def _grid(self, rows: np.ndarray, strongest: np.ndarray, size: int, points: int) -> np.ndarray:
-        axes = np.array([variable.spread(np.linspace(0, 1, points)) for variable in self.variables])
-        nodes, grids = np.array(list(product(range(points), repeat=size))), []
-        for places in combinations(range(strongest.shape[1]), size):
-            chosen = strongest[:, None, places]
-            grids.append(np.repeat(self.start[rows, None], len(nodes), axis=1))
-            np.put_along_axis(grids[-1], np.repeat(chosen, len(nodes), axis=1), axes[chosen, nodes], axis=2)
-        return np.concatenate(grids, axis=1)
+    def _scatter(self) -> None:
+        """Try random settings, where there are more variables than any grid moves."""
+        rows = np.flatnonzero(~self.is_solved)
+        if len(rows) and len(self.cases.variables) > max(grid.n_moved for grid in GRIDS):
+            self._offer(rows, self.moves.scattered(rows))
 
-    def _climb(self, kind: int) -> None:
+    def _climb(self, kind: Miss) -> None:
         """Sweep again from the closest setting, for the cases that are still open and still getting nearer."""
-        last = np.full(len(self.cost), np.inf)
-        for _ in range(CLIMBS):
-            unmet = ~self.solved if kind == SAFE else self.misses[PLAIN] > 0
-            if not len(rows := np.flatnonzero(unmet & (self.misses[kind] < last - 0.01))):
+        closest = self.closest[kind]
+        last_misses = np.full(len(self.before), np.inf)
+        for _ in range(MAX_CLIMBS):
+            is_open = ~self.is_solved if kind is Miss.INTERVAL else self.is_unreachable
+            rows = np.flatnonzero(is_open & (closest.scores < last_misses - MIN_CLIMB_ERRORS))
+            if not len(rows):
                 return
-            last = self.misses[kind].copy()
-            self._sweep(rows, self.closest[kind, rows], kind)
+            last_misses = closest.scores.copy()
+            self._sweep(rows, closest.settings[rows], kind)
 
-    def _drop(self, rows: np.ndarray) -> None:
-        """Take back one cell's move. The others stay, or go on to the safest setting found."""
-        if len(rows):
-            start, best, shares = self.start[rows], self.best[rows], 1 - np.eye(len(self.variables))[None]
-            ends = best, np.where(best != start, self.closest[SAFE, rows], start)
-            self._offer(rows, np.concatenate([self._between(start, end, shares) for end in ends], axis=1))
+    def _drop_cells(self) -> None:
+        """Take back one cell's move at a time, for as long as a case stays solved with fewer."""
+        n_moved = (self.cheapest.settings != self.moves.start).sum(axis=1)
+        rows = np.flatnonzero(self.is_solved & (n_moved > 2))
+        for _ in range(MAX_DROPS):
+            if not len(rows):
+                return
+            last_costs = self.cheapest.scores[rows]
+            safest = self.closest[Miss.INTERVAL].settings[rows]
+            self._offer(rows, self.moves.dropped(rows, self.cheapest.settings[rows], safest))
+            has_fewer_cells = self.cheapest.scores[rows] < last_costs - COST_PER_CELL / 2
+            rows = rows[has_fewer_cells]
 
-    def _tighten(self, rows: np.ndarray, width: float, seed: int) -> None:
-        """Take back part of each change: drop a control or a cell, shorten one or all, or trade some against others."""
-        if len(rows):
-            count = len(self.variables)
-            single = np.vstack([np.eye(count), np.ones(count)])
-            shortened = [1 - share * single for share in (1, *(width * np.array([0.75, 0.5, 0.25])))]
-            trades = 1 + width * np.random.default_rng(seed).uniform(-1, 1, (count, TRADES)).T
-            shares = np.vstack([1 - self.belongs.T, *shortened, trades])
-            self._offer(rows, self._between(self.start[rows], self.best[rows], shares[None]))
+    def _tighten(self) -> None:
+        rows = np.flatnonzero(self.is_solved)
+        if not len(rows):
+            return
+        for seed, reach in enumerate(TIGHTENING_REACHES):
+            self._offer(rows, self.moves.tightened(rows, self.cheapest.settings[rows], reach=reach, seed=seed))
 
-    def _make_firm(self, rows: np.ndarray) -> None:
-        """Carry each move on a little: a search stops where the model is hopeful, and a classifier blurs an edge."""
-        shares = ONWARDS[bool(self.goal.bundle.classes)][None, :, None]
-        x = self._allowed(rows, self._between(self.start[rows], self.best[rows], shares))
-        self.cost[rows] = np.inf
-        misses = self._offer(rows, x)[SAFE]
-        enough = np.maximum(FIRM * misses.min(axis=1, keepdims=True), -1)
-        self.best[rows] = x[np.arange(len(rows)), (misses <= enough).argmax(axis=1)]
-
-    def _between(self, start: np.ndarray, end: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """Candidates that go those shares of the way. A category goes all the way or stays."""
-        shares = np.where(self.category, shares > 0, shares)
-        return np.where(shares == 1, end[:, None], start[:, None] + shares * (end - start)[:, None])
-
-
-def _first_of_each(x: np.ndarray) -> np.ndarray:
-    """Which of each row's candidates do not repeat an earlier one."""
-    keys = (x * np.random.default_rng(0).random(x.shape[2])).sum(axis=2)
-    order, first = np.argsort(keys, axis=1, kind="stable"), np.empty(keys.shape, dtype=bool)
-    np.put_along_axis(first, order, np.diff(np.take_along_axis(keys, order, axis=1), prepend=-np.inf) > 0, axis=1)
-    return first
-
-
-def _keep(rows: np.ndarray, x: np.ndarray, scores: np.ndarray, kept: np.ndarray, least: np.ndarray) -> None:
-    """Update `kept` and `least` in place, where one of a row's candidates scores lower."""
-    better = np.flatnonzero(scores.min(axis=1) < least[rows])
-    winner = scores[better].argmin(axis=1)
-    kept[rows[better]], least[rows[better]] = x[better, winner], scores[better, winner]
+    def _add_margin(self) -> None:
+        """Carry each change a little further, since the least one tends to lie where the model errs in its favour."""
+        rows = np.flatnonzero(self.is_solved)
+        if not len(rows):
+            return
+        shares = self.goal.overshoots[None, :, None]
+        x = self.moves.allowed(rows, self.moves.between(self.moves.start[rows], self.cheapest.settings[rows], shares))
+        self.cheapest.scores[rows] = np.inf  # So that dearer candidates are predicted too.
+        misses = self._offer(rows, x)[Miss.INTERVAL]
+        enough = np.maximum(MARGIN_SHARE * misses.min(axis=1, keepdims=True), -MAX_MARGIN_ERRORS)
+        first_enough = (misses <= enough).argmax(axis=1)
+        self.cheapest.settings[rows] = x[np.arange(len(rows)), first_enough]

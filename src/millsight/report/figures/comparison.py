@@ -1,140 +1,229 @@
 """Figures that set runs side by side. Dictionaries are keyed by the run's label, best first."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypedDict
+
 import numpy as np
 import pandas as pd
 
+from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.report.figures import canvas
-from millsight.report.figures.canvas import BLUE, DASHES, DPI, GREY, INK, MUTED, ORANGE, PALETTE, WIDE, Axes, Figure
+from millsight.report.figures.labels import labels
 from millsight.report.figures.scores import diagonal
 from millsight.report.figures.selection import size_axis
-from millsight.report.wording import METRICS, labels
+from millsight.report.figures.style import (
+    BLUE,
+    DENSITY_SCALE,
+    DPI,
+    FULL_WIDTH,
+    GREY,
+    INK,
+    MUTED,
+    NOTE_POINTS,
+    ORANGE,
+    PALETTE,
+)
+from millsight.sampling import evenly_spaced
 from millsight.wording import number
 
-DENSITY = ("#8fd0f0", BLUE, "#001f33")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+LINE_STYLES = ("-", "--")  # The second is for when the colours run out.
+MARKERS = "s^vD"
+LEGEND_LETTERS = 30
+DENSITY_ROWS = 200  # The neighbours that a dot's density is estimated from.
+DENSITY_BANDWIDTH_SHARE = 0.06  # Of the axes' range.
+ROSE_CENTRES = (0.5, 0.8, 0.9, 0.95, 0.99)
+
+
+class _LineStyle(TypedDict):
+    color: str
+    linestyle: str
+    linewidth: float
 
 
 def leaderboard(board: pd.DataFrame, primary: str, title: str) -> Figure:
-    note = "Lines: one standard error either way. Blue dots tie for first; grey squares are beaten."
-    axes = canvas.ladder(title, board.run, f"{METRICS[primary]} on unseen rows (lower is better)", note=note)
-    score, error = board[primary].to_numpy(), board.get(f"{primary}_se", 0 * board[primary]).fillna(0).to_numpy()
-    tied, y, baseline = board.ties_for_first.to_numpy(), np.arange(len(board)), board.baseline.iloc[0]
-    canvas.bars(axes, score - error, score + error, np.where(tied, BLUE, GREY).tolist(), 2)
-    axes.plot(score[tied], y[tied], "o", color=BLUE)
-    axes.plot(score[~tied], y[~tied], "s", color=GREY)
-    canvas.tag(axes, score + error, [number(value) for value in score])
-    low, high = (score - error).min(), (score + error).max()
-    shown = baseline < high + 2 * (high - low)
-    if shown:
-        low, high = min(low, baseline), max(high, baseline)
+    """Each run's score with its standard error, and the baseline's if it is near enough to draw."""
+    axes = canvas.named_rows(
+        title,
+        board.run,
+        x_label=f"{METRIC_TITLES[primary]} on unseen rows (lower is better)",
+        note="Lines: one standard error either way. Blue dots tie for first; grey squares are beaten.",
+    )
+    scores = board[primary].to_numpy()
+    errors = board[f"{primary}_se"].fillna(0).to_numpy() if f"{primary}_se" in board else 0
+    is_tied = board.ties_for_first.to_numpy()
+    rows = np.arange(len(board))
+    canvas.bars(axes, scores - errors, scores + errors, colour=np.where(is_tied, BLUE, GREY).tolist(), thickness=2)
+    axes.plot(scores[is_tied], rows[is_tied], "o", color=BLUE)
+    axes.plot(scores[~is_tied], rows[~is_tied], "s", color=GREY)
+    canvas.annotate_rows(axes, scores + errors, [number(score) for score in scores])
+
+    low = (scores - errors).min()
+    high = (scores + errors).max()
+    baseline = board.baseline.iloc[0]
+    name = "baseline"
+    if baseline < high + 2 * (high - low):
+        low = min(low, baseline)
+        high = max(high, baseline)
         axes.axvline(baseline, color=ORANGE, linestyle="--", linewidth=1)
-    text = f"baseline{' (dashed)' if shown else ''}: {number(baseline)}"
-    axes.text(1, 1.01, text, color=ORANGE, ha="right", va="bottom", size=8.5, transform=axes.transAxes)
-    reach = (high - low) or high or 1.0
-    axes.set_xlim(low - 0.05 * reach, high + 0.15 * reach)
-    return axes.figure
+        name = "baseline (dashed)"
+    text = f"{name}: {number(baseline)}"
+    axes.text(1, 1.01, text, color=ORANGE, ha="right", va="bottom", size=NOTE_POINTS, transform=axes.transAxes)
+    span = (high - low) or high or 1.0
+    axes.set_xlim(low - 0.05 * span, high + 0.15 * span)
+    return canvas.figure_of(axes)
 
 
 def convergence(trials: dict[str, pd.DataFrame], loss: str) -> Figure:
-    axes = _with_legend("How each search converged (its scores are optimistic)", "Trial", f"Best inner {loss}", trials)
+    """Each search's best loss so far. Poor first trials may run off the top."""
+    title = "How each search converged (its scores are optimistic)"
+    axes = _plot_with_legend_room(title, trials, x_label="Trial", y_label=f"Best inner {loss}")
     for k, table in enumerate(trials.values()):
-        axes.step(table.trial, table.best, where="post", **_line(k))
-    best = np.concatenate([table.best for table in trials.values()])
-    low, high = np.nanmin(best), max(table.best.quantile(0.9) for table in trials.values())
-    if np.nanmax(best) > (top := low + 1.5 * (high - low)) > low:
-        axes.set_ylim(low - 0.05 * (top - low), top)
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    return _legend(axes, trials)
+        axes.step(table.trial, table.best, where="post", **_line_style(k))
+    losses = np.concatenate([table.best for table in trials.values()])
+    best = np.nanmin(losses)
+    early = max(table.best.quantile(0.9) for table in trials.values())
+    top = best + 1.5 * (early - best)
+    if best < top < np.nanmax(losses):
+        axes.set_ylim(best - 0.05 * (top - best), top)
+    canvas.whole_x_ticks(axes)
+    _add_legend(axes, trials)
+    return canvas.figure_of(axes)
 
 
 def selection_curves(curves: dict[str, pd.DataFrame], loss: str) -> Figure:
-    axes = _with_legend("Error against the number of inputs kept", "Inputs kept", f"Inner {loss}", curves)
+    """Each selector's error by the number of inputs, with a dot at the least."""
+    title = "Error against the number of inputs kept"
+    axes = _plot_with_legend_room(title, curves, x_label="Inputs kept", y_label=f"Inner {loss}")
     for k, curve in enumerate(curves.values()):
-        axes.plot(curve["size"], curve.error, marker="o", markevery=[int(curve.error.argmin())], **_line(k))
+        axes.plot(curve["size"], curve.error, marker="o", markevery=[int(curve.error.argmin())], **_line_style(k))
     size_axis(axes, max(curve["size"].max() for curve in curves.values()))
-    return _legend(axes, curves)
+    _add_legend(axes, curves)
+    return canvas.figure_of(axes)
 
 
 def predicted_lines(table: pd.DataFrame, target: str) -> Figure:
-    """The first column is the truth."""
-    names = dict.fromkeys(["true", *table.columns[1:]])
-    axes = _with_legend(f"Predictions for {len(table)} unseen rows", "Rows, in the file's order", target, names)
-    x, lines = np.arange(1, len(table) + 1), table.to_numpy(dtype=float).T
-    axes.plot(x, lines[0], "o-", color=INK, markersize=4, linewidth=1.6)
-    for k, line in enumerate(lines[1:]):
-        axes.plot(x, line, marker="s^vD"[k % 4], markersize=3.5, **_line(k) | {"linewidth": 1})
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    return _legend(axes, names)
+    """A line for each column. The first is the truth."""
+    names = ["true", *table.columns[1:]]
+    title = f"Predictions for {len(table)} unseen rows"
+    axes = _plot_with_legend_room(title, names, x_label="Rows, in the file's order", y_label=target)
+    x = np.arange(1, len(table) + 1)
+    truth, *predictions = table.to_numpy(dtype=float).T
+    axes.plot(x, truth, "o-", color=INK, markersize=4, linewidth=1.6)
+    for k, predicted in enumerate(predictions):
+        axes.plot(x, predicted, marker=MARKERS[k % len(MARKERS)], markersize=3.5, **_line_style(k, linewidth=1))
+    canvas.whole_x_ticks(axes)
+    _add_legend(axes, names)
+    return canvas.figure_of(axes)
 
 
-def density_scatter(predictions: dict[str, pd.DataFrame], scores: dict[str, float], target: str) -> Figure:
+def density_scatter(predictions: dict[str, pd.DataFrame], r2: dict[str, float], target: str) -> Figure:
+    """A panel of predicted against true for each run, all on one scale."""
     title = f"Predicted against true {target}; darker dots have more neighbours"
-    panels = canvas.panels(title, [("True", "Predicted")] * len(predictions), head=0.38, high=2.75)
-    pairs = [table[["actual", "prediction"]].to_numpy() for table in predictions.values()]
-    low, high = min(both.min() for both in pairs), max(both.max() for both in pairs)
-    for axes, both, label, name in zip(panels, pairs, predictions, labels(predictions, 30), strict=True):
-        near = both / (0.06 * ((high - low) or 1.0))
-        density = np.exp(-np.square(near[:, None] - near[:: -(-len(near) // 200)]).sum(axis=2) / 2).sum(axis=1)
-        order = np.argsort(density)
+    panels = canvas.panels(title, ["True"] * len(predictions), y_label="Predicted", panel_height=2.75, headroom=0.38)
+    points_of = {run: table[["actual", "prediction"]].to_numpy() for run, table in predictions.items()}
+    low = min(points.min() for points in points_of.values())
+    high = max(points.max() for points in points_of.values())
+    bandwidth = DENSITY_BANDWIDTH_SHARE * ((high - low) or 1.0)
+    for axes, run, name in zip(panels, predictions, labels(predictions, most=LEGEND_LETTERS), strict=True):
+        density = _relative_density(points_of[run] / bandwidth)
+        densest_last = np.argsort(density)
+        colours = canvas.colour_map(DENSITY_SCALE)(density[densest_last])
         diagonal(axes, low, high)
-        axes.scatter(*both[order].T, 14, canvas.colours(DENSITY)(density[order] / density.max()), linewidths=0)
-        axes.text(0, 1.03, name, size=8.5, va="bottom", transform=axes.transAxes)
-        axes.text(0.04, 0.9, f"R² {scores[label]:.3f}", size=8.5, color=MUTED, transform=axes.transAxes)
-    return panels[0].figure
+        actual, predicted = points_of[run][densest_last].T
+        axes.scatter(actual, predicted, s=14, c=colours, linewidths=0)
+        axes.text(0, 1.03, name, size=NOTE_POINTS, va="bottom", transform=axes.transAxes)
+        axes.text(0.04, 0.9, f"R² {r2[run]:.3f}", size=NOTE_POINTS, color=MUTED, transform=axes.transAxes)
+    return canvas.figure_of(panels[0])
 
 
 def error_distributions(errors: dict[str, np.ndarray], target: str) -> Figure:
-    note = "The shape is the errors' density; the bar is their middle half, and the dot their median."
-    axes = canvas.ladder("How the errors are spread", list(errors), f"Predicted − true {target}", note=note)
-    quantiles = np.array([np.percentile(error, [0.5, 25, 50, 75, 99.5]) for error in errors.values()])
-    reach = 1.15 * np.abs(quantiles).max() or 1.0
-    x = np.linspace(-reach, reach, 160)
-    for k, error in enumerate(errors.values()):
-        smoothing = max(0.9 * (quantiles[k, 3] - quantiles[k, 1]) / 1.34 * len(error) ** -0.2, reach / 80)
-        density = np.exp(-np.square((x[:, None] - error) / smoothing) / 2).sum(axis=1)
-        half = 0.45 * density / density.max()
-        axes.fill(np.r_[x, x[::-1]], k + np.r_[half, -half[::-1]], color="#a9d6f0", linewidth=0)
+    """A violin of each run's errors."""
+    axes = canvas.named_rows(
+        "How the errors are spread",
+        errors,
+        x_label=f"Predicted − true {target}",
+        note="The shape is the errors' density; the bar is their middle half, and the dot their median.",
+    )
+    percentiles = np.array([np.percentile(run_errors, [0.5, 25, 50, 75, 99.5]) for run_errors in errors.values()])
+    lower_quartiles, medians, upper_quartiles = percentiles.T[1:-1]
+    limit = 1.15 * np.abs(percentiles).max() or 1.0
+    x = np.linspace(-limit, limit, 160)
+    for row, run_errors in enumerate(errors.values()):
+        silverman = 0.9 * (upper_quartiles[row] - lower_quartiles[row]) / 1.34 * len(run_errors) ** -0.2
+        bandwidth = max(silverman, limit / 80)
+        density = np.exp(-np.square((x[:, None] - run_errors) / bandwidth) / 2).sum(axis=1)
+        half_height = 0.45 * density / density.max()
+        axes.fill(np.r_[x, x[::-1]], row + np.r_[half_height, -half_height[::-1]], color="#a9d6f0", linewidth=0)
     axes.axvline(0, color=MUTED, linewidth=1)
-    canvas.bars(axes, quantiles[:, 1], quantiles[:, 3], BLUE, 3)
-    axes.plot(quantiles[:, 2], np.arange(len(errors)), "o", color=INK, markersize=4)
-    axes.set_xlim(-reach, reach)
-    return axes.figure
+    canvas.bars(axes, lower_quartiles, upper_quartiles, thickness=3)
+    axes.plot(medians, np.arange(len(errors)), "o", color=INK, markersize=4)
+    axes.set_xlim(-limit, limit)
+    return canvas.figure_of(axes)
 
 
 def rose(board: pd.DataFrame) -> Figure:
     """A petal for each run's R² and WIA. The centre is a round number below the lowest, and no lower than zero."""
     scores = board[["r2", "wia"]].fillna(0).to_numpy()
-    centre = max([0.0, *(edge for edge in (0.5, 0.8, 0.9, 0.95, 0.99) if 1 - edge > 1.15 * (1 - scores.min()))])
-    figure = canvas.sheet(f"R² and Willmott's index (WIA), from {centre:g} at the centre to 1 at the rim", WIDE, 4.1)
-    axes = canvas.place(figure, (0.1, 0.1, 3.6, 3.6))
-    axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2))
-    axes.set_axis_off()
-    circle, sector = np.linspace(0, 2 * np.pi, 90), 2 * np.pi / len(board)
-    for radius in (0.5, 1):
-        axes.plot(radius * np.sin(circle), radius * np.cos(circle), color=GREY, linewidth=0.6, zorder=0)
-    for k, radii in enumerate(((scores - centre) / (1 - centre)).clip(0)):
-        for radius, side, colour in zip(radii, (-1, 1), (BLUE, ORANGE), strict=True):
-            arc = k * sector + side * np.linspace(0, min(0.42 * sector, 0.5), 10)
-            axes.fill(np.r_[0, radius * np.sin(arc)], np.r_[0, radius * np.cos(arc)], color=colour, linewidth=0)
-        axes.text(1.11 * np.sin(k * sector), 1.11 * np.cos(k * sector), str(k + 1), ha="center", va="center")
-    names = [f"{k}  {name}" for k, name in enumerate(labels(board.run, 44, 1), 1)]
-    columns = [(3.9, INK, ["", *names])]
-    for x, colour, name, column in zip((7.45, 8.1), (BLUE, ORANGE), ("R²", "WIA"), scores.T, strict=True):
-        columns.append((x, colour, [f"■ {name}", *(f"{score:.3f}" for score in column)]))
-    for x, colour, lines in columns:
-        canvas.write(figure, x, 3.5, "\n".join(lines), color=colour, va="top", linespacing=1.7)
+    room_needed = 1.15 * (1 - scores.min())
+    centre = max((value for value in ROSE_CENTRES if 1 - value > room_needed), default=0.0)
+    title = f"R² and Willmott's index (WIA), from {centre:g} at the centre to 1 at the rim"
+    figure = canvas.sheet(title, (FULL_WIDTH, 4.1))
+    axes = canvas.place(figure, canvas.Box(left=0.1, bottom=0.1, width=3.6, height=3.6))
+    _draw_petals(axes, radii=((scores - centre) / (1 - centre)).clip(min=0))
+
+    def write_column(x: float, lines: list[str], colour: str) -> None:
+        canvas.write(figure, (x, 3.5), "\n".join(lines), color=colour, va="top", linespacing=1.7)
+
+    names = labels(board.run, most=44, lines=1)
+    r2, wia = scores.T
+    write_column(3.9, ["", *(f"{place}  {name}" for place, name in enumerate(names, start=1))], INK)
+    write_column(7.45, ["■ R²", *(f"{score:.3f}" for score in r2)], BLUE)
+    write_column(8.1, ["■ WIA", *(f"{score:.3f}" for score in wia)], ORANGE)
     return figure
 
 
-def _line(k: int) -> dict[str, object]:
-    return {"color": PALETTE[k % len(PALETTE)], "linestyle": DASHES[k // len(PALETTE) % 2], "linewidth": 1.5}
+def _draw_petals(axes: Axes, radii: np.ndarray) -> None:
+    """A numbered pair for each row of radii, clockwise from the top."""
+    axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2))
+    axes.set_axis_off()
+    circle = np.linspace(0, 2 * np.pi, 90)
+    for radius in (0.5, 1):
+        axes.plot(radius * np.sin(circle), radius * np.cos(circle), color=GREY, linewidth=0.6, zorder=0)
+    sector = 2 * np.pi / len(radii)
+    petal = np.linspace(0, min(0.42 * sector, 0.5), 10)
+    for k, (first, second) in enumerate(radii):
+        angle = k * sector
+        for radius, arc, colour in ((first, angle - petal, BLUE), (second, angle + petal, ORANGE)):
+            axes.fill(np.r_[0, radius * np.sin(arc)], np.r_[0, radius * np.cos(arc)], color=colour, linewidth=0)
+        axes.text(1.11 * np.sin(angle), 1.11 * np.cos(angle), str(k + 1), ha="center", va="center")
 
 
-def _with_legend(title: str, x: str, y: str, runs: dict) -> Axes:
-    shown = labels(runs, 30)
-    high = max(3.3, 1.0 + sum(0.2 + 0.13 * ("\n" in name) for name in shown))
-    return canvas.plot(title, x, y, WIDE, high, right=canvas.margin(shown) + 0.3)
+def _relative_density(points: np.ndarray) -> np.ndarray:
+    """At each point, by a Gaussian kernel of unit width. The densest has 1."""
+    neighbours = points[evenly_spaced(len(points), most=DENSITY_ROWS)]
+    squared_distances = np.square(points[:, None] - neighbours).sum(axis=2)
+    density = np.exp(-squared_distances / 2).sum(axis=1)
+    return density / density.max()
 
 
-def _legend(axes: Axes, runs: dict) -> Figure:
-    axes.legend(axes.lines, labels(runs, 30), loc="upper left", bbox_to_anchor=(1 + 0.05 * DPI / axes.bbox.width, 1))
-    return axes.figure
+def _line_style(position: int, linewidth: float = 1.5) -> _LineStyle:
+    cycle, colour = divmod(position, len(PALETTE))
+    return _LineStyle(color=PALETTE[colour], linestyle=LINE_STYLES[cycle % len(LINE_STYLES)], linewidth=linewidth)
+
+
+def _plot_with_legend_room(title: str, names: Iterable[str], *, x_label: str, y_label: str) -> Axes:
+    shown = labels(names, most=LEGEND_LETTERS)
+    legend_height = sum(0.33 if "\n" in name else 0.2 for name in shown)
+    size = (FULL_WIDTH, max(3.3, 1.0 + legend_height))
+    return canvas.plot(title, x_label=x_label, y_label=y_label, size=size, right_margin=canvas.margin(shown) + 0.3)
+
+
+def _add_legend(axes: Axes, names: Iterable[str]) -> None:
+    corner = (1 + 0.05 * DPI / axes.bbox.width, 1)
+    axes.legend(axes.lines, labels(names, most=LEGEND_LETTERS), loc="upper left", bbox_to_anchor=corner)

@@ -1,19 +1,45 @@
 """Figures of held-out predictions, and of the search."""
 
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from millsight.report.figures import canvas
-from millsight.report.figures.canvas import BLUE, DEPTH, GREY, HALF, HEAD, INK, MUTED, ORANGE, WIDE, Axes, Figure
-from millsight.report.wording import labels
+from millsight.report.figures.labels import labels
+from millsight.report.figures.style import (
+    BLUE,
+    FULL_WIDTH,
+    GREY,
+    HALF_WIDTH,
+    INK,
+    MUTED,
+    ORANGE,
+    SIZE_SCALE,
+    TITLE_HEIGHT,
+    X_AXIS_HEIGHT,
+)
+from millsight.sampling import evenly_spaced
 from millsight.wording import number
 
-DOTS = 3000
-CLASSES = 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_DOTS = 3000
+MANY_DOTS = 500  # From here they are drawn smaller.
+MAX_CLASSES = 12
+MAX_CLASSES_AT_HALF_WIDTH = 3
+DARK_SHADE = 0.65  # Text on a darker square is white.
+ROWS_PER_CALIBRATION_BIN = 30
 
 
-def thinned(table: pd.DataFrame, most: int = DOTS) -> pd.DataFrame:
-    return table.iloc[:: -(-len(table) // most)]
+def thinned(table: pd.DataFrame, most: int = MAX_DOTS) -> pd.DataFrame:
+    """Few enough rows to draw."""
+    return table.iloc[evenly_spaced(len(table), most)]
 
 
 def diagonal(axes: Axes, low: float, high: float) -> None:
@@ -25,88 +51,129 @@ def diagonal(axes: Axes, low: float, high: float) -> None:
 
 
 def predicted(table: pd.DataFrame, target: str) -> Figure:
-    axes = canvas.plot("Predicted against true, on unseen rows", f"True {target}", "Predicted")
-    both = table[["actual", "prediction"]].to_numpy()
-    diagonal(axes, both.min(), both.max())
-    dots = {"linestyle": "", "markeredgewidth": 0, "markersize": 4.5 if len(table) < 500 else 2.5, "alpha": 0.75}
-    outside = ~table.actual.between(table.lower, table.upper) if "lower" in table else np.zeros(len(table), bool)
-    axes.plot(*both[~outside].T, marker="o", color=BLUE, **dots)
-    if outside.any():
-        axes.plot(*both[outside].T, marker="D", color=ORANGE, label="outside its interval", **dots)
+    """A dot for each row, marked where the truth fell outside its interval."""
+    axes = canvas.plot("Predicted against true, on unseen rows", x_label=f"True {target}", y_label="Predicted")
+    points = table[["actual", "prediction"]].to_numpy()
+    diagonal(axes, points.min(), points.max())
+    is_outside = np.zeros(len(table), dtype=bool)
+    if "lower" in table:
+        is_outside = ~table.actual.between(table.lower, table.upper).to_numpy()
+    size = 4.5 if len(table) < MANY_DOTS else 2.5
+    draw_dots = partial(axes.plot, linestyle="", markeredgewidth=0, markersize=size, alpha=0.75)
+    draw_dots(*points[~is_outside].T, marker="o", color=BLUE)
+    if is_outside.any():
+        draw_dots(*points[is_outside].T, marker="D", color=ORANGE, label="outside its interval")
         axes.legend(loc="upper left", handletextpad=0, borderpad=0)
-    return axes.figure
+    return canvas.figure_of(axes)
 
 
 def errors(table: pd.DataFrame, target: str) -> Figure:
-    axes = canvas.plot("Errors of the model and the baseline", f"Predicted − true {target}", "Rows")
-    own, other = table.prediction - table.actual, table.baseline - table.actual
-    reach = max(own.abs().max(), other.abs().max()) or 1.0
-    edges = np.linspace(-reach, reach, 2 * int(np.clip(np.sqrt(len(table)), 6, 25)))
-    axes.stairs(np.histogram(own, edges)[0], edges, fill=True, color=BLUE, alpha=0.8, label="model")
-    axes.stairs(np.histogram(other, edges)[0], edges, color=ORANGE, linewidth=1.5, label="baseline")
+    """Histograms of the model's errors and the baseline's."""
+    axes = canvas.plot("Errors of the model and the baseline", x_label=f"Predicted − true {target}", y_label="Rows")
+    model_errors = table.prediction - table.actual
+    baseline_errors = table.baseline - table.actual
+    largest = max(model_errors.abs().max(), baseline_errors.abs().max()) or 1.0
+    edges_per_side = int(np.clip(np.sqrt(len(table)), 6, 25))
+    edges = np.linspace(-largest, largest, 2 * edges_per_side)
+    axes.stairs(*np.histogram(model_errors, edges), fill=True, color=BLUE, alpha=0.8, label="model")
+    axes.stairs(*np.histogram(baseline_errors, edges), color=ORANGE, linewidth=1.5, label="baseline")
     axes.legend(loc="upper right", borderpad=0)
-    return axes.figure
+    return canvas.figure_of(axes)
 
 
 def confusion(counts: np.ndarray, classes: list[str]) -> Figure:
     """`counts` has a row for each true class."""
-    title, size = "True class (rows) and predicted (columns)", len(classes)
-    if size > CLASSES:
-        kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:CLASSES])
-        title, size = f"{title}: the {CLASSES} commonest classes", CLASSES
-        counts, classes = counts[np.ix_(kept, kept)], [classes[k] for k in kept]
-    shades = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    if size > 3:
-        axes = canvas.heat_map(title, classes, shades, DEPTH, 0.3)
+    title = "True class (rows) and predicted (columns)"
+    kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MAX_CLASSES])
+    if len(kept) < len(classes):
+        title += f": the {MAX_CLASSES} commonest classes"
+    shown = counts[np.ix_(kept, kept)]
+    names = [classes[k] for k in kept]
+    shades = shown / shown.sum(axis=1, keepdims=True).clip(min=1)
+
+    is_small = len(names) <= MAX_CLASSES_AT_HALF_WIDTH
+    if is_small:
+        axes = _small_heat_map(title, names, shades)
     else:
-        names = labels(classes, 10)
-        left = canvas.margin(names)
-        axes = canvas.place(canvas.sheet(title, HALF, 3.5), (left, 0.55, HALF - left - 0.3, 2.95 - HEAD))
-        canvas.fill(axes, shades, DEPTH)
-        canvas.name_rows(axes, names)
-        for k, name in enumerate(names):
-            axes.text(k, -0.03, name, ha="center", va="top", transform=axes.get_xaxis_transform())
-    for (row, column), count in np.ndenumerate(counts):
-        if count or size <= 3:
-            style = {"color": "white" if shades[row, column] > 0.65 else INK, "size": 13 if size <= 3 else 8}
-            axes.text(column, row, f"{count:,}", ha="center", va="center", **style)
-    return axes.figure
+        axes = canvas.heat_map(title, names, shades, scale=SIZE_SCALE, right_margin=0.3)
+    for (row, column), count in np.ndenumerate(shown):
+        if count or is_small:
+            colour = "white" if shades[row, column] > DARK_SHADE else INK
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=13 if is_small else 8)
+    return canvas.figure_of(axes)
 
 
-def precision_recall(real: np.ndarray, share: np.ndarray, called: np.ndarray, label: str) -> Figure:
-    axes = canvas.plot(f"Catching {label}", "Share of defects caught (recall)", "Real alarms (precision)")
-    level = np.unique(-share, return_inverse=True)[1]
-    hits, alarms, defects = np.bincount(level, real).cumsum(), np.bincount(level).cumsum(), max(real.sum(), 1)
-    axes.step(np.r_[0, hits / defects], np.r_[hits[0] / alarms[0], hits / alarms], color=BLUE, where="pre")
-    axes.axhline(real.mean(), color=MUTED, linestyle=":", linewidth=1)
-    if called.any():
-        caught = np.sum(real & called)
-        axes.plot(caught / defects, caught / called.sum(), "D", color=ORANGE)
+def precision_recall(is_defect: np.ndarray, risk: np.ndarray, is_alarm: np.ndarray, *, label: str) -> Figure:
+    """The curve over all thresholds, with a mark where the model's own puts it."""
+    axes = canvas.plot(
+        f"Catching {label}", x_label="Share of defects caught (recall)", y_label="Real alarms (precision)"
+    )
+    _, rank = np.unique(-risk, return_inverse=True)
+    n_defects = max(is_defect.sum(), 1)
+    caught = np.bincount(rank, is_defect).cumsum()
+    recall = caught / n_defects
+    precision = caught / np.bincount(rank).cumsum()
+    axes.step(np.r_[0, recall], np.r_[precision[0], precision], color=BLUE, where="pre")
+    axes.axhline(is_defect.mean(), color=MUTED, linestyle=":", linewidth=1)
+    if is_alarm.any():
+        n_caught = np.sum(is_defect & is_alarm)
+        axes.plot(n_caught / n_defects, n_caught / is_alarm.sum(), "D", color=ORANGE)
     axes.set(xlim=(0, 1.02), ylim=(0, 1.04))
-    return axes.figure
+    return canvas.figure_of(axes)
 
 
-def calibration(real: np.ndarray, share: np.ndarray, label: str) -> Figure:
-    axes = canvas.plot("Do the probabilities hold?", f"Predicted chance of {label}", "Share that really were")
-    edges = np.quantile(share, np.linspace(0, 1, int(np.clip(len(share) // 30, 3, 10)) + 1)[1:-1])
-    bins = np.unique(np.searchsorted(edges, share), return_inverse=True)[1]
-    rows = np.bincount(bins)
-    said, found = np.bincount(bins, share) / rows, np.bincount(bins, real) / rows
-    centre, half = (rows * found + 0.5) / (rows + 1), np.sqrt(rows * found * (1 - found) + 0.25) / (rows + 1)  # Wilson.
-    diagonal(axes, 0, min(1.0, 1.1 * max(said.max(), (centre + half).max())))
-    axes.vlines(said, centre - half, centre + half, color=BLUE, linewidth=1)
-    axes.plot(said, found, "o-", color=BLUE, markersize=4.5, linewidth=1)
-    return axes.figure
+def calibration(is_defect: np.ndarray, risk: np.ndarray, *, label: str) -> Figure:
+    """The share of defects in bins of like risk, with Wilson's interval for one standard error."""
+    axes = canvas.plot(
+        "Do the probabilities hold?", x_label=f"Predicted chance of {label}", y_label="Share that really were"
+    )
+    n_bins = int(np.clip(len(risk) // ROWS_PER_CALIBRATION_BIN, 3, 10))
+    edges = np.quantile(risk, np.linspace(0, 1, n_bins + 1)[1:-1])
+    _, bins = np.unique(np.searchsorted(edges, risk), return_inverse=True)
+    n_rows = np.bincount(bins)
+    expected = np.bincount(bins, risk) / n_rows
+    observed = np.bincount(bins, is_defect) / n_rows
+    centre = (n_rows * observed + 0.5) / (n_rows + 1)
+    half_width = np.sqrt(n_rows * observed * (1 - observed) + 0.25) / (n_rows + 1)
+    highest = max(expected.max(), (centre + half_width).max())
+    diagonal(axes, 0, min(1.0, 1.1 * highest))
+    axes.vlines(expected, centre - half_width, centre + half_width, color=BLUE, linewidth=1)
+    axes.plot(expected, observed, "o-", color=BLUE, markersize=4.5, linewidth=1)
+    return canvas.figure_of(axes)
 
 
 def tuning(trials: pd.DataFrame, loss: str) -> Figure:
-    axes = canvas.plot("The search (its scores are optimistic)", "Trial", f"Inner folds' {loss}", WIDE, 3.0)
+    """Each trial's loss and the best so far. Trials far worse than the rest are only counted."""
+    axes = canvas.plot(
+        "The search (its scores are optimistic)",
+        x_label="Trial",
+        y_label=f"Inner folds' {loss}",
+        size=(FULL_WIDTH, 3.0),
+    )
     axes.plot(trials.trial, trials.loss, "o", color=GREY, markersize=3.5, markeredgewidth=0, label="a trial")
     axes.step(trials.trial, trials.best, where="post", color=BLUE, label="the best so far")
-    best, usual = trials.loss.min(), trials.loss.quantile(0.75)
-    if trials.loss.max() > (top := usual + 3 * (usual - best)) > best:
+    best = trials.loss.min()
+    worst = trials.loss.max()
+    upper_quartile = trials.loss.quantile(0.75)
+    top = upper_quartile + 3 * (upper_quartile - best)
+    if best < top < worst:
         axes.set_ylim(best - 0.05 * (top - best), top)
-        axes.plot([], [], " ", label=f"{(trials.loss > top).sum()} above, up to {number(trials.loss.max())}")
-    axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.plot([], [], " ", label=f"{(trials.loss > top).sum()} above, up to {number(worst)}")
+    canvas.whole_x_ticks(axes)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0)
-    return axes.figure
+    return canvas.figure_of(axes)
+
+
+def _small_heat_map(title: str, classes: list[str], shades: np.ndarray) -> Axes:
+    """At half width, with the columns named too."""
+    names = labels(classes, most=10)
+    left = canvas.margin(names)
+    height = 3.5
+    box = canvas.Box(
+        left=left, bottom=X_AXIS_HEIGHT, width=HALF_WIDTH - left - 0.3, height=height - X_AXIS_HEIGHT - TITLE_HEIGHT
+    )
+    axes = canvas.place(canvas.sheet(title, (HALF_WIDTH, height)), box)
+    canvas.fill(axes, shades, SIZE_SCALE)
+    canvas.name_rows(axes, names)
+    canvas.name_columns(axes, names, gap_share=0.03)
+    return axes

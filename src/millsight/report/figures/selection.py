@@ -1,73 +1,111 @@
 """Figures of how the inputs were chosen."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from millsight.report.figures import canvas
-from millsight.report.figures.canvas import BLUE, DIVERGING, DPI, GREY, INK, ORANGE, SKY, Axes, Figure
+from millsight.report.figures.style import BLUE, GREY, INK, ORANGE, SIGNED_SCALE, SKY
 
-LINES = 20
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_INPUTS = 20
+MAX_LINEAR_SIZE = 80
+LOG_TICKS = (1, 3, 10, 30, 100, 300, 1000, 3000)
+VERDICT_COLOURS = {"confirmed": BLUE, "tentative": ORANGE, "rejected": GREY}  # Best first.
+MAX_REJECTED_INPUTS = 5
+MAX_BORUTA_INPUTS = 23
+MAX_SHADOW_MULTIPLE = 1000
+
+
+def has_curve(curve: pd.DataFrame) -> bool:
+    """Whether a selector gave the error at each number of inputs."""
+    return "size" in curve and "error" in curve
 
 
 def selection_curve(curve: pd.DataFrame, loss: str) -> Figure:
-    shown = {"error": f"Inner {loss}", "mean_abs_shap": "Summed mean |SHAP|"}
-    columns, chosen = [name for name in shown if name in curve], int(curve["size"][curve.error.idxmin()])
-    panels = canvas.panels(f"How many inputs to keep: {chosen}", [("Inputs kept", "")] * len(columns), high=2.7)
-    for axes, name in zip(panels, columns, strict=True):
+    """A panel for each measure that the selector gave, against the number of inputs."""
+    titles = {"error": f"Inner {loss}", "mean_abs_shap": "Summed mean |SHAP|"}
+    measures = [name for name in titles if name in curve]
+    chosen = int(curve["size"][curve.error.idxmin()])
+    panels = canvas.panels(f"How many inputs to keep: {chosen}", ["Inputs kept"] * len(measures), panel_height=2.7)
+    for axes, name in zip(panels, measures, strict=True):
         axes.plot(curve["size"], curve[name], "o-", color=BLUE, markersize=3)
         axes.axvline(chosen, color=ORANGE, linestyle="--", linewidth=1)
-        axes.text(0, 1.04, shown[name], transform=axes.transAxes)
+        axes.text(0, 1.04, titles[name], transform=axes.transAxes)
         axes.grid(axis="y")
         size_axis(axes, curve["size"].max())
-    return panels[0].figure
+    return canvas.figure_of(panels[0])
 
 
 def size_axis(axes: Axes, largest: int) -> None:
-    """Subset sizes grow geometrically past 30, and so does a long axis."""
-    axes.xaxis.get_major_locator().set_params(integer=True)
-    if largest > 80:
-        ticks = [tick for tick in (1, 3, 10, 30, 100, 300, 1000, 3000) if tick <= largest]
+    """Large subsets grow geometrically, so a long axis is logarithmic."""
+    canvas.whole_x_ticks(axes)
+    if largest > MAX_LINEAR_SIZE:
+        ticks = [tick for tick in LOG_TICKS if tick <= largest]
         axes.set_xscale("log")
         axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()
 
 
 def stability(table: pd.DataFrame) -> Figure:
-    ever = table[(table.share_of_folds > 0) | table.selected]
-    shown = ever.head(LINES)
-    title = "How often each input was selected" + (f": the top {LINES} of {len(ever)}" if len(ever) > LINES else "")
+    """The share of folds that chose each input, for the inputs that any fit chose."""
+    ever_chosen = table[(table.share_of_folds > 0) | table.selected]
+    shown = ever_chosen.head(MAX_INPUTS)
+    title = "How often each input was selected"
+    if len(ever_chosen) > MAX_INPUTS:
+        title += f": the top {MAX_INPUTS} of {len(ever_chosen)}"
     note = "Dark: in the final model. Grey: not in it. The thin line adds the folds that chose a near-duplicate."
-    axes = canvas.ladder(title, shown.input, "Folds (%)", note=note)
-    canvas.bars(axes, 0, 100 * shown.share_with_stand_ins, SKY, 3)
-    canvas.bars(axes, 0, 100 * shown.share_of_folds, np.where(shown.selected, BLUE, GREY).tolist())
+    axes = canvas.named_rows(title, shown.input, x_label="Folds (%)", note=note)
+    canvas.bars(axes, 0, 100 * shown.share_with_stand_ins, colour=SKY, thickness=3)
+    canvas.bars(axes, 0, 100 * shown.share_of_folds, colour=np.where(shown.selected, BLUE, GREY).tolist())
     axes.set_xlim(0, 100)
-    return axes.figure
+    return canvas.figure_of(axes)
 
 
 def boruta(inputs: pd.DataFrame) -> Figure:
+    """Each input's importance over the rounds, and its verdict."""
     counts = inputs.verdict.value_counts()
-    title = "Boruta: " + ", ".join(f"{counts.get(name, 0)} {name}" for name in ("confirmed", "tentative", "rejected"))
-    ranked = inputs.sort_values(["verdict", "over_shadow"], ascending=False, key=_standing)
-    shown = pd.concat([ranked[ranked.verdict != "rejected"].head(LINES), ranked[ranked.verdict == "rejected"]])
-    shown = shown.head(min(LINES + 3, (shown.verdict != "rejected").sum() + 5))
-    note = "The median and the middle half of the rounds. The dashed line is the best shuffled copy (shadow)."
-    axes = canvas.ladder(title, shown.input, "Importance, in multiples of the best shadow's", 1.0, note)
-    colours = shown.verdict.map({"confirmed": BLUE, "tentative": ORANGE, "rejected": GREY}).tolist()
-    low, middle, high = (shown[f"over_shadow{part}"].clip(upper=1000) for part in ("_low", "", "_high"))
-    canvas.bars(axes, low, high, colours, 4)
-    axes.scatter(middle, np.arange(len(shown)), 40, colours, edgecolors="white", zorder=3)
+    tally = ", ".join(f"{counts.get(verdict, 0)} {verdict}" for verdict in VERDICT_COLOURS)
+    shown = _best_by_verdict(inputs)
+    axes = canvas.named_rows(
+        f"Boruta: {tally}",
+        shown.input,
+        x_label="Importance, in multiples of the best shadow's",
+        note="The median and the middle half of the rounds. The dashed line is the best shuffled copy (shadow).",
+        right_margin=1.0,
+    )
+    colours = shown.verdict.map(VERDICT_COLOURS).tolist()
+    multiples = shown[["over_shadow_low", "over_shadow", "over_shadow_high"]].clip(upper=MAX_SHADOW_MULTIPLE)
+    canvas.bars(axes, multiples.over_shadow_low, multiples.over_shadow_high, colour=colours, thickness=4)
+    axes.scatter(multiples.over_shadow, np.arange(len(shown)), s=40, c=colours, edgecolors="white", zorder=3)
     axes.axvline(1, color=INK, linestyle="--", linewidth=1)
-    axes.set_xlim(0, right := 1.05 * max(high.max(), 1.2))
-    canvas.tag(axes, [right] * len(shown), shown.verdict.tolist())
-    return axes.figure
-
-
-def _standing(column: pd.Series) -> pd.Series:
-    return column.map({"confirmed": 2, "tentative": 1, "rejected": 0}) if column.name == "verdict" else column
+    right = 1.05 * max(multiples.over_shadow_high.max(), 1.2)
+    axes.set_xlim(0, right)
+    canvas.annotate_rows(axes, [right] * len(shown), shown.verdict.tolist())
+    return canvas.figure_of(axes)
 
 
 def correlation(matrix: pd.DataFrame) -> Figure:
+    """A heat map of correlations."""
+    title = "Which inputs move together (Pearson's r)"
     shades = (matrix.to_numpy() + 1) / 2
-    axes = canvas.heat_map("Which inputs move together (Pearson's r)", matrix.columns, shades, DIVERGING, 1.4)
-    canvas.key(axes.figure, axes.bbox.x1 / DPI + 1.2, axes.bbox.y1 / DPI - 0.15, DIVERGING, "−1", "+1")
-    return axes.figure
+    axes = canvas.heat_map(title, matrix.columns, shades, scale=SIGNED_SCALE, right_margin=1.4)
+    right, top = canvas.top_right(axes)
+    canvas.colour_key(canvas.figure_of(axes), (right + 1.2, top - 0.15), scale=SIGNED_SCALE, low="−1", high="+1")
+    return canvas.figure_of(axes)
+
+
+def _best_by_verdict(inputs: pd.DataFrame) -> pd.DataFrame:
+    """The strongest inputs that Boruta kept, the confirmed first, then a few of the strongest that it rejected."""
+    standing = inputs.verdict.map({verdict: rank for rank, verdict in enumerate(VERDICT_COLOURS)})
+    ranked = inputs.assign(standing=standing).sort_values(["standing", "over_shadow"], ascending=[True, False])
+    is_rejected = ranked.verdict == "rejected"
+    kept = ranked[~is_rejected].head(MAX_INPUTS)
+    rejected = ranked[is_rejected].head(MAX_REJECTED_INPUTS)
+    return pd.concat([kept, rejected]).head(MAX_BORUTA_INPUTS)

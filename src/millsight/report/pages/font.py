@@ -2,24 +2,27 @@
 
 import base64
 import io
-from unicodedata import east_asian_width
 
-MOST = 1000  # Characters. The rest fall to the reader's fonts.
+from millsight.report.figures.labels import is_wide
+
+MAX_CHARACTERS = 1000  # The rest fall to the reader's fonts.
+UNUSED_TABLES = ["GSUB", "GPOS", "BASE", "vhea", "vmtx", "VORG"]  # For variant forms and for vertical text.
 
 
 def embedded_font(text: str) -> str:
     """An OpenType font in base64, or nothing if the text has no wide character."""
-    wide = sorted(letter for letter in set(text) if east_asian_width(letter) in "WF")[:MOST]
-    if not wide:
+    characters = sorted(filter(is_wide, set(text)))[:MAX_CHARACTERS]
+    if not characters:
         return ""
     from fontTools import subset
     from pylopdf_fonts_zh_cn import sans_path
 
     options = subset.Options(hinting=False, desubroutinize=True, name_IDs=["*"])
-    options.drop_tables += ["GSUB", "GPOS", "BASE", "vhea", "vmtx", "VORG"]
-    cutter, saved = subset.Subsetter(options), io.BytesIO()
-    cutter.populate(text="".join(wide))
+    options.drop_tables += UNUSED_TABLES
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(text="".join(characters))
+    saved = io.BytesIO()
     with subset.load_font(sans_path(), options) as font:
-        cutter.subset(font)
+        subsetter.subset(font)
         font.save(saved)
     return base64.b64encode(saved.getvalue()).decode()

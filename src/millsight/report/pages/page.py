@@ -4,33 +4,28 @@ import base64
 import struct
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Self
 
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from millsight.analysis.analysis import Analysis
 from millsight.evaluation.comparison import Comparison
-from millsight.report.banner import banner, baseline_name
-from millsight.report.figures.canvas import DPI, HALF
+from millsight.evaluation.metrics import METRIC_TITLES
+from millsight.report.banner import banner
+from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import folders
-from millsight.report.figures.for_run import output_name
+from millsight.report.figures.style import DPI, HALF_WIDTH
 from millsight.report.pages.font import embedded_font
-from millsight.report.verdict import drivers, verdict
-from millsight.report.wording import METRICS
-from millsight.wording import cell, number, percent
+from millsight.report.pages.grid import grid
+from millsight.report.task_report import Tile
+from millsight.report.tasks import task_report
+from millsight.report.verdict import verdict
+from millsight.wording import cell, number
 
-ROWS = 40  # Of a long table. The artifacts hold the rest.
-IMAGE_BYTES = 1_900_000  # As text they grow by a third, which keeps a page under 3 MB.
-HEADINGS = METRICS | {
-    "rmse_se": "±",
-    "brier_se": "±",
-    "p_plain_t_test": "p, plain t-test",
-    "p_corrected": "p, corrected",
-    "p_holm": "p, Holm",
-}
-SHARES = ("precision", "coverage", "share of folds", "rate")  # The endings of the rule tables' columns of shares.
+MAX_IMAGE_BYTES = 1_900_000  # As text they grow by a third, which keeps a page under 3 MB.
+PNG_SIZE_OFFSET = 16  # Where a PNG's header gives its width and height.
+ROUND_OFF_SHARE = 1e-9  # Of the model's score: a smaller one for the baseline, such as an average's bias, is zero.
 
 
 @dataclass(frozen=True)
@@ -44,36 +39,53 @@ class About:
     settings: dict[str, str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    """An image as a page embeds it. Its size is in pixels."""
+
+    data: str
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, png: bytes) -> Self:
+        """From a PNG file's bytes."""
+        width, height = struct.unpack_from(">II", png, PNG_SIZE_OFFSET)
+        return cls(data=base64.b64encode(png).decode(), width=width, height=height)
+
+    @property
+    def is_half_width(self) -> bool:
+        """Whether two such fit side by side."""
+        return self.width <= HALF_WIDTH * DPI + 1
+
+
 def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
     """`images` are the PNGs of `run_figures`, by the same paths. Those that are missing are left out."""
-    data, metrics, insight = analysis.data, analysis.metrics, analysis.insight
-    sentences = verdict(analysis)[1:]
-    scores = [
-        (title, metrics[f"cv_{name}"], metrics.get(f"cv_{name}_se"), metrics.get(f"baseline_{name}"))
-        for name, title in METRICS.items()
-        if f"cv_{name}" in metrics
-    ]
-    table = pd.DataFrame(scores, columns=["score", "model", "standard error", "baseline"])
-    table.loc[table.baseline.abs() < 1e-9 * table.model.abs(), "baseline"] = 0.0  # The average's bias is round-off.
-    offered = set(analysis.validation.final.selection_.inputs.input)
+    report = task_report(analysis)
+    metrics = analysis.metrics
+    validation = analysis.validation
+    inputs_used = Tile("Inputs used", f"{metrics['inputs_selected']:,.0f}", f"of {metrics['inputs_offered']:,.0f}")
+    offered = set(validation.final.selection_.inputs.input)
     return _render(
         "run.html",
         images,
         about=about,
-        data=data,
-        insight=insight,
+        data=analysis.data,
+        task=analysis.data.task,
+        insight=analysis.insight,
         banner=banner(analysis),
-        verdict=sentences,
-        tiles=_tiles(analysis),
+        verdict=verdict(analysis)[1:],  # The first sentence is the banner.
+        tiles=[*report.tiles(), inputs_used],
         drivers=drivers(analysis),
-        output=output_name(analysis),
+        output=report.output_name,
+        slope_of=report.slope_name,
         rules=analysis.rules,
-        folded=len(analysis.validation.splits) > 1,
-        scores=table,
-        baseline=baseline_name(analysis),
-        dropped=[name for name in data.X if name not in offered],
-        preparation=analysis.validation.final.preparation,
-        parameters=analysis.validation.tuned.params_,
+        has_folds=len(validation.splits) > 1,
+        scores=_score_table(metrics),
+        baseline=report.baseline_name,
+        dropped=[name for name in analysis.data.X if name not in offered],
+        preparation=validation.final.preparation,
+        parameters=validation.tuned.params_,
     )
 
 
@@ -86,78 +98,53 @@ def comparison_page(
     command: str,
 ) -> str:
     """`tables` and `images` are keyed as `comparison_tables` and `comparison_figures` key them."""
-    arenas = list(zip(folders(comparisons), comparisons, strict=True))
     return _render(
-        "comparison.html", images, title=title, simulated=simulated, arenas=arenas, tables=tables, command=command
+        "comparison.html",
+        images,
+        title=title,
+        simulated=simulated,
+        rankings=list(zip(folders(comparisons), comparisons, strict=True)),
+        tables=tables,
+        metric_titles=METRIC_TITLES,
+        command=command,
     )
 
 
-def _tiles(analysis: Analysis) -> list[tuple[str, str, str]]:
-    """The headline figures: a name, a value and what to set it against."""
-    metrics = analysis.metrics
-    if len(analysis.data.task.labels) == 2:
-        first = [
-            ("Defects caught", percent(metrics["cv_recall"]), f"{percent(metrics['cv_precision'])} of alarms are real"),
-            ("False alarms", percent(metrics["cv_false_positive_rate"]), "of the good rows"),
-        ]
-    elif analysis.data.task.labels:
-        first = [
-            ("Right class", percent(metrics["cv_accuracy"]), f"baseline: {percent(metrics['baseline_accuracy'])}"),
-            ("F1", f"{metrics['cv_f1']:.2f}", f"baseline: {metrics['baseline_f1']:.2f}"),
-        ]
-    else:
-        first = [
-            ("Typical error", number(metrics["cv_mae"]), f"baseline: {number(metrics['baseline_mae'])}"),
-            ("Variation explained (R²)", f"{metrics['cv_r2']:.2f}", f"baseline: {metrics['baseline_r2']:z.2f}"),
-        ]
-    if analysis.data.task.labels:
-        first.append(("ROC AUC", f"{metrics['cv_roc_auc']:.2f}", f"baseline: {metrics['baseline_roc_auc']:.2f}"))
-    elif "cv_coverage" in metrics:
-        held = f"held {percent(metrics['cv_coverage'])} of unseen rows"
-        first.append(("Interval's width", number(metrics["cv_interval_width"]), held))
-    return [*first, ("Inputs used", f"{metrics['inputs_selected']:,.0f}", f"of {metrics['inputs_offered']:,.0f}")]
+def _score_table(metrics: dict[str, float]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "score": title,
+            "model": metrics[f"cv_{name}"],
+            "standard error": metrics.get(f"cv_{name}_se"),
+            "baseline": metrics.get(f"baseline_{name}"),
+        }
+        for name, title in METRIC_TITLES.items()
+        if f"cv_{name}" in metrics
+    )
+    is_round_off = table.baseline.abs() < ROUND_OFF_SHARE * table.model.abs()
+    table.loc[is_round_off, "baseline"] = 0.0
+    return table
 
 
-def _render(template: str, images: dict[str, bytes], **context: Any) -> str:
-    """If the figures are too heavy, leaderboards stay and the heaviest of the others are only named."""
-    pictures, room = {}, IMAGE_BYTES
-    for path in sorted(images, key=lambda path: (not path.endswith("leaderboard.png"), len(images[path]))):
-        if (room := room - len(images[path])) >= 0:
-            across, high = struct.unpack(">II", images[path][16:24])
-            text = base64.b64encode(images[path]).decode()
-            pictures[path] = {"data": text, "width": across, "height": high, "half": across <= HALF * DPI + 1}
+def _render(template: str, images: dict[str, bytes], **context: object) -> str:
+    pictures = _pictures(images)
     left_out = [path for path in images if path not in pictures]
     fill = partial(_environment().get_template(template).render, pictures=pictures, left_out=left_out, **context)
     page = fill(font="")
-    return fill(font=font) if (font := embedded_font(page)) else page
+    font = embedded_font(page)  # Only the filled page shows which characters it needs.
+    return fill(font=font) if font else page
 
 
-def _grid(table: pd.DataFrame, most: int = ROWS, typed: bool = False) -> dict[str, Any]:
-    """A table as text. With `typed`, its headings are the user's names and its numbers keep more digits."""
-    columns = [column for _, column in table.head(most).items()]
-    return {
-        "headings": [name if typed else HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in table],
-        "numeric": [column.dtype.kind in "fiu" for column in columns],
-        "rows": list(zip(*(_texts(column, typed) for column in columns), strict=True)),
-        "more": max(0, len(table) - most),
-    }
-
-
-def _texts(column: pd.Series, typed: bool) -> list[str]:
-    shares = not typed and str(column.name).endswith(SHARES) and " " in str(column.name)
-    whole = column.dtype.kind == "f" and bool((column.dropna() % 1 == 0).all())
-
-    def text(value: Any) -> str:
-        if pd.isna(value):
-            return "–"
-        if isinstance(value, bool | np.bool_) and not typed and column.name not in ("actual", "prediction"):
-            return "yes" if value else "no"
-        if not isinstance(value, float):
-            return str(value)
-        precise = typed or column.name in ("actual", "prediction")
-        return percent(value) if shares else f"{value:.0f}" if whole else number(value, 4 if precise else 3)
-
-    return [text(value) for value in column.tolist()]
+def _pictures(images: dict[str, bytes]) -> dict[str, Picture]:
+    """As many as a page has room for: the leaderboards, then the others from the lightest up."""
+    pictures = {}
+    total_bytes = 0
+    for path in sorted(images, key=lambda path: (not path.endswith("leaderboard.png"), len(images[path]))):
+        total_bytes += len(images[path])
+        if total_bytes > MAX_IMAGE_BYTES:
+            break
+        pictures[path] = Picture.of(images[path])
+    return pictures
 
 
 @cache
@@ -169,5 +156,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"grid": _grid, "number": number, "cell": cell}
+    environment.filters |= {"grid": grid, "number": number, "cell": cell}
     return environment

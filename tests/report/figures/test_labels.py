@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from millsight.report.wording import labels, width
+from millsight.report.figures.labels import labels, width
 
 NAMES = st.lists(st.text("ab 纤$\n", max_size=5), min_size=1, max_size=6, unique=True)
 
