@@ -114,7 +114,7 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         metrics[f"shuffled_{metric}"] = shuffled.metrics[f"cv_{metric}"]
     validated = time.perf_counter()
 
-    insight = explain(data, validation, assessment, workers=plan.workers)
+    insight = explain(data, validation, assessment, plan.workers)
     rules = _rules_by_method(data, validation, assessment, plan=plan)
     metrics |= _rule_metrics(rules)
     bundle = _bundle(

@@ -69,7 +69,7 @@ def strongest_partners(pairs: pd.DataFrame) -> dict[str, str]:
     return partners
 
 
-def explain(data: Dataset, validation: Validation, assessment: Assessment, *, workers: int = 1) -> Insight:
+def explain(data: Dataset, validation: Validation, assessment: Assessment, workers: int = 1) -> Insight:
     """Explain the final model on as many of its training rows as the budget allows."""
     predictor = validation.final.predictor_
     encoder = predictor.encoder
