@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Barrier, Thread
 
 import mlflow.cli
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from mlflow import MlflowClient
@@ -239,3 +240,38 @@ def test_a_run_interrupted_after_registering_is_finished(store, no_figures, monk
     with closing(sqlite3.connect("mlruns/mlflow.db")) as database:
         assert database.execute("SELECT status FROM runs").fetchall() == [("FINISHED",)]
     assert millsight.promote("y").version == 1
+
+
+def keep_four_rows(path):
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:5]))
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[100] ^= 1
+    path.write_bytes(content)
+
+
+RUN_DAMAGES = [
+    ("tables/predictions.csv", halve),
+    ("tables/predictions.csv", keep_four_rows),
+    ("data.parquet", halve),
+    ("data.parquet", flip_a_byte),
+    ("data.parquet", lambda path: pd.read_parquet(path)[:4].to_parquet(path)),
+    ("data.parquet", lambda path: pd.read_parquet(path).drop(columns="y").to_parquet(path)),
+]
+
+
+def test_a_damaged_table_does_not_switch_the_gate_off(trained, cli):
+    millsight.promote("y", 2)
+    folder = open_store().fetch(trained.get_run(run_of(trained, 2)).info.artifact_uri)
+    for file, damage in RUN_DAMAGES:
+        content = (folder / file).read_bytes()
+        damage(folder / file)
+        with pytest.raises(Refusal, match=f"{file} of run .* is missing or damaged.*--force"):
+            millsight.promote("y", 3)
+        (folder / file).write_bytes(content)
+    keep_four_rows(folder / "tables/predictions.csv")
+    code, _, message = cli("compare")
+    assert code == 2 and "cut short" in message
+    assert "damaged" in millsight.promote("y", 3, force=True).why

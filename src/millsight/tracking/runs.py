@@ -1,6 +1,7 @@
 """Start, fill, end and read back runs."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
@@ -41,6 +43,8 @@ SCORED = "metrics.inputs_selected >= 0 AND attributes.status = 'FINISHED'"  # Un
 SWEEPS = f"tags.`{KIND_TAG}` = 'sweep'"
 SOURCE_TAGS = {"mlflow.source.name": "millsight", "mlflow.source.type": "LOCAL"}
 TAGS_FILE = "tags.json"
+DATA_FILE = "data.parquet"
+SCORE_TOLERANCE = 1e-6  # Relative. Some databases keep a metric in single precision.
 NEEDED_TAGS = {ARENA_TAG, CONTENDER_TAG, DATA_HASH_TAG, LABEL_TAG, OUTCOME_TAG, SIMULATED_TAG, TABLES_TAG}
 
 
@@ -125,7 +129,7 @@ def write_files(files: Files, folder: Path) -> None:
         if not isinstance(content, pd.DataFrame):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         elif path.suffix == ".parquet":
-            content.to_parquet(path)
+            content.to_parquet(path, write_page_checksum=True)
         else:
             write_table(path, content)
 
@@ -192,14 +196,47 @@ def with_lost_tags(store: Store, run: Run) -> Run:
 
 def read_table(store: Store, run: Run, name: str) -> pd.DataFrame | None:
     """One of the run's tables, or None if it never had it."""
-    if name not in run.data.tags.get(TABLES_TAG, "predictions").split():
+    if name == "predictions":
+        return read_predictions(store, run)
+    if name not in run.data.tags.get(TABLES_TAG, "").split():
         return None
+    with reading(run, f"tables/{name}.csv") as file:
+        return _read_csv(store.fetch(run.info.artifact_uri, file))
+
+
+def read_predictions(store: Store, run: Run) -> pd.DataFrame:
+    """The run's held-out rows. They must give the score that the run logged, which nobody can edit."""
+    with reading(run, "tables/predictions.csv") as file:
+        table = _read_csv(store.fetch(run.info.artifact_uri, file))
+        numbers = table.reindex(columns=["row", "fold", "group", "loss"]).to_numpy(dtype=float)
+        if table.empty or np.isnan(numbers).any() or table.row.duplicated().any():
+            raise ValueError("Some of its cells are missing or repeated.")
+        metrics = run.data.metrics
+        mean_loss = metrics["cv_rmse"] ** 2 if "cv_rmse" in metrics else metrics["cv_brier"]
+        if not math.isclose(table.loss.mean(), mean_loss, rel_tol=SCORE_TOLERANCE):
+            raise ValueError("Its rows do not give the run's score, so it was cut short or changed.")
+    return table
+
+
+def read_data(store: Store, run: Run) -> pd.DataFrame:
+    """The run's table, as it was read for training."""
+    with reading(run, DATA_FILE) as file:
+        return pd.read_parquet(store.fetch(run.info.artifact_uri, file), page_checksum_verification=True)
+
+
+@contextmanager
+def reading(run: Run, file: str) -> Iterator[str]:
+    """Report any failure to read or check one of the run's files as damage to that file."""
     try:
-        path = store.fetch(run.info.artifact_uri, f"tables/{name}.csv")
-        return pd.read_csv(path, keep_default_na=False, na_values=[""])
+        yield file
     except Unreachable:
         raise
     except (OSError, ValueError) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
         raise StoreError(
-            f"The table {name!r} of run {run.info.run_id} cannot be read. {error} Restore it, or delete that run."
+            f"The file {file} of run {run.info.run_id} is missing or damaged. {reason}. Restore it, or delete that run."
         ) from error
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, keep_default_na=False, na_values=[""])

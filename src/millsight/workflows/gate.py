@@ -12,7 +12,7 @@ from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
 from millsight.tracking.registry import model_folder
-from millsight.tracking.runs import find_run, read_table
+from millsight.tracking.runs import DATA_FILE, find_run, read_data, read_predictions, reading
 from millsight.tracking.saved import load_folder
 from millsight.tracking.store import Store
 
@@ -22,32 +22,25 @@ ALONE = "so the baseline alone decides."
 
 @dataclass(frozen=True, kw_only=True)
 class _Contestant:
-    """A run, with its model, its table as it was read, and its held-out predictions by row number."""
+    """A run, with its model, its table, and its held-out predictions by row number."""
 
     run: Any
     bundle: Bundle
-    raw: pd.DataFrame
+    raw: pd.DataFrame  # As it was read.
+    table: pd.DataFrame  # The assembled rows that have a target, by row number.
     held_out: pd.DataFrame
 
     @classmethod
     def load(cls, store: Store, run: Any, model: str) -> "_Contestant":
-        return cls(
-            run=run,
-            bundle=load_folder(model_folder(model, store)),
-            raw=pd.read_parquet(store.fetch(run.info.artifact_uri, "data.parquet")),
-            held_out=_held_out(store, run),
-        )
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self.bundle.training_rows.labels) if self.bundle.training_rows else []
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The assembled rows that have a target, by row number."""
-        table = self.bundle.assemble(self.raw, (self.bundle.target, *self.labels))
+        bundle = load_folder(model_folder(model, store))
+        held_out = _held_out(store, run)
+        raw = read_data(store, run)
+        with reading(run, DATA_FILE):
+            table = bundle.assemble(raw, (bundle.target, *_label_columns(bundle)))
+            if held_out.index.max() > len(table) or not {bundle.target, *bundle.encoder_.columns} <= set(table):
+                raise ValueError("It lacks rows or columns that the run was scored on.")
         table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-        return table[np.isfinite(self.bundle.truth(table))]
+        return cls(run=run, bundle=bundle, raw=raw, table=table[np.isfinite(bundle.truth(table))], held_out=held_out)
 
     @property
     def validation(self) -> str:
@@ -119,7 +112,8 @@ def _twins(champion: _Contestant, challenger: _Contestant) -> pd.Series:
     old = champion.table
     new = challenger.table
     inputs = [*champion.bundle.encoder_.columns, *challenger.bundle.encoder_.columns]
-    positions = match_tables(old, new, challenger.bundle.target, inputs, [*champion.labels, *challenger.labels])
+    labels = [*_label_columns(champion.bundle), *_label_columns(challenger.bundle)]
+    positions = match_tables(old, new, challenger.bundle.target, inputs, labels)
     return pd.Series(np.where(positions >= 0, old.index[positions], 0), new.index)
 
 
@@ -156,6 +150,8 @@ def _split_note(challenger: _Contestant, champion: _Contestant) -> str:
 
 
 def _held_out(store: Store, run: Any) -> pd.DataFrame:
-    table = read_table(store, run, "predictions")
-    assert table is not None
-    return table.set_index("row")
+    return read_predictions(store, run).set_index("row")
+
+
+def _label_columns(bundle: Bundle) -> list[str]:
+    return list(bundle.training_rows.labels) if bundle.training_rows else []
