@@ -74,6 +74,15 @@ def test_csv_is_read_as_predict_reads_it(store, no_figures, cli):
         assert (expected - table.y).abs().median() < 0.5
 
 
+@pytest.mark.parametrize(("separator", "encoding"), [(",", "ascii"), (";", "utf-16")])
+def test_a_row_of_blanks_gets_an_answer_and_an_empty_line_none(app, model, separator, encoding):
+    table = NEW.reindex([-1, 0, 1, -1, 2, 3, -1])
+    blanks = separator * (NEW.shape[1] - 1)
+    text = f"Monday{blanks}\n{blanks}\n{table.to_csv(index=False, sep=separator)}\n"
+    _, answer = post(app, text.encode(encoding), CSV)
+    assert [row["prediction"] for row in answer["predictions"]] == model.predict(table).prediction.tolist()
+
+
 def test_lines_that_the_reader_passes_over_are_named(app):
     status, answer = post(app, b"Export of Monday\n\n" + NEW.to_csv(index=False).encode(), CSV)
     assert status == 200 and len(answer["predictions"]) == 4 and len(answer["warnings"]) == 1

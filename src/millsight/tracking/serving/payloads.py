@@ -1,6 +1,9 @@
 """The bodies of MLflow's scoring protocol, as tables for the one reader."""
 
+import csv
+import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +15,7 @@ import pandas as pd
 from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.tables.plain import plain_rows
-from millsight.tables.reading import Formats, read_csv_bytes, read_source
+from millsight.tables.reading import Formats, Source, read_csv_bytes, read_source
 
 CSV = "text/csv"
 JSON = "application/json"
@@ -21,6 +24,7 @@ CONTENT_TYPES = (CSV, JSON, PARQUET)
 TABLE_KEYS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 MAX_NESTING = 20  # A table in JSON needs four levels.
 MAX_CELLS = 50_000_000  # Records that each name other columns would make a table far larger than the body.
+BLANK_CELL = re.compile(r"[\s*]*")
 SCAN_BYTES = 2**20
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
@@ -41,11 +45,11 @@ def parse(body: bytes, content_type: str, formats: Formats) -> Payload:
         if (table := plain_rows(body, formats)) is not None:
             return Payload(table=table)
         source = read_csv_bytes(body, formats=formats)
-    else:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "request.parquet")
-            path.write_bytes(body)
-            source = read_source(path, formats=formats)
+        return Payload(table=_with_blank_rows(source, body), findings=source.findings)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "request.parquet")
+        path.write_bytes(body)
+        source = read_source(path, formats=formats)
     return Payload(table=source.table, findings=source.findings)
 
 
@@ -70,6 +74,24 @@ def nests_deeper(body: bytes, most: int) -> bool:
         quotes = quotes_so_far[-1]
         depth = depths[-1]
     return False
+
+
+def _with_blank_rows(source: Source, body: bytes) -> pd.DataFrame:
+    """The reader passes over rows of blanks, but a client pairs answers with rows by their position."""
+    if len(body.splitlines()) == 1 + len(source.lines):
+        return source.table
+    text = body.decode(json.detect_encoding(body), errors="replace")  # Only its separators and line ends matter.
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=source.separator or ",", skipinitialspace=True)
+    blank_lines = {
+        line
+        for line, cells in enumerate(rows, 1)
+        if len(cells) >= source.cells.shape[1] and all(map(BLANK_CELL.fullmatch, cells))
+    }
+    first_line = source.lines[0]
+    while first_line - 1 in blank_lines:
+        first_line -= 1
+    lines = sorted({*source.lines, *(line for line in blank_lines if line >= first_line)})
+    return source.table.set_axis(source.lines).reindex(lines).reset_index(drop=True)
 
 
 def _from_json(body: bytes) -> Payload:
