@@ -49,6 +49,16 @@ def test_an_alias_set_outside_is_in_the_history_and_rollback_returns_to_it(train
     assert "changed to version 3, in place of version 1" in cli("models")[1]
 
 
+def test_an_event_from_the_first_release_replaced_the_champion_that_its_reasons_name(trained):
+    reasons = {1: "It beats the baseline.", 2: "It scores no worse than the champion, version 3, on the 80 rows."}
+    for version, why in reasons.items():
+        event = {"action": "promote", "version": version, "by": "ann", "at": "2026-05-01T08:00:00+00:00", "why": why}
+        trained.set_registered_model_tag("y", f"millsight.history.{version:05}", json.dumps(event))
+    trained.set_registered_model_alias("y", "champion", "2")
+    assert changes() == [("promote", None, 1), ("promote", 3, 2)]
+    assert [millsight.rollback("y").version for _ in range(2)] == [3, 1]
+
+
 def test_a_champion_that_was_only_used_is_remembered(trained):
     trained.set_registered_model_alias("y", "champion", "3")
     millsight.load("y")

@@ -9,7 +9,6 @@ import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 from mlflow.entities.model_registry import RegisteredModel
 from pydantic import BaseModel, ValidationError
@@ -23,6 +22,8 @@ from millsight.tracking.tags import HISTORY_PREFIX
 
 CHAMPION = "champion"
 HISTORY_KEY = re.compile(rf"{re.escape(HISTORY_PREFIX)}([0-9]+)")
+# How Millsight 0.1.0 named the champion that it replaced, after the user's own words. Version 0 stood for none.
+REPLACED_IN_WORDS = re.compile(r"(?:than the champion,|Rolled back from) version ([0-9]{1,9})\b")
 MAX_REASON_CHARACTERS = 2000
 
 
@@ -81,6 +82,14 @@ class _Stored(BaseModel):
     why: str
     forced: bool = False
     pending: bool = False
+
+    def as_event(self, last_champion: int | None) -> Event:
+        """The event. If it does not say whom it replaced, its reasons may, and else that is `last_champion`."""
+        replaced = self.replaced
+        if "replaced" not in self.model_fields_set:
+            named = REPLACED_IN_WORDS.findall(self.why)
+            replaced = (int(named[-1]) or None) if named else last_champion
+        return Event(**self.model_dump(exclude={"pending", "replaced"}), replaced=replaced)
 
 
 def champion_of(model: RegisteredModel) -> int | None:
@@ -156,8 +165,7 @@ def _events(model: RegisteredModel) -> dict[int, Event]:
     for number, one in stored.items():
         if one.pending and one.version != champion:
             continue
-        fields: dict[str, Any] = {"replaced": last} | one.model_dump(exclude={"pending"}, exclude_unset=True)
-        events[number] = Event(**fields)
+        events[number] = one.as_event(last)
         last = one.version
     if last != champion:
         why = "The alias or its version was deleted" if champion is None else "The alias was set"
