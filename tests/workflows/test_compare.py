@@ -39,6 +39,17 @@ def test_a_leader_whose_version_is_deleted_is_not_offered(trained, cli):
     assert millsight.promote("y", force=True).version == 3
 
 
+@pytest.mark.parametrize(("subject", "deleted"), [(None, "2"), ("y", "2"), ("y", "23")])
+def test_runs_that_were_restored_after_a_comparison_are_ranked_again(trained, subject, deleted):
+    runs = [trained.get_model_version("y", version).run_id for version in deleted]
+    for run in runs:
+        trained.delete_run(run)
+    assert millsight.compare(subject).comparisons[0].versions[0].number != 2
+    for run in runs:
+        trained.restore_run(run)
+    assert millsight.promote("y").version == 2
+
+
 @pytest.mark.parametrize(
     ("share_of_baseline", "beats", "verdict"),
     [(0.5, 1, "Beats the baseline."), (0.95, 1, "rough guide only."), (0.95, 0, "Does not beat the baseline.")],

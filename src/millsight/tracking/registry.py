@@ -15,7 +15,7 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from millsight.errors import StoreError, UserError
 from millsight.tracking.connection import NotFound, Rejected, Unreachable
 from millsight.tracking.history import CHAMPION, catch_up, history
-from millsight.tracking.runs import id_lists, runs_by_id
+from millsight.tracking.runs import SCORED, id_lists, runs_by_id
 from millsight.tracking.store import Store, open_store, pages
 from millsight.tracking.tags import TARGET_TAG
 
@@ -80,6 +80,13 @@ def versions(store: Store, name: str) -> list[ModelVersion]:
     where = "" if "'" in name else f"name = '{name}'"
     found = [one for one in pages(store.client.search_model_versions, filter_string=where) if one.name == name]
     return sorted(found, key=lambda one: int(one.version))
+
+
+def scored_versions(store: Store, name: str) -> dict[int, Run]:
+    """The run of each version, by its number, where that run is finished and not deleted."""
+    known = versions(store, name)
+    runs = runs_by_id(store, (one.run_id for one in known), SCORED)
+    return {int(one.version): runs[one.run_id] for one in known if one.run_id in runs}
 
 
 def versions_of_runs(store: Store, run_ids: Iterable[str]) -> list[ModelVersion]:

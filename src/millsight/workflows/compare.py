@@ -137,6 +137,7 @@ def _keep_rankings(store: Store, comparisons: list[Comparison], runs: list[Any])
     """A model that was ranked on several tables keeps the ranking on its newest. One sweep's tables have no newest."""
     sweeps = {sweep_of(run) for run in runs}
     is_one_sweep = len(sweeps) == 1 and None not in sweeps
+    sweep = next(iter(sweeps)) if is_one_sweep else None
     rankings: dict[str, list[Comparison]] = {}
     for comparison in comparisons:
         for name in {version.name for version in comparison.versions}:
@@ -144,7 +145,7 @@ def _keep_rankings(store: Store, comparisons: list[Comparison], runs: list[Any])
     for name, ranked in rankings.items():
         newest = max(ranked, key=lambda one: one.newest_versions[name])
         best_first = [version.number for version in newest.versions if version.name == name]
-        keep_ranking(store, name, [] if is_one_sweep and len(ranked) > 1 else best_first)
+        keep_ranking(store, name, [] if is_one_sweep and len(ranked) > 1 else best_first, sweep=sweep)
 
 
 def _write_elsewhere(files: Files) -> str:

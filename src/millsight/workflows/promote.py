@@ -1,14 +1,16 @@
 """Move the alias `champion` forward through the gate, or back."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from millsight.errors import Refusal, UserError
+from millsight.evaluation.comparison import Comparison
 from millsight.tracking.connection import Unreachable
 from millsight.tracking.history import ChampionChanged, Event, champion_of, crown, succession
 from millsight.tracking.ranking import kept_ranking
-from millsight.tracking.registry import find_version, model_folder, registered, target_of, versions
-from millsight.tracking.runs import SCORED, find_run, is_deleted, runs_by_id, sweep_of
+from millsight.tracking.registry import find_version, model_folder, registered, scored_versions, target_of, versions
+from millsight.tracking.runs import find_run, is_deleted, sweep_of
 from millsight.tracking.saved import tried
 from millsight.tracking.store import Store, open_store
 from millsight.workflows.contenders import rank
@@ -37,7 +39,7 @@ def promote(name: str, version: int | None = None, *, force: bool = False, reaso
     """
     store = open_store()
     store.client.check_writable()
-    challenger = _default_version(store, name) if version is None else find_version(store, name, version)
+    challenger = find_version(store, name, _default_version(store, name) if version is None else version)
     number = int(challenger.version)
     _try(store, name, number, "was not promoted")
     while True:
@@ -82,27 +84,33 @@ def rollback(name: str, *, reason: str = "") -> Event:
             return event
 
 
-def _default_version(store: Store, name: str) -> Any:
-    latest = int(find_version(store, name, "latest").version)
-    known = versions(store, name)
-    runs = runs_by_id(store, (one.run_id for one in known), SCORED)
-    candidates = {int(one.version): one for one in known if one.run_id in runs}
-    if not candidates:
+def _default_version(store: Store, name: str) -> int:
+    """The leader of the last comparison, or else the newest version or the leader of its sweep."""
+    find_version(store, name, "latest")  # Says so if there is no version at all.
+    scored = scored_versions(store, name)
+    if not scored:
         raise UserError(f"No version of {name!r} has a run that is finished and not deleted. Restore one, or train.")
-    for number in kept_ranking(registered(store, name), newest=latest):
-        if number in candidates:
-            return candidates[number]
-    newest = candidates[max(candidates)]
-    sweep = sweep_of(runs[newest.run_id])
+    newest = max(scored)
+    ranking = kept_ranking(registered(store, name), newest=newest)
+    if ranking and ranking.is_current(scored):
+        return ranking.best_first[0]
+    if ranking and ranking.sweep is None:
+        comparisons = _rank_versions(store, name, scored.values())
+        return max(comparisons, key=lambda one: one.newest_versions[name]).versions[0].number
+    sweeps = {sweep_of(run) for run in scored.values()}
+    sweep = ranking.sweep if ranking and ranking.sweep in sweeps else sweep_of(scored[newest])
     if sweep is None:
         return newest
-    rivals = sorted((run for run in runs.values() if sweep_of(run) == sweep), key=lambda run: run.info.start_time)
-    comparison, *others = rank(store, rivals, name)
+    comparison, *others = _rank_versions(store, name, (run for run in scored.values() if sweep_of(run) == sweep))
     if others:
         raise UserError(
             f"The newest sweep's runs differ in data or validation, so none leads. Name a version of {name!r}."
         )
-    return candidates[comparison.versions[0].number]
+    return comparison.versions[0].number
+
+
+def _rank_versions(store: Store, name: str, runs: Iterable[Any]) -> list[Comparison]:
+    return rank(store, sorted(runs, key=lambda run: run.info.start_time), name)
 
 
 def _try(store: Store, name: str, number: int, outcome: str) -> None:
