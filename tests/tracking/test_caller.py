@@ -69,6 +69,16 @@ def test_with_no_address_set_it_joins_mlflows_default_store_and_finds_it_again(s
         assert stranger.submit(current_address).result().tracking == result.tracking_uri
 
 
+def test_the_callers_active_model_gets_no_metric_of_ours(store, monkeypatch):
+    mlflow.set_tracking_uri(store.uri)
+    with mlflow.set_active_model(name="theirs") as theirs:
+        monkeypatch.setenv("MLFLOW_ACTIVE_MODEL_ID", theirs.model_id)
+        millsight.train(mill(), "y", QUICK)
+        millsight.compare()
+        assert mlflow.get_active_model_id() == os.environ["MLFLOW_ACTIVE_MODEL_ID"] == theirs.model_id
+    assert not mlflow.get_logged_model(theirs.model_id).metrics
+
+
 @pytest.mark.system  # For its time: it trains, and opens two stores.
 def test_a_nested_run_moves_with_its_store(store, monkeypatch):
     mlflow.set_tracking_uri(store.uri)

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +11,15 @@ from pathlib import Path
 import mlflow
 from mlflow.utils.autologging_utils import disable_autologging
 
-from millsight.borrowing import shared_by_threads
+from millsight.borrowing import environment_without, shared_by_threads
 from millsight.tracking.connection import NotFound, Rejected
 from millsight.tracking.store import Store
 
 GIT_TIMEOUT_SECONDS = 5
+ACTIVE_MODEL_VARIABLES = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID")
 
 without_autologging = shared_by_threads(disable_autologging)  # Or each of a run's inner fits would be a run.
+_without_model_variables = shared_by_threads(lambda: environment_without(ACTIVE_MODEL_VARIABLES))
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ def current_caller(store: Store) -> Caller:
         with suppress(NotFound, Rejected):
             experiment = store.client.get_experiment(experiment_id).name
     return Caller(run_id=run_id, experiment=experiment, commit=_commit())
+
+
+def without_active_model(log: Callable[[], object]) -> None:
+    """MLflow gives each metric to the thread's active model, which a new thread takes only from the environment."""
+    with _without_model_variables(), ThreadPoolExecutor(1) as thread:
+        thread.submit(log).result()
 
 
 def _commit() -> str | None:

@@ -17,6 +17,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run,
 from millsight.errors import StoreError
 from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
+from millsight.tracking.caller import without_active_model
 from millsight.tracking.connection import NotFound, Unreachable
 from millsight.tracking.owner import this_process, this_user
 from millsight.tracking.store import Store
@@ -82,13 +83,15 @@ def log_values(
     if curve is not None:
         thinned = curve.dropna().iloc[::-1].iloc[:: -(-len(curve) // CURVE_POINTS)].iloc[::-1]
         points += [Metric("tuning_curve", value, now, step + 1) for step, value in thinned.items()]
-    store.client.log_batch(
+    log = partial(
+        store.client.log_batch,
         run.info.run_id,
         metrics=points,
         params=[Param(key, value) for key, value in as_params(params).items()],
         tags=[RunTag(key, value) for key, value in (tags or {}).items()],
         synchronous=True,
     )
+    without_active_model(log)
 
 
 def as_params(params: dict[str, Any]) -> dict[str, str]:
