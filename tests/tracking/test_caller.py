@@ -69,6 +69,16 @@ def test_with_no_address_set_it_joins_mlflows_default_store_and_finds_it_again(s
         assert stranger.submit(current_address).result().tracking == result.tracking_uri
 
 
+def test_an_experiment_that_was_set_with_no_address_is_followed(store, blank_database):
+    shutil.copy(blank_database, "mlflow.db")
+    mlflow.set_tracking_uri(f"sqlite:///{Path('mlflow.db').resolve().as_posix()}")  # MLflow caches the relative one.
+    experiment = mlflow.set_experiment("spring").experiment_id
+    mlflow.set_tracking_uri(None)
+    result = millsight.train(mill(), "y", QUICK)
+    assert mlflow.MlflowClient(result.tracking_uri).get_run(result.run_id).info.experiment_id == experiment
+    assert result.tracking_uri != store.uri and millsight.promote("y").version == 1
+
+
 def test_the_callers_active_model_gets_no_metric_of_ours(store, monkeypatch):
     mlflow.set_tracking_uri(store.uri)
     with mlflow.set_active_model(name="theirs") as theirs:

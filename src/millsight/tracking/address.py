@@ -12,13 +12,14 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.engine import make_url
 
 from millsight.errors import UserError
-from millsight.tracking.database import holds_millsight_runs, sqlite_uri
+from millsight.tracking.database import holds_experiment, holds_millsight_runs, sqlite_uri
 
 log = logging.getLogger(__name__)
 
 SQLITE = "sqlite:///"
 OWN_DATABASE = Path("mlruns", "mlflow.db")
 MLFLOWS_DATABASE = Path("mlflow.db")  # Where plain MLflow records when it is told nothing.
+EXPERIMENT_ID_VARIABLE = "MLFLOW_EXPERIMENT_ID"  # `mlflow.set_experiment` sets this.
 SECRETS = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@|(?<=password=)[^\s&]+")
 
 
@@ -77,11 +78,12 @@ def without_secrets(text: str) -> str:
 
 def _local(training: bool) -> str:
     """Millsight's own store, but MLflow's default one for a program that records its own runs there."""
-    if training and mlflow.active_run():
+    has_experiment = holds_experiment(MLFLOWS_DATABASE, os.environ.get(EXPERIMENT_ID_VARIABLE))
+    if training and (has_experiment or mlflow.active_run()):
         if OWN_DATABASE.exists():
-            log.warning("This run joins the active one in ./mlflow.db. Commands in this folder read ./mlruns instead.")
+            log.warning("This run joins your own in ./mlflow.db. Commands in this folder read ./mlruns instead.")
         return sqlite_uri(MLFLOWS_DATABASE)
-    if holds_millsight_runs(MLFLOWS_DATABASE) and (not OWN_DATABASE.exists() or _has_recorded()):
+    if holds_millsight_runs(MLFLOWS_DATABASE) and (not OWN_DATABASE.exists() or has_experiment or _has_recorded()):
         return sqlite_uri(MLFLOWS_DATABASE)
     return sqlite_uri(OWN_DATABASE)
 

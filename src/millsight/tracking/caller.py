@@ -12,6 +12,7 @@ import mlflow
 from mlflow.utils.autologging_utils import disable_autologging
 
 from millsight.borrowing import environment_without, shared_by_threads
+from millsight.tracking.address import EXPERIMENT_ID_VARIABLE
 from millsight.tracking.connection import NotFound, Rejected
 from millsight.tracking.store import Store
 
@@ -32,7 +33,7 @@ class Caller:
 def current_caller(store: Store) -> Caller:
     """A run or experiment that is not in this store is no concern of ours."""
     run_id = None
-    experiment_id = os.environ.get("MLFLOW_EXPERIMENT_ID")  # `mlflow.set_experiment` sets this.
+    experiment_id = os.environ.get(EXPERIMENT_ID_VARIABLE)
     experiment = os.environ.get("MLFLOW_EXPERIMENT_NAME")
     if active := mlflow.active_run():
         with suppress(NotFound):

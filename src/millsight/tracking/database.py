@@ -53,12 +53,15 @@ def is_writable(database: Path) -> bool:
 
 
 def holds_millsight_runs(database: Path) -> bool:
-    if not database.is_file():
+    """Whether Millsight has trained in it."""
+    return _finds(database, "SELECT 1 FROM tags WHERE key = ? LIMIT 1", KIND_TAG)
+
+
+def holds_experiment(database: Path, experiment_id: str | None) -> bool:
+    """Whether it has an experiment with this identifier."""
+    if experiment_id is None:
         return False
-    try:
-        return bool(_query(database, "SELECT 1 FROM tags WHERE key = ? LIMIT 1", KIND_TAG))
-    except sqlite3.DatabaseError:
-        return False
+    return _finds(database, "SELECT 1 FROM experiments WHERE experiment_id = ?", experiment_id)
 
 
 def is_ready(database: Path) -> bool:
@@ -173,6 +176,14 @@ def _revision(database: Path) -> str | None:
 
 def _tables(database: Path) -> set[str]:
     return {name for (name,) in _query(database, "SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def _finds(database: Path, statement: str, *values: str) -> bool:
+    """Whether a query gives a row, from a file that may be absent or no store."""
+    try:
+        return database.is_file() and bool(_query(database, statement, *values))
+    except sqlite3.DatabaseError:
+        return False
 
 
 def _query(database: Path, statement: str, *values: str) -> list[tuple[str]]:
