@@ -52,6 +52,15 @@ def test_a_folder_with_any_name_has_its_own_store(three_versions, no_figures, mo
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(names)
 
 
+def test_a_new_store_opens_in_a_folder_named_with_both_quotes(blank_database, monkeypatch):
+    folder = Path("""Anna's 12" loom""")
+    (folder / "mlruns").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    shutil.copy(blank_database, DATABASE)
+    sql(DATABASE, "DELETE FROM experiments")  # As it is once its tables are made.
+    assert [experiment.name for experiment in open_store().experiments()] == ["Default"]
+
+
 def age(database):
     """Undo MLflow's newest migration."""
     uri = f"sqlite:///{database.resolve().as_posix()}"

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from functools import cache
 from importlib.resources import files
@@ -26,6 +27,7 @@ from millsight.tracking.tags import KIND_TAG
 log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 20  # As MLflow waits for another writer.
+DEFAULT_EXPERIMENT_ID = "0"
 DRAFT_PREFIX = ".draft-"
 ROOT_TABLES = {"experiments", "registered_models"}  # All else that a store holds belongs to one of these.
 OWN_FOLDER = re.compile(r"/(artifacts/[0-9a-f]{12})$")  # Of an experiment that Millsight made.
@@ -66,7 +68,9 @@ def holds_experiment(database: Path, experiment_id: str | None) -> bool:
 
 def is_ready(database: Path) -> bool:
     """Whether MLflow can use it as it is."""
-    return database.exists() and _revision(database) == _revisions()[0] and not _moves(database, database.parent)
+    if not holds_experiment(database, DEFAULT_EXPERIMENT_ID):
+        return False
+    return _revision(database) == _revisions()[0] and not _moves(database, database.parent)
 
 
 def make_ready(database: Path) -> None:
@@ -75,6 +79,7 @@ def make_ready(database: Path) -> None:
     with file_lock(database):
         if not database.exists() or _revision(database) != _revisions()[0]:
             _upgrade(database)
+        _add_default_experiment(database, database.parent)
         _follow_move(database, database.parent)
 
 
@@ -82,6 +87,7 @@ def ready_copy(database: Path, folder: Path) -> Path:
     """For a store that cannot be written: a copy in `folder` that is ready, and finds the artifacts where they are."""
     copy = folder / database.name
     _draft_of(database, copy)
+    _add_default_experiment(copy, database.parent)
     _follow_move(copy, database.parent)
     copy.chmod(0o444)
     return copy
@@ -117,6 +123,22 @@ def _draft_of(database: Path, draft: Path) -> None:
             raise UserError(f"The store in {database.parent} is from a newer MLflow. Run: pip install --upgrade mlflow")
         _copy(database, draft)
     upgrade.callback(sqlite_uri(draft))
+
+
+def _add_default_experiment(database: Path, home: Path) -> None:
+    """MLflow would do it in SQL that holds the folder's name unescaped, which fails for some names with quotes."""
+    artifacts = home if home.name == "mlruns" else home / "mlruns"
+    with closing(sqlite3.connect(database, timeout=BUSY_SECONDS)) as connection, connection:
+        connection.execute(
+            "INSERT OR IGNORE INTO experiments "
+            "(experiment_id, name, artifact_location, lifecycle_stage, creation_time, last_update_time) "
+            "VALUES (:id, 'Default', :location, 'active', :now, :now)",
+            {
+                "id": DEFAULT_EXPERIMENT_ID,
+                "location": (artifacts.absolute() / DEFAULT_EXPERIMENT_ID).as_uri(),
+                "now": round(1000 * time.time()),
+            },
+        )
 
 
 def _is_unfinished(database: Path) -> bool:
