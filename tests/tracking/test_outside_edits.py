@@ -141,6 +141,14 @@ def test_renamed_models_experiments_and_runs_are_followed(trained, cli):
     assert millsight.rollback("strength").version == 1
 
 
+def test_a_model_renamed_to_hold_an_at_sign_is_found(trained, cli):
+    trained.rename_registered_model("y", "y@line2")
+    assert [cli("promote", f"y@line2/{version}", "--force")[0] for version in (1, 2)] == [0, 0]
+    assert model_folder("y@line2") == model_folder("y@line2@champion") == model_folder("models:/y@line2/2")
+    with pytest.raises(UserError, match="no model named 'y/line2'. Did you mean 'y@line2'"):
+        millsight.load("y/line2/1")
+
+
 def test_training_again_does_not_bring_a_deleted_experiments_runs_back(trained):
     trained.delete_experiment("1")
     with pytest.raises(UserError, match="No version of 'y' has a run"):

@@ -21,6 +21,7 @@ from millsight.tracking.tags import TARGET_TAG
 
 HEADLINES = ("rmse", "r2", "mae", "brier", "roc_auc", "f1")
 LISTED_VERSIONS = 12
+LOCATION = re.compile(r"models:/m-[0-9a-f]{32}$|(?!models:)[\w+.-]+:|/")  # Any reference but a registered model's.
 
 
 def check_name(name: str) -> None:
@@ -123,21 +124,43 @@ def model_folder(reference: str, store: Store | None = None) -> Path:
     if Path(reference, "MLmodel").is_file():
         return Path(reference)
     store = store or open_store()
-    location = reference
-    named = re.fullmatch(r"(?:models:/)?([^:@/]+)(?:[@/]([^:@/]+))?", reference)
-    if named and not re.fullmatch(r"models:/m-[0-9a-f]{32}", reference):
-        found = find_version(store, named[1], named[2] or CHAMPION)
-        location = store.client.get_model_version_download_uri(found.name, found.version)
+    if not LOCATION.match(reference):
+        return version_folder(store, _named_version(store, reference.removeprefix("models:/")))
+    return _fetch_model(store, reference, shown=reference)
+
+
+def version_folder(store: Store, version: ModelVersion) -> Path:
+    """A local folder with the version's files."""
+    location = store.client.get_model_version_download_uri(version.name, version.version)
+    return _fetch_model(store, location, shown=f"{version.name}/{version.version}")
+
+
+def _named_version(store: Store, reference: str) -> ModelVersion:
+    """A model that was renamed outside Millsight may have an @ in its name."""
+    name, slash, which = reference.rpartition("/")
+    if slash:
+        return find_version(store, name, which)
+    name, at, alias = reference.rpartition("@")
+    if at and find_model(store, reference) is None:
+        return find_version(store, name, alias)
+    return find_version(store, reference)
+
+
+def _fetch_model(store: Store, location: str, *, shown: str) -> Path:
     try:
         if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", location):
-            location = _model_of_run(store, run[1])
-        if location.startswith("models:/m-"):
-            location = store.client.get_logged_model(location.removeprefix("models:/")).artifact_location
-        return store.fetch(location)
+            return store.fetch(_files_of(store, _model_of_run(store, run[1])))
+        return store.fetch(_files_of(store, location))
     except Unreachable:
         raise
     except StoreError as error:
-        raise StoreError(f"The files of {reference} cannot be fetched. {error}") from error
+        raise StoreError(f"The files of {shown} cannot be fetched. {error}") from error
+
+
+def _files_of(store: Store, location: str) -> str:
+    if location.startswith("models:/m-"):
+        return store.client.get_logged_model(location.removeprefix("models:/")).artifact_location
+    return location
 
 
 def _model_of_run(store: Store, run_id: str) -> str:

@@ -9,7 +9,7 @@ from millsight.evaluation.comparison import Comparison
 from millsight.tracking.connection import Unreachable
 from millsight.tracking.history import ChampionChanged, Event, champion_of, crown, succession
 from millsight.tracking.ranking import kept_ranking
-from millsight.tracking.registry import find_version, model_folder, registered, scored_versions, target_of, versions
+from millsight.tracking.registry import find_version, registered, scored_versions, target_of, version_folder, versions
 from millsight.tracking.runs import find_run, is_deleted, sweep_of
 from millsight.tracking.saved import tried
 from millsight.tracking.store import Store, open_store
@@ -116,7 +116,7 @@ def _rank_versions(store: Store, name: str, runs: Iterable[Any]) -> list[Compari
 def _try(store: Store, name: str, number: int, outcome: str) -> None:
     """Raises unless the version loads, predicts, and predicts what the others of its name do."""
     try:
-        predicted = tried(model_folder(f"models:/{name}/{number}", store)).target
+        predicted = tried(version_folder(store, find_version(store, name, number))).target
     except Unreachable:
         raise
     except UserError as error:
