@@ -1,5 +1,6 @@
 """What the user should know, and what they can do about it, as data that each interface words in its own way."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +32,8 @@ class Remedy:
     purpose : str
         When or why to make it, such as "If they are names".
     setting : str
-        A setting's key, such as "data.categories", or a command's own option, such as "--force".
+        A setting's key, such as "data.categories", a command's own option, such as "--force", or another command to
+        run, such as "millsight promote".
     value : object, optional
         What to set it to, or a tuple of what to add to its list. None where the user must choose.
     placeholder : str, optional
@@ -53,6 +55,9 @@ class Remedy:
     def as_typed(self) -> str:
         """The change as it is typed on the command line."""
         values = self.value if isinstance(self.value, tuple) else (self.value,)
+        if self.setting.startswith("millsight "):
+            words = self.placeholder if self.value is None else shlex.join(map(str, values))
+            return f"`{self.setting} {words}".strip() + "`"
         if self.setting in FLAGS or self.setting.startswith("--"):
             flag = f"--{FLAGS[self.setting]}" if self.setting in FLAGS else self.setting
             if self.value is None or self.value is True:

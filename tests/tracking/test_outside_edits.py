@@ -176,6 +176,18 @@ def test_versions_registered_outside_are_listed_and_tried(trained, cli):
     assert cli("models")[0] == 0
 
 
+def test_a_foreign_champion_is_named_as_one_and_so_is_the_way_past_it(trained, cli):
+    millsight.promote("y", 1, force=True)
+    Path("other").mkdir()
+    trained.create_model_version("y", Path("other").resolve().as_uri(), trained.create_run("0").info.run_id)
+    trained.set_registered_model_alias("y", "champion", "4")
+    with pytest.raises(Refusal, match="version 4, which Millsight did not train"):
+        millsight.promote("y", 2)
+    millsight.promote("y", 2, force=True)
+    code, _, message = cli("rollback", "y")
+    assert code == 2 and "`millsight promote y/1 --force`" in message
+
+
 def halve(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 

@@ -76,10 +76,15 @@ def _against_baseline(store: Store, run: Any) -> tuple[bool, str]:
 def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
     champions_run = find_run(store, version.run_id)
     assert champions_run is not None  # `promote` passes no champion whose run is gone.
-    if run.data.tags["millsight.outcome"] != champions_run.data.tags["millsight.outcome"]:
-        return True, f"The champion has other classes or batches, {ALONE}"
+    if "beats_baseline" not in champions_run.data.metrics:
+        return (
+            False,
+            f"It cannot be compared with the champion, version {version.version}, which Millsight did not train.",
+        )
     challenger = _Contestant.load(store, run, f"runs:/{run.info.run_id}")
     champion = _Contestant.load(store, champions_run, f"models:/{version.name}/{version.version}")
+    if _outcome(challenger.bundle) != _outcome(champion.bundle):
+        return True, f"The champion has other classes or batches, {ALONE}"
     ours = challenger.losses(champion)
     twins = _twins(champion, challenger).reindex(ours.index, fill_value=0)
     shared = twins.map(champion.losses(challenger)).dropna()
@@ -155,3 +160,8 @@ def _held_out(store: Store, run: Any) -> pd.DataFrame:
 
 def _label_columns(bundle: Bundle) -> list[str]:
     return list(bundle.training_rows.labels) if bundle.training_rows else []
+
+
+def _outcome(bundle: Bundle) -> tuple[list[str], str | None]:
+    """What a model predicts: its classes, for rows or for the batches that a column names."""
+    return sorted(map(str, bundle.classes)), bundle.key

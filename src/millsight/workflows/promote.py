@@ -6,6 +6,7 @@ from typing import Any
 
 from millsight.errors import Refusal, UserError
 from millsight.evaluation.comparison import Comparison
+from millsight.findings import Remedy
 from millsight.tracking.connection import Unreachable
 from millsight.tracking.history import ChampionChanged, Event, champion_of, crown, succession
 from millsight.tracking.ranking import kept_ranking
@@ -76,12 +77,25 @@ def rollback(name: str, *, reason: str = "") -> Event:
         earlier = [number for number in succession(model) if number in others]
         if not earlier:
             raise UserError(f"{name!r} has no earlier champion to go back to.")
-        _try(store, name, earlier[-1], "was not brought back")
+        try:
+            _try(store, name, earlier[-1], "was not brought back")
+        except Unreachable:
+            raise
+        except UserError as error:
+            raise UserError(error.message, _way_past(name, earlier)) from error
         origin = "There was no champion." if champion is None else f"Rolled back from version {champion}."
         event = Event.now("rollback", version=earlier[-1], replaced=champion, why=f"{reason} {origin}".strip())
         with suppress(ChampionChanged):
             crown(store, name, event)
             return event
+
+
+def _way_past(name: str, earlier: list[int]) -> list[Remedy]:
+    """How to reach the champion before the last of `earlier`, which cannot be brought back."""
+    before = [number for number in earlier if number != earlier[-1]]
+    if not before:
+        return [Remedy("To choose another version", "millsight promote", placeholder="NAME/VERSION")]
+    return [Remedy("To go back to the champion before it", "millsight promote", (f"{name}/{before[-1]}", "--force"))]
 
 
 def _default_version(store: Store, name: str) -> int:
@@ -140,5 +154,5 @@ def _verdicts(store: Store, challenger: Any, champion: int | None) -> list[tuple
         return verdicts + judge(store, run, reigning)
     except Unreachable:
         raise
-    except (ValueError, KeyError, OSError) as error:  # Files or metrics of either run are lost or damaged.
+    except (ValueError, OSError) as error:  # Files of either run are lost or damaged.
         return [*verdicts, (False, f"The gate's tests could not be made: {error}")]
