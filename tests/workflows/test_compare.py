@@ -6,7 +6,9 @@ import pytest
 
 import millsight
 from millsight.tracking.tags import LABEL_TAG, PARENT_TAG
+from millsight.workflows.record import config_key
 from millsight.workflows.run_names import run_names
+from millsight.workflows.settings.compose import compose
 from tests.samples import QUICK, mill
 
 
@@ -60,6 +62,13 @@ def test_a_run_that_kept_no_verdict_gets_a_plain_one(trained, share_of_baseline,
     trained.log_metric(run.info.run_id, "baseline_rmse", run.data.metrics["cv_rmse"] / share_of_baseline)
     trained.log_metric(run.info.run_id, "beats_baseline", beats)
     assert verdict in millsight.compare().comparisons[0].statement
+
+
+def test_a_command_of_the_first_release_is_the_same_contender_now():
+    """If this fails for a new setting, add that to `LATER_DEFAULTS`."""
+    command = ["data=file", "data.target=y", *QUICK]
+    assert config_key(compose(command).config) == "7f2a93817244015a144d8969"
+    assert config_key(compose([*command, "data.bounds=none"]).config) != config_key(compose(command).config)
 
 
 def fake_run(name, tags, **params):

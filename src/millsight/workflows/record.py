@@ -25,6 +25,9 @@ from millsight.workflows.intake import Intake
 from millsight.workflows.run_names import is_setting
 from millsight.workflows.settings.compose import Job, key_of
 
+INCIDENTAL = ("seed", "compute", "experiment_name", "data.name", "data.file")
+# The settings that came after the first release. At these values, a run is a repeat of one that lacked them.
+LATER_DEFAULTS = {"data.bounds": None, "data.read.hidden": None}
 DESCRIPTION_SENTENCES = 2
 MODEL_SCORES = ("cv_", "baseline_", "beats_")  # The metrics that describe the model, and not the work of making it.
 
@@ -71,15 +74,13 @@ def open_run(store: Store, setting: Setting, parent: Callable[[Store, str], str]
     data_hash = setting.intake.data_hash
     caller = setting.caller
     experiment = str(config["experiment_name"] or caller.experiment or setting.name)
-    recipe = {key: value for key, value in config.items() if key not in ("seed", "compute", "experiment_name")}
-    recipe["data"] = {key: value for key, value in recipe["data"].items() if key not in ("name", "file")}
     rows = [array.tolist() for array in (data.rows, data.y)]
     tags = {
         tag.DATA_HASH_TAG: data_hash,
         tag.SIMULATED_TAG: str(setting.intake.simulated).lower(),
         tag.COMMAND_TAG: setting.command[:5000],
         tag.LABEL_TAG: setting.label("seed", "data.target"),
-        tag.CONTENDER_TAG: _digest(recipe),
+        tag.CONTENDER_TAG: config_key(config),
         tag.ARENA_TAG: _digest(
             [data_hash, data.target, data.task.labels, rows, setting.plan.folds.kind, data.group_column]
         ),
@@ -148,6 +149,21 @@ def draw(drawings: dict[str, Any], workers: int) -> Iterator[tuple[str, bytes]]:
         delayed(call)(one) for one in drawings.values()
     )
     return zip(drawings, images, strict=True)
+
+
+def config_key(config: dict[str, Any]) -> str:
+    """What runs share that differ only in their seed, or in where and under which name they ran."""
+    return _digest(_deciding(config))
+
+
+def _deciding(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    kept = {}
+    for name, value in settings.items():
+        key = f"{prefix}{name}"
+        if key in INCIDENTAL or (key in LATER_DEFAULTS and value == LATER_DEFAULTS[key]):
+            continue
+        kept[name] = _deciding(value, f"{key}.") if isinstance(value, dict) else value
+    return kept
 
 
 def _digest(value: Any) -> str:
