@@ -47,6 +47,10 @@ def test_an_alias_set_outside_is_in_the_history_and_rollback_returns_to_it(train
     assert millsight.rollback("y").version == champion(trained) == 3
     assert changes() == [("promote", None, 1), ("outside", 1, 3), ("promote", 3, 2), ("rollback", 2, 3)]
     assert "changed to version 3, in place of version 1" in cli("models")[1]
+    for version in "12":
+        trained.set_registered_model_alias("y", "champion", version)
+        output = cli("models")[1]
+    assert "The last 5 of 6 changes" in output
 
 
 def test_an_event_from_the_first_release_replaced_the_champion_that_its_reasons_name(trained):

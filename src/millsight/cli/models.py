@@ -30,6 +30,8 @@ def main(argv: list[str]) -> None:
         print(f"{model['name']} predicts {model['target']!r}" if model["target"] else model["name"])
         rows = [_row(version) for version in model["versions"]]
         print(as_text(pd.DataFrame(rows)) if rows else "  It has no versions.")
+        if len(model["history"]) > SHOWN_EVENTS:
+            print(f"  The last {SHOWN_EVENTS} of {len(model['history'])} changes; --json lists them all.")
         for event in model["history"][-SHOWN_EVENTS:]:
             print(f"  {_line(event)}")
         print()

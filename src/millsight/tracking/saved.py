@@ -127,7 +127,7 @@ class Served:
         try:
             return self.bundle.predict(model_input, params.get("explain", False), params.get("level") or None)
         except UserError as error:
-            raise MlflowException.invalid_parameter_value(str(error)) from error
+            raise MlflowException.invalid_parameter_value(error.message) from error
 
     def get_raw_model(self) -> Bundle:
         return self.bundle

@@ -10,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import millsight
+from millsight.errors import UserError
+from millsight.findings import Remedy
 from millsight.tracking.registry import model_folder
 from millsight.tracking.serving.payloads import CSV, JSON, PARQUET, nests_deeper
 from millsight.tracking.serving.scoring import MAX_BODY_BYTES, scoring_app
@@ -128,6 +130,14 @@ def test_each_of_mlflows_forms_is_answered(app, model, body, content_type):
 def test_a_bad_body_gets_a_short_refusal(app, body):
     status, answer = post(app, body)
     assert status == 400 and len(answer["message"]) <= 1000
+
+
+def test_a_refusal_names_no_setting_since_a_request_has_none(app, monkeypatch):
+    def refuse(*arguments, **options):
+        raise UserError("It is odd.", [Remedy("To leave it out", "data.ignore", ("speed",))])
+
+    monkeypatch.setattr("millsight.tracking.serving.scoring.parse", refuse)
+    assert post(app, b"")[1]["message"] == "It is odd."
 
 
 @pytest.mark.parametrize("content_type", [CSV, PARQUET])

@@ -100,7 +100,7 @@ class _Scorer:
             with np.errstate(all="ignore"):  # An absurd cell overflows, and its row is then out of range.
                 added = self.bundle.predict(payload.table, payload.explain, payload.level)
         except UserError as error:
-            raise HTTPException(HTTPStatus.BAD_REQUEST, str(error)) from None
+            raise HTTPException(HTTPStatus.BAD_REQUEST, error.message) from None
         except (TypeError, ValueError, OverflowError) as error:
             log.warning("A request could not be read (%s).", type(error).__name__)
             raise HTTPException(
