@@ -149,7 +149,7 @@ def test_a_model_renamed_to_hold_an_at_sign_is_found(trained, cli):
     trained.rename_registered_model("y", "y@line2")
     assert [cli("promote", f"y@line2/{version}", "--force")[0] for version in (1, 2)] == [0, 0]
     assert model_folder("y@line2") == model_folder("y@line2@champion") == model_folder("models:/y@line2/2")
-    with pytest.raises(UserError, match="no model named 'y/line2'. Did you mean 'y@line2'"):
+    with pytest.raises(UserError, match=r"no model named 'y/line2'\. Did you mean 'y@line2'"):
         millsight.load("y/line2/1")
 
 
