@@ -5,23 +5,26 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from threading import Lock
+from typing import ParamSpec
+
+P = ParamSpec("P")
 
 
 def shared_by_threads(
-    setting: Callable[[], AbstractContextManager[None]],
-) -> Callable[[], AbstractContextManager[None]]:
+    setting: Callable[P, AbstractContextManager[object]],
+) -> Callable[P, AbstractContextManager[None]]:
     """Make a setting safe for blocks that overlap: the first to begin applies it, and the last to end undoes it."""
     lock = Lock()
     undo = ExitStack()
     holders: set[object] = set()
 
     @contextmanager
-    def hold() -> Iterator[None]:
+    def hold(*arguments: P.args, **options: P.kwargs) -> Iterator[None]:
         holder = object()
         try:
             with lock:
                 if not holders:
-                    undo.enter_context(setting())
+                    undo.enter_context(setting(*arguments, **options))
                 holders.add(holder)
             yield
         finally:
@@ -35,6 +38,7 @@ def shared_by_threads(
 
 @contextmanager
 def logger_level(name: str, level: int) -> Iterator[None]:
+    """Set a logger's level."""
     logger = logging.getLogger(name)
     found = logger.level
     logger.setLevel(level)

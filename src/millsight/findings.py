@@ -2,8 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 # The settings that have a plain argument of their own.
 FLAGS = {
@@ -45,27 +44,43 @@ class Remedy:
     '--category "press no"'
     >>> Remedy("To keep them", "data.read.totals", "keep").as_typed()
     'data.read.totals=keep'
+    >>> Remedy("To get one", "millsight promote", "top coat").as_typed()
+    "`millsight promote 'top coat'`"
     """
 
     purpose: str
     setting: str
-    value: Any = None
+    value: object = None
     placeholder: str = ""
 
     def as_typed(self) -> str:
         """The change as it is typed on the command line."""
-        values = self.value if isinstance(self.value, tuple) else (self.value,)
+        if self.setting in FLAGS:
+            return self._as_flag(f"--{FLAGS[self.setting]}")
+        if self.setting.startswith("-"):
+            return self._as_flag(self.setting)
         if self.setting.startswith("millsight "):
-            words = self.placeholder if self.value is None else shlex.join(map(str, values))
-            return f"`{self.setting} {words}".strip() + "`"
-        if self.setting in FLAGS or self.setting.startswith("--"):
-            flag = f"--{FLAGS[self.setting]}" if self.setting in FLAGS else self.setting
-            if self.value is None or self.value is True:
-                return f"{flag} {self.placeholder}".strip()
-            return " ".join(f"{flag} {_quoted(str(value))}" for value in values)
+            return self._as_command()
+        return self._as_override()
+
+    @property
+    def _values(self) -> tuple[object, ...]:
+        return self.value if isinstance(self.value, tuple) else (self.value,)
+
+    def _as_flag(self, flag: str) -> str:
+        if self.value is None or self.value is True:
+            return f"{flag} {self.placeholder}".strip()
+        return " ".join(f"{flag} {_quoted(str(value))}" for value in self._values)
+
+    def _as_command(self) -> str:
+        arguments = self.placeholder if self.value is None else shlex.join(map(str, self._values))
+        command = f"{self.setting} {arguments}".strip()
+        return f"`{command}`"
+
+    def _as_override(self) -> str:
         if self.value is None:
             return f"{self.setting}={self.placeholder}"
-        listed = ",".join(str(value).lower() if isinstance(value, bool) else str(value) for value in values)
+        listed = ",".join(str(value).lower() if isinstance(value, bool) else str(value) for value in self._values)
         return f"{self.setting}=[{listed}]" if isinstance(self.value, tuple) else f"{self.setting}={listed}"
 
 
@@ -87,6 +102,12 @@ class Finding:
         Whether it stops training.
     remedies : tuple of Remedy, optional
         The settings that deal with it.
+
+    Examples
+    --------
+    >>> keep = Remedy("To keep it", "data.inputs", ("lot",))
+    >>> Finding("identifier", "'lot' names the rows.", "It was left out.", remedies=(keep,)).text
+    "'lot' names the rows. It was left out. To keep it: --input lot."
     """
 
     kind: str
@@ -101,7 +122,12 @@ class Finding:
         """The advice and the remedies, worded for the command line."""
         return f"{self.advice} {worded(self.remedies)}".strip()
 
-    def as_record(self) -> dict[str, Any]:
+    @property
+    def text(self) -> str:
+        """The message and the action."""
+        return f"{self.message} {self.action}".strip()
+
+    def as_record(self) -> dict[str, object]:
         """The finding as plain values, for JSON and for tables."""
         return {
             "kind": self.kind,
@@ -123,6 +149,27 @@ def worded(remedies: Iterable[Remedy]) -> str:
     for remedy in remedies:
         by_purpose.setdefault(remedy.purpose, []).append(remedy.as_typed())
     return " ".join(f"{purpose}: {' or '.join(typed)}." for purpose, typed in by_purpose.items())
+
+
+def remedies_for_all(findings: Iterable[Finding]) -> list[Remedy]:
+    """The findings' remedies, as one where several add to the same list for the same purpose.
+
+    >>> leaks = [Finding("leak", "", remedies=(Remedy("If so", "data.outcomes", (name,)),)) for name in "ab"]
+    >>> worded(remedies_for_all(leaks))
+    'If so: --outcome a --outcome b.'
+    """
+    merged: dict[tuple[str, str], Remedy] = {}
+    for finding in findings:
+        for remedy in finding.remedies:
+            key = (remedy.purpose, remedy.setting)
+            earlier = merged.setdefault(key, remedy)
+            if isinstance(earlier.value, tuple) and isinstance(remedy.value, tuple):
+                merged[key] = replace(remedy, value=tuple(dict.fromkeys(earlier.value + remedy.value)))
+    return list(merged.values())
+
+
+def ignore(_: object) -> None:
+    """Stands in for a listener to findings or progress, where there is none."""
 
 
 def _quoted(text: str) -> str:

@@ -9,22 +9,23 @@ from functools import cache
 from importlib import import_module
 from threading import Thread
 
-USUAL = gc.get_threshold()
+USUAL_GC_THRESHOLDS = gc.get_threshold()
+ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
 PARENT_CHECK_SECONDS = 0.5
 
 
 @cache
-def loading() -> None:
+def collect_rarely() -> None:
     """The libraries load a million objects that live for good, and the collector would walk them again and again."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING)
     atexit.register(gc.freeze)
 
 
 @cache
-def loaded() -> None:
-    """A process that works for long collects as usual, but for the objects that it has so far."""
+def collect_as_usual() -> None:
+    """A process that works for long collects garbage as usual, but for the objects that it has so far."""
     gc.freeze()
-    gc.set_threshold(*USUAL)
+    gc.set_threshold(*USUAL_GC_THRESHOLDS)
 
 
 @cache
@@ -43,8 +44,9 @@ def end_with(parent: int) -> None:
 
 
 def prepare_worker(parent: int, *modules: str) -> None:
+    """Tie a new worker to its parent process, and import these modules before it has any work."""
     end_with(parent)
-    loading()
+    collect_rarely()
     for module in modules:
         import_module(module)
-    loaded()
+    collect_as_usual()

@@ -1,32 +1,35 @@
 """How a run is validated, and the fits that this takes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from millsight.dataset.dataset import Dataset
 from millsight.evaluation.splits import Folds
-from millsight.recipe.cache import Cache
+from millsight.recipe.fitting import Fitter
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.validation import Validation, shuffled_predictions, validate
+from millsight.recipe.validation import Validation, validate, validate_shuffled
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How to validate and explain. `costs` are those of a miss and of a false alarm."""
+    """How to validate and explain."""
 
     folds: Folds = field(default_factory=Folds)
-    level: float = 0.9
-    costs: tuple[float, float] | None = None
+    _: KW_ONLY
+    level: float = 0.9  # Of the intervals.
+    costs: tuple[float, float] | None = None  # Of a miss, and of a false alarm.
     rules: tuple[str, ...] = ()  # Methods; the first one's list is saved with the model.
     shuffled: bool = False  # Also find what shuffled folds would have claimed.
-    workers: int = 1
-    spare: Callable[[], int] = int  # The cores that other jobs have left idle by now.
-    finished: Cache | None = None
+    fitter: Fitter = field(default_factory=Fitter)
+
+    @property
+    def workers(self) -> int:
+        """The size of the pool."""
+        return self.fitter.workers
 
     def validate(self, recipe: Recipe, data: Dataset) -> Validation:
         """Fit the recipe in each fold, and on all rows."""
-        return validate(recipe, data, self.folds, self.workers, self.finished, self.spare)
+        return validate(recipe, data, self.folds, fitter=self.fitter)
 
     def validate_shuffled(self, tuned: Recipe, data: Dataset) -> Validation:
         """Fit the tuned recipe in folds that ignore lots, repeats and time."""
-        return shuffled_predictions(tuned, data, self.folds, self.workers, self.finished)
+        return validate_shuffled(tuned, data, self.folds, fitter=self.fitter)

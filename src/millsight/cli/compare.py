@@ -1,13 +1,19 @@
 """`millsight compare`."""
 
-import shlex
-from typing import Any
+from __future__ import annotations
 
-from millsight.cli.parsing import parser
+import shlex
+from typing import TYPE_CHECKING
+
+from millsight.cli.parsing import parser_for
 from millsight.cli.printing import as_text, print_json
 
-SHOWN_RUNS = 30
-HIDDEN = [
+if TYPE_CHECKING:
+    from millsight.evaluation.comparison import Comparison
+    from millsight.workflows.compare import CompareResult
+
+MAX_SHOWN_RUNS = 30
+JSON_ONLY_COLUMNS = [
     "run_id",
     "verdict",
     "model",
@@ -22,57 +28,68 @@ HIDDEN = [
 
 
 def main(argv: list[str]) -> None:
-    command = parser("compare")
-    command.add_argument("experiment", nargs="?", help="a study's name, or else the model's")
-    command.add_argument("--json", action="store_true", help="print one JSON document")
-    arguments = command.parse_args(argv)
+    """Rank runs, and name the leader."""
+    parser = parser_for("compare")
+    parser.add_argument("experiment", nargs="?", help="a study's name, or else the model's")
+    parser.add_json()
+    arguments = parser.parse_args(argv)
 
-    from millsight.workflows.compare import compare
+    from millsight.api.process import current_workspace
+    from millsight.workflows.compare import CompareRequest, run_compare
 
-    compared = compare(arguments.experiment)
-    if not arguments.json:
-        return show_comparison(compared)
-    arenas = [
-        {
-            "target": one.target,
-            "setting": one.setting,
-            "primary_metric": one.primary,
-            "statement": one.statement,
-            "leader": {
-                "run": one.ties[0],
-                "run_id": one.leader.run_id,
-                "model_name": one.leader.version.name if one.leader.version else None,
-                "model_version": one.leader.version.number if one.leader.version else None,
-                "verdict": one.leader.verdict,
-            },
-            "ties_for_first": one.ties,
-            "leaderboard": one.leaderboard.to_dict("records"),
-            "selector_by_model": one.grid.to_dict("index"),
-            "tests": one.tests.to_dict("records"),
-        }
-        for one in compared.comparisons
-    ]
-    print_json({"run_id": compared.run_id, "report": compared.report, "comparisons": arenas})
+    result = run_compare(CompareRequest(experiment=arguments.experiment), current_workspace())
+    if arguments.json:
+        comparisons = [_document(comparison) for comparison in result.comparisons]
+        print_json({"run_id": result.run_id, "report": result.report, "comparisons": comparisons})
+    else:
+        print_comparisons(result)
 
 
-def show_comparison(compared: Any) -> None:
-    if len(compared.comparisons) > 1:
-        print("These runs differ in data, target or validation, so each kind is ranked apart.")
-    for one in compared.comparisons:
-        board = one.leaderboard.drop(columns=HIDDEN, errors="ignore").merge(one.tests[["run", "p_holm"]], how="left")
-        board["ties_for_first"] = board.ties_for_first.map({True: "yes", False: ""})
-        print(f"\n{one.target}, {one.setting}: by {one.primary}, lowest first")
-        print(as_text(board.head(SHOWN_RUNS)))
-        if min(one.grid.shape) > 1:
-            print(f"\n{as_text(one.grid, index=True)}")
-        print(f"\n{one.statement}")
-    print(f"\nReport: {compared.report}")
-    if offers := [_offer(one) for one in compared.comparisons if one.versions]:
-        print(f"Next: {'; '.join(offers)}")
+def print_comparisons(result: CompareResult) -> None:
+    """Each leaderboard with its leader, and what to do next."""
+    for finding in result.findings:
+        print(finding.text)
+    for comparison in result.comparisons:
+        _print_comparison(comparison)
+    print(f"\nReport: {result.report}")
+    if steps := [_next_step(comparison) for comparison in result.comparisons if comparison.versions]:
+        print(f"Next: {'; '.join(steps)}")
 
 
-def _offer(comparison: Any) -> str:
+def _print_comparison(comparison: Comparison) -> None:
+    board = comparison.leaderboard.drop(columns=JSON_ONLY_COLUMNS, errors="ignore")
+    board = board.merge(comparison.tests[["run", "p_holm"]], how="left")
+    board["ties_for_first"] = board.ties_for_first.map({True: "yes", False: ""})
+    print(f"\n{comparison.target}, {comparison.setting}: by {comparison.primary}, lowest first")
+    print(as_text(board.head(MAX_SHOWN_RUNS)))
+    if min(comparison.grid.shape) > 1:
+        print(f"\n{as_text(comparison.grid, index=True)}")
+    print(f"\n{comparison.statement}")
+
+
+def _next_step(comparison: Comparison) -> str:
     best = next(entry for entry in comparison.entries.values() if entry.version)
     if best.metrics["beats_baseline"]:
         return f"millsight promote {shlex.quote(str(best.version))}"
     return f"read the report, since promoting {best.version} would be refused"
+
+
+def _document(comparison: Comparison) -> dict[str, object]:
+    leader = comparison.leader
+    return {
+        "target": comparison.target,
+        "setting": comparison.setting,
+        "primary_metric": comparison.primary,
+        "statement": comparison.statement,
+        "leader": {
+            "run": comparison.ties[0],
+            "run_id": leader.run_id,
+            "model_name": leader.version.name if leader.version else None,
+            "model_version": leader.version.number if leader.version else None,
+            "verdict": leader.verdict,
+        },
+        "ties_for_first": comparison.ties,
+        "leaderboard": comparison.leaderboard.to_dict("records"),
+        "selector_by_model": comparison.grid.to_dict("index"),
+        "tests": comparison.tests.to_dict("records"),
+    }

@@ -1,59 +1,86 @@
 """`millsight design sample` and `millsight design best`."""
 
-from typing import Any
+from argparse import Namespace
 
-from millsight.cli.parsing import MODEL_HELP, parser
-from millsight.cli.suggest import CONTROL
+from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
 
 RANGE = "NAME=LOW:HIGH[:STEP]"
 
 
 def main(argv: list[str]) -> None:
-    command = parser("design")
-    actions = command.add_subparsers(dest="action", required=True)
-    _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in", allow_abbrev=False))
-    _add_best(actions.add_parser("best", help="the settings with the best prediction", allow_abbrev=False))
+    """Run one of the subcommands."""
+    parser = parser_for("design")
+    actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
+    _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
+    _add_best(actions.add_parser("best", help="the settings with the best prediction"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
-        action.add_argument("-o", "--output", help="a .csv, .tsv, .xlsx or .parquet file to write (default: print)")
-    options = vars(command.parse_args(argv))
-    sample, output = options.pop("action") == "sample", options.pop("output")
-
-    from millsight.tables.writing import check_destination, write_table
-    from millsight.workflows.design import design_best, design_sample
-
-    if output is not None:
-        check_destination(output)
-    if sample:
-        table = design_sample(options.pop("ranges") + options.pop("more"), **options)
-    else:
-        table = design_best(**options)
-        shown = table.map(lambda cell: f"{cell:.6g}" if isinstance(cell, float) else cell)
-        print(shown.set_axis([f"design {number + 1}" for number in table.index]).T.to_string())
-    if output is not None:
-        write_table(output, table)
-        print(f"Wrote {len(table):,} designs to {output}.")
-    elif sample:
-        print(table.to_csv(index=False, lineterminator="\n", float_format="%.12g"), end="")
+        action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
+    arguments = parser.parse_args(argv)
+    n_designs = arguments.run(arguments)
+    if arguments.output is not None:
+        print(f"Wrote {n_designs:,} designs to {arguments.output}.")
 
 
-def _add_sample(command: Any) -> None:
-    add = command.add_argument
-    add("ranges", nargs="*", metavar=RANGE, help="an input and its range; or NAME=A,B,C")
-    add("--range", dest="more", action="append", default=[], metavar=RANGE, help="the same, as an option")
-    add("-n", "--rows", type=int, required=True, help="how many runs to plan")
-    add("--target", dest="targets", action="append", default=[], metavar="NAME", help="an empty column for a result")
+def _add_sample(parser: Parser) -> None:
+    parser.set_defaults(run=_sample)
+    parser.add_argument("ranges", nargs="*", metavar=RANGE, help="an input and its range; or NAME=A,B,C")
+    parser.add_list("--range", dest="more_ranges", metavar=RANGE, help="the same, as an option")
+    parser.add_argument("-n", "--rows", type=int, required=True, help="how many runs to plan")
+    parser.add_list("--target", dest="targets", metavar="NAME", help="an empty column for a result")
 
 
-def _add_best(command: Any) -> None:
-    add, aims = command.add_argument, command.add_mutually_exclusive_group(required=True)
-    add("model", help=MODEL_HELP)
+def _sample(arguments: Namespace) -> int:
+    from millsight.api.process import current_workspace, log_findings
+    from millsight.workflows.design import DesignSampleRequest, run_design_sample
+
+    request = DesignSampleRequest(
+        ranges=[*arguments.ranges, *arguments.more_ranges],
+        rows=arguments.rows,
+        targets=arguments.targets,
+        seed=arguments.seed,
+        output=arguments.output,
+    )
+    result = run_design_sample(request, current_workspace())
+    log_findings(result.findings)
+    if arguments.output is None:
+        print(result.table.to_csv(index=False, lineterminator="\n", float_format="%.12g"), end="")
+    return len(result.table)
+
+
+def _add_best(parser: Parser) -> None:
+    parser.set_defaults(run=_best)
+    parser.add_argument("model", help=MODEL_HELP)
+    aims = parser.add_mutually_exclusive_group(required=True)
     aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
     aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
     aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
-    add("--fix", dest="fixed", action="append", default=[], metavar="COLUMN=VALUE", help="hold an input still")
-    add("--control", dest="controls", action="append", default=[], metavar=CONTROL, help="an input's bounds, or =A,B,C")
-    add("--limit", dest="limits", action="append", default=[], metavar="MODEL=LOW:HIGH", help="such as strength=200:")
-    add("--count", type=int, default=3, help="how many distinct designs (default: 3)")
-    add("--level", type=float, help="the intervals' level (default: training's, 0.9)")
-    add("--class", dest="wanted", metavar="LABEL", help="the class that passes, if there are more than two")
+    parser.add_list("--fix", dest="fixed", metavar="COLUMN=VALUE", help="hold an input still")
+    parser.add_list("--control", dest="controls", metavar=CONTROL, help="an input's bounds, or =A,B,C")
+    parser.add_list("--limit", dest="limits", metavar="MODEL=LOW:HIGH", help="such as strength=200:")
+    parser.add_argument("--count", type=int, default=3, help="how many distinct designs (default: 3)")
+    parser.add_argument("--level", type=float, help=LEVEL_HELP)
+    parser.add_wanted_class()
+
+
+def _best(arguments: Namespace) -> int:
+    from millsight.api.process import current_workspace, log_findings
+    from millsight.workflows.design import DesignBestRequest, run_design_best
+
+    request = DesignBestRequest(
+        model=arguments.model,
+        aim=arguments.aim,
+        fixed=arguments.fixed,
+        controls=arguments.controls,
+        limits=arguments.limits,
+        count=arguments.count,
+        level=arguments.level,
+        wanted=arguments.wanted,
+        seed=arguments.seed,
+        output=arguments.output,
+    )
+    result = run_design_best(request, current_workspace())
+    log_findings(result.findings)
+    shown = result.table.map(lambda cell: f"{cell:.6g}" if isinstance(cell, float) else cell)
+    print(shown.set_axis([f"design {position + 1}" for position in shown.index]).T.to_string())
+    return len(result.table)

@@ -4,14 +4,17 @@ import logging
 import os
 import signal
 import sys
-from difflib import get_close_matches
 from importlib import import_module
 
 from millsight.cli.parsing import COMMANDS
 from millsight.errors import Refusal, UserError, disk_trouble
-from millsight.startup import loading
+from millsight.startup import collect_rarely
+from millsight.wording import did_you_mean
 
-BROKEN_PIPE_CODE = 141  # What a shell reports for a program that SIGPIPE ended.
+REFUSAL_CODE = 1
+MISTAKE_CODE = 2
+INTERRUPTED_CODE = 130  # What a shell reports for a program that SIGINT ended.
+BROKEN_PIPE_CODE = 141  # And for one that SIGPIPE ended.
 USAGE = "\n".join(
     [
         "usage: millsight COMMAND ...\n",
@@ -23,6 +26,7 @@ USAGE = "\n".join(
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run a command, and give its exit code."""
     try:
         code = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -34,17 +38,12 @@ def main(argv: list[str] | None = None) -> int:
         message = disk_trouble(error)
         if message is None:
             raise
-        print(f"millsight: {message}", file=sys.stderr)
+        _complain(message)
         try:
             sys.stdout.flush()
         except OSError:
             _discard_output()
-        return 2
-
-
-def _discard_output() -> None:
-    """Or Python would try again to write it as it exits, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return MISTAKE_CODE
 
 
 def _run(argv: list[str]) -> int:
@@ -55,19 +54,22 @@ def _run(argv: list[str]) -> int:
     if command == "--version":
         print(import_module("importlib.metadata").version("millsight"))
         return 0
-    loading()
+    collect_rarely()
     _prepare_terminal()
     try:
         if command not in COMMANDS:
-            nearest = get_close_matches(command, COMMANDS, 1) or COMMANDS
-            raise UserError(f"There is no command {command!r}. Did you mean {' or '.join(nearest)}?")
+            offer = did_you_mean(command, COMMANDS, otherwise=f"The commands are {', '.join(COMMANDS)}.")
+            raise UserError(f"There is no command {command!r}. {offer}")
         return import_module(f"millsight.cli.{command}").main(rest) or 0
-    except (UserError, Refusal) as error:
-        print(f"millsight: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UserError) else 1
+    except UserError as error:
+        _complain(str(error))
+        return MISTAKE_CODE
+    except Refusal as error:
+        _complain(str(error))
+        return REFUSAL_CODE
     except KeyboardInterrupt:
-        print("millsight: Interrupted. The same command takes up its finished work.", file=sys.stderr)
-        return 130
+        _complain("Interrupted. The same command takes up its finished work.")
+        return INTERRUPTED_CODE
 
 
 def _prepare_terminal() -> None:
@@ -76,5 +78,15 @@ def _prepare_terminal() -> None:
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show every column's name.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log = logging.getLogger("millsight")
-    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.propagate = False
     log.setLevel(logging.INFO)
+
+
+def _complain(message: str) -> None:
+    print(f"millsight: {message}", file=sys.stderr)
+
+
+def _discard_output() -> None:
+    """Or Python would try again to write it as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,11 +2,10 @@
 
 import argparse
 import re
-from difflib import get_close_matches
-from pathlib import Path
 from typing import Any, NoReturn
 
 from millsight.errors import UserError
+from millsight.wording import did_you_mean
 
 COMMANDS = {
     "train": "validate, explain and register a model; with -m, a sweep",
@@ -21,66 +20,62 @@ COMMANDS = {
     "suggest": "find the smallest changes that bring rows within limits",
     "design": "make a sampling plan, or find the best settings",
 }
+CONTROL = "COLUMN[=LOW:HIGH[:STEP]]"
 MODEL_HELP = "NAME (its champion), NAME@alias, NAME/3 or an MLflow URI"
-DATA_FLAGS = {  # Flag: what it takes, whether it repeats, and its help.
-    "target": ("COLUMN", False, "the column to predict"),
-    "outcome": ("COLUMN", True, "another result column, never an input"),
-    "ignore": ("COLUMN", True, "a column to leave out"),
-    "input": ("COLUMN", True, "a true input, whatever the checks suspect"),
-    "category": ("COLUMN", True, "a column whose numbers are names"),
-    "group": ("COLUMN", False, "rows that share this stay in one fold; `none` for no lots"),
-    "time": ("COLUMN", False, "validate forward along this; `rows` for the rows' order, `none` for shuffled folds"),
-    "bounds": ("LOW:HIGH", False, "what the target can be, such as 0:100; `none` for no bounds"),
-    "defect": ("LABEL", False, "the class to catch (default: the rarer)"),
-    "sheet": ("NAME", False, "the workbook's sheet"),
-    "join": ("FILE", True, "another table to take columns from"),
-    "on": ("COLUMN", True, "the key for --join"),
-    "name": ("NAME", False, "the registered model's name (default: from the target)"),
-}
+OUTPUT_HELP = "a .csv, .tsv, .xlsx or .parquet file to write"
+LEVEL_HELP = "the intervals' level (default: training's, 0.9)"
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, *names: Any, **options: Any) -> None:
-        super().__init__(*names, **options)
+    """Raises `UserError`, and takes no abbreviation, which a new option could make ambiguous."""
+
+    def __init__(self, prog: str, **options: Any) -> None:  # noqa: ANN401 (argparse's own, for subcommands)
+        super().__init__(prog, allow_abbrev=False, **options)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e3 is taken for an option.
 
     def error(self, message: str) -> NoReturn:
+        """Raise, in place of printing the usage and exiting."""
+        sentence = f"{_capitalised(message)}."
         if unknown := re.match(r"unrecognized arguments: (--[\w-]+)", message):
-            nearest = get_close_matches(unknown[1], self._option_string_actions, 1)
-            message = f"there is no option {unknown[1]}" + (f" (did you mean {nearest[0]}?)" if nearest else "")
-        raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+            sentence = f"There is no option {unknown[1]}. {did_you_mean(unknown[1], self._option_string_actions)}"
+        raise UserError(f"{sentence.strip()} See `{self.prog} --help`.")
+
+    def add_list(self, flag: str, *, metavar: str, help: str, dest: str | None = None) -> None:
+        """An option that may be repeated."""
+        self.add_argument(flag, action="append", default=[], metavar=metavar, help=help, dest=dest)
+
+    def add_json(self) -> None:
+        """`--json`."""
+        self.add_argument("--json", action="store_true", help="print one JSON document")
+
+    def add_reason(self) -> None:
+        """`--reason`."""
+        self.add_argument("--reason", default="", help="your own words, for the record")
+
+    def add_wanted_class(self) -> None:
+        """`--class`, as `wanted`."""
+        text = "the class that passes, if there are more than two"
+        self.add_argument("--class", dest="wanted", metavar="LABEL", help=text)
+
+    def add_model_and_rows(self) -> None:
+        """A model, a file with the options for reading it, and the file to write."""
+        self.add_argument("model", help=MODEL_HELP)
+        self.add_argument("file")
+        self.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
+        self.add_argument("-o", "--output", required=True, help=OUTPUT_HELP)
+        self.add_argument("--sheet", help="the workbook's sheet")
+        self.add_list("--join", metavar="FILE", help="as in training, in the same order")
 
 
-class Once(argparse.Action):
-    """A second value would silently replace the first."""
-
-    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
-        if getattr(namespace, self.dest) not in (None, value):
-            parser.error(f"{option} takes one value, but is given twice")
-        setattr(namespace, self.dest, value)
-
-
-def parser(command: str, **options: Any) -> Parser:
-    summary = COMMANDS[command]
+def parser_for(command: str, *, epilog: str | None = None) -> Parser:
+    """A parser with the command's name and summary."""
     return Parser(
-        f"millsight {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False, **options
+        f"millsight {command}",
+        description=f"{_capitalised(COMMANDS[command])}.",
+        epilog=epilog,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
 
 
-def add_data_arguments(parser: Parser) -> None:
-    parser.add_argument("words", nargs="*", metavar="FILE | name=value", help="the table, and Hydra overrides")
-    for flag, (metavar, repeats, text) in DATA_FLAGS.items():
-        parser.add_argument(f"--{flag}", metavar=metavar, action="append" if repeats else Once, help=text)
-    parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own models, selectors, samplers or studies")
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-
-
-def split_words(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    """The file and flags by name, and the overrides."""
-    overrides = [
-        word for word in arguments.words if re.match(r"~\w|[+\w./@-]+=", word) and not Path(word[:200]).is_file()
-    ]
-    files = [word for word in arguments.words if word not in overrides]
-    if len(files) > 1:
-        raise UserError(f"Give one file, not {' and '.join(map(repr, files))}. Put quotes around names with spaces.")
-    return {"file": next(iter(files), None)} | {flag: getattr(arguments, flag) for flag in DATA_FLAGS}, overrides
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]

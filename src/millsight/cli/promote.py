@@ -3,24 +3,32 @@
 import re
 import shlex
 
-from millsight.cli.parsing import parser
+from millsight.cli.parsing import parser_for
 
 
 def main(argv: list[str]) -> None:
-    command = parser("promote")
-    command.add_argument("name", help="NAME, or NAME/3")
-    command.add_argument(
+    """Make a version the champion."""
+    parser = parser_for("promote")
+    parser.add_argument("name", help="NAME, or NAME/3")
+    parser.add_argument(
         "version", nargs="?", type=int, help="default: the leader that `compare` named, or the newest run"
     )
-    command.add_argument("--force", action="store_true", help="override the gate; this is recorded")
-    command.add_argument("--reason", default="", help="your own words, for the record")
-    arguments = command.parse_intermixed_args(argv)
+    parser.add_argument("--force", action="store_true", help="override the gate; this is recorded")
+    parser.add_reason()
+    arguments = parser.parse_intermixed_args(argv)
+    name = arguments.name
+    version = arguments.version
+    numbered = re.fullmatch(r"(?P<name>.+)/(?P<version>[0-9]+)", name)
+    if numbered and version is None:
+        name = numbered["name"]
+        version = int(numbered["version"])
 
-    if arguments.version is None and (numbered := re.fullmatch(r"(.+)/([0-9]+)", arguments.name)):
-        arguments.name, arguments.version = numbered[1], int(numbered[2])
+    from millsight.api.process import current_workspace, log_findings
+    from millsight.workflows.promote import PromoteRequest, run_promote
 
-    from millsight.workflows.promote import promote
-
-    event = promote(arguments.name, arguments.version, force=arguments.force, reason=arguments.reason)
-    print(f"{arguments.name}/{event.version} is the champion{', by force' * event.forced}. {event.why}")
-    print(f"Next: millsight predict {shlex.quote(arguments.name)} FILE -o predictions.csv")
+    request = PromoteRequest(name=name, version=version, force=arguments.force, reason=arguments.reason)
+    result = run_promote(request, current_workspace())
+    log_findings(result.findings)
+    change = result.change
+    print(f"{name}/{change.version} is the champion{', by force' if change.forced else ''}. {change.why}")
+    print(f"Next: millsight predict {shlex.quote(name)} FILE -o predictions.csv")

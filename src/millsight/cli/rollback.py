@@ -1,15 +1,18 @@
 """`millsight rollback`."""
 
-from millsight.cli.parsing import parser
+from millsight.cli.parsing import parser_for
 
 
 def main(argv: list[str]) -> None:
-    command = parser("rollback")
-    command.add_argument("name")
-    command.add_argument("--reason", default="", help="your own words, for the record")
-    arguments = command.parse_args(argv)
+    """Bring back the previous champion."""
+    parser = parser_for("rollback")
+    parser.add_argument("name")
+    parser.add_reason()
+    arguments = parser.parse_args(argv)
 
-    from millsight.workflows.promote import rollback
+    from millsight.api.process import current_workspace, log_findings
+    from millsight.workflows.rollback import RollbackRequest, run_rollback
 
-    event = rollback(arguments.name, reason=arguments.reason)
-    print(f"{arguments.name}/{event.version} is the champion again. {event.why}")
+    result = run_rollback(RollbackRequest(name=arguments.name, reason=arguments.reason), current_workspace())
+    log_findings(result.findings)
+    print(f"{result.name}/{result.change.version} is the champion again. {result.change.why}")

@@ -1,27 +1,29 @@
 """`millsight serve`."""
 
-from millsight.cli.parsing import MODEL_HELP, parser
+from millsight.cli.parsing import MODEL_HELP, parser_for
+
+DEFAULT_PORT = 5001
 
 
 def main(argv: list[str]) -> None:
-    command = parser("serve")
-    command.add_argument("model", help=MODEL_HELP)
-    command.add_argument("--port", type=int, default=5001)
-    command.add_argument("--host", default="127.0.0.1", help="the server has no password, so keep this private")
-    command.add_argument(
-        "--allow-host", action="append", default=[], metavar="NAME", help="a name that clients or a proxy call it by"
-    )
-    arguments = command.parse_args(argv)
+    """Answer predictions over HTTP, until interrupted."""
+    parser = parser_for("serve")
+    parser.add_argument("model", help=MODEL_HELP)
+    parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+    parser.add_argument("--host", default="127.0.0.1", help="the server has no password, so keep this private")
+    parser.add_list("--allow-host", metavar="NAME", help="a name that clients or a proxy call it by")
+    arguments = parser.parse_args(argv)
 
-    from millsight.tracking.registry import model_folder
-    from millsight.tracking.saved import tried
+    from millsight.api.process import current_workspace
+    from millsight.tracking.saved import load_and_try
     from millsight.tracking.serving.listening import check_port, listen
     from millsight.tracking.serving.scoring import scoring_app
-    from millsight.workflows.predict import TOLD
+    from millsight.workflows.loading import folder_of
+    from millsight.workflows.new_rows import LOSSY_DECISIONS
 
-    bundle = tried(model_folder(arguments.model))
+    bundle = load_and_try(folder_of(arguments.model, current_workspace()))
     check_port(arguments.host, arguments.port)
     host = f"[{arguments.host}]" if ":" in arguments.host else arguments.host
     print(f"Serving {arguments.model} at http://{host}:{arguments.port}/invocations (Ctrl-C stops it).", flush=True)
-    app = scoring_app(bundle, host=arguments.host, allowed_hosts=arguments.allow_host, told=TOLD)
+    app = scoring_app(bundle, host=arguments.host, allowed_hosts=arguments.allow_host, warned_of=LOSSY_DECISIONS)
     listen(app, arguments.host, arguments.port)

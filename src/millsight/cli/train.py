@@ -1,10 +1,13 @@
 """`millsight train`."""
 
-import shlex
-from typing import Any
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
 
-from millsight.cli.parsing import add_data_arguments, parser, split_words
-from millsight.cli.printing import bullets, print_json
+from millsight.cli.data_words import DataWords, add_data_arguments
+from millsight.cli.one_run import document_of, print_summary, ready_to_train
+from millsight.cli.parsing import parser_for
+from millsight.cli.printing import print_json
 from millsight.errors import Refusal, UserError
 
 EPILOG = """\
@@ -26,69 +29,67 @@ examples:
 
 
 def main(argv: list[str]) -> None:
-    from argparse import RawDescriptionHelpFormatter
-
-    command = parser("train", epilog=EPILOG, formatter_class=RawDescriptionHelpFormatter)
-    add_data_arguments(command)
-    command.add_argument("-m", "--multirun", action="store_true", help="try every combination of listed values")
-    command.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="show the configuration and stop")
-    command.add_argument("--resolve", action="store_true", help="with --cfg: fill in interpolations")
-    command.add_argument("--package", "-p", help="with --cfg: show one part")
-    command.add_argument("--info", "-i", nargs="?", const="all", help="show Hydra's own information and stop")
-    arguments = command.parse_intermixed_args(argv)
-    flags, overrides = split_words(arguments)
-
-    from millsight.workflows.running.launch import launch, show
-    from millsight.workflows.settings.compose import as_overrides
-
+    """Train one model, run a sweep, or show the configuration."""
+    parser = parser_for("train", epilog=EPILOG)
+    add_data_arguments(parser)
+    parser.add_argument("-m", "--multirun", action="store_true", help="try every combination of listed values")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="show the configuration and stop")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in interpolations")
+    parser.add_argument("--package", "-p", help="with --cfg: show one part")
+    parser.add_argument("--info", "-i", nargs="?", const="all", help="show Hydra's own information and stop")
+    arguments = parser.parse_intermixed_args(argv)
+    words = DataWords.of(arguments)
     if arguments.cfg or arguments.info:
-        options = [f"--{name}={value}" for name in ("cfg", "package", "info") if (value := getattr(arguments, name))]
-        return show(
-            options + ["--resolve"] * arguments.resolve, [*as_overrides(flags), *overrides], arguments.config_dir
-        )
-    typed = _retyped(flags | {"config-dir": arguments.config_dir})
-    outcomes, sweep = launch(typed, as_overrides(flags), overrides, arguments.config_dir, arguments.multirun, summarise)
-    failed = [outcome for outcome in outcomes if outcome.error]
-    if sweep is None and failed and all(outcome.users_mistake for outcome in failed):
+        _show_configuration(words, arguments)
+    elif arguments.multirun:
+        _sweep(words, as_json=arguments.json)
+    else:
+        _train(words, as_json=arguments.json)
+
+
+def _train(words: DataWords, *, as_json: bool) -> None:
+    job = words.compose()
+    with redirect_stdout(sys.stderr), ready_to_train(job):  # A user's own estimator may print.
+        from millsight.api.process import current_workspace
+        from millsight.workflows.train import TrainRequest, run_train
+
+        result = run_train(TrainRequest(job=job, command=words.command(words.overrides)), current_workspace())
+    if as_json:
+        print_json(document_of(result))
+    else:
+        print_summary(result)
+
+
+def _sweep(words: DataWords, *, as_json: bool) -> None:
+    from millsight.api.process import current_workspace
+    from millsight.cli.sweep.launch import launch
+
+    workspace = current_workspace()
+    results, sweep = launch(words, workspace)
+    failed = [result for result in results if result.error]
+    if sweep is None and failed and all(result.is_users_mistake for result in failed):
         raise UserError(failed[0].error)
-    documents = [outcome.summary["json"] for outcome in outcomes if not outcome.error]
-    if arguments.json:
-        print_json(documents if arguments.multirun else documents[0])
-    elif not arguments.multirun:
-        print(outcomes[0].summary["text"])
+    documents = [result.document for result in results if not result.error]
+    if as_json:
+        print_json(documents)
     if sweep and documents:
-        from millsight.cli.compare import show_comparison
-        from millsight.workflows.compare import compare
+        from millsight.cli.compare import print_comparisons
+        from millsight.workflows.compare import CompareRequest, run_compare
 
-        compared = compare(sweep=sweep)
-        if not arguments.json:
-            show_comparison(compared)
+        compared = run_compare(CompareRequest(sweep=sweep), workspace)
+        if not as_json:
+            print_comparisons(compared)
     if failed:
-        listed = "".join(f"\n\n{outcome.label}: {outcome.error.strip()}" for outcome in failed)
-        raise Refusal(f"{len(failed)} of {len(outcomes)} jobs failed.{listed}")
+        listed = "".join(f"\n\n{result.label}: {result.error.strip()}" for result in failed)
+        raise Refusal(f"{len(failed)} of {len(results)} jobs failed.{listed}")
 
 
-def summarise(result: Any) -> dict[str, Any]:
-    from millsight.report.verdict import drivers, verdict
+def _show_configuration(words: DataWords, arguments: Namespace) -> None:
+    """These options are Hydra's own, so they are handed to it."""
+    from millsight.cli.sweep.application import run_hydra
 
-    analysis, name = result.analysis, shlex.quote(result.model_name)
-    notes = [f"{finding.message} {finding.action}".strip() for finding in analysis.data.findings]
-    step = (
-        f"millsight promote {name}"
-        if result.metrics["beats_baseline"]
-        else "read the report; promotion would be refused"
-    )
-    sections = {"The data": notes, "How good it is": verdict(analysis), "What matters": drivers(analysis)}
-    text = [f"\n{title}\n{bullets(lines)}" for title, lines in sections.items() if lines]
-    text += [f"\nRegistered {result.model_name}/{result.model_version}.", f"Report: {result.report}", f"Next: {step}"]
-    fields = ("run_id", "model_name", "model_version", "metrics", "inputs", "selected", "report")
-    return {"text": "\n".join(text), "json": {field: getattr(result, field) for field in fields}}
-
-
-def _retyped(flags: dict[str, Any]) -> list[str]:
-    """The plain arguments, for the command that repeats a run."""
-    words = []
-    for flag, value in flags.items():
-        for item in value if isinstance(value, list) else [] if value is None else [value]:
-            words += [item] if flag == "file" else [f"--{flag}={item}"] if item.startswith("-") else [f"--{flag}", item]
-    return words
+    given = {"cfg": arguments.cfg, "package": arguments.package, "info": arguments.info}
+    options = [f"--{name}={value}" for name, value in given.items() if value]
+    if arguments.resolve:
+        options.append("--resolve")
+    run_hydra(words.all_overrides, options=options, config_dir=words.config_dir)

@@ -19,6 +19,7 @@ from uuid import uuid4
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from millsight.forms.foreign import Foreign
 from millsight.portable import pack, unpack
@@ -49,14 +50,16 @@ class Cache:
     folder: Path | None = None
     workers_are_remote: bool = False  # They cannot reach the folder.
 
-    def key(self, estimator: Any, *content: Any) -> str:
+    def key(self, estimator: BaseEstimator, *content: object) -> str:
+        """A digest of the estimator, the code behind it, and what it is given."""
         if self.folder is None:
             return ""
         parts = [estimator, *estimator.get_params().values()]
-        modules = sorted({part.__module__ if callable(part) else type(part).__module__ for part in parts} - {None})
-        return joblib.hash((code_version(), [_source(module) for module in modules], estimator, content), "sha1")
+        modules = {part.__module__ if callable(part) else type(part).__module__ for part in parts}
+        sources = [_source(module) for module in sorted(modules - {None})]
+        return joblib.hash((code_version(), sources, estimator, content), "sha1")
 
-    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:
+    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:  # noqa: ANN401 (whatever was put)
         """None for an entry that is missing or damaged. `trusted` are the types that a user's estimator may hold."""
         if self.folder is None:
             return None
@@ -65,9 +68,10 @@ class Cache:
         except Exception:  # A file from anywhere can fail in any way.
             return None
 
-    def put(self, key: str, value: T) -> T:
+    def put(self, key: str, value: object) -> None:
+        """Write the entry whole or not at all."""
         if self.folder is None or not is_plain(value):
-            return value
+            return
         path = self.folder / key
         draft = path.with_name(uuid4().hex)
         try:
@@ -77,26 +81,31 @@ class Cache:
         except OSError:  # Also on Windows, while another process reads the same entry.
             with suppress(OSError):
                 draft.unlink()
-        return value
 
     def remember(self, key: str, compute: Callable[[], T]) -> T:
-        return self.put(key, compute()) if (found := self.get(key)) is None else found
+        """The entry, which is computed and kept if it is missing."""
+        value = self.get(key)
+        if value is None:
+            value = compute()
+            self.put(key, value)
+        return value
 
 
 @dataclass(frozen=True)
 class RescueCache(Cache):
     """Holds its entries in memory, and writes them only if the work that they belong to breaks off."""
 
-    held: dict[str, Any] = field(default_factory=dict)
+    held: dict[str, object] = field(default_factory=dict)
     asked: set[str] = field(default_factory=set)
 
-    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:
+    def get(self, key: str, trusted: tuple[str, ...] = ()) -> Any:  # noqa: ANN401 (whatever was put)
+        """What an earlier run that broke off left on disk."""
         self.asked.add(key)
         return super().get(key, trusted)
 
-    def put(self, key: str, value: T) -> T:
+    def put(self, key: str, value: object) -> None:
+        """Hold the entry in memory."""
         self.held[key] = value
-        return value
 
     @contextmanager
     def guarding(self) -> Iterator[Self]:
@@ -113,7 +122,7 @@ class RescueCache(Cache):
                     (self.folder / key).unlink()
 
 
-def is_plain(value: Any) -> bool:
+def is_plain(value: object) -> bool:
     """Whether a cache can keep this value."""
     arrays: dict[str, np.ndarray] = {}
     try:
@@ -125,11 +134,14 @@ def is_plain(value: Any) -> bool:
 
 @cache
 def versions() -> dict[str, str]:
-    return {name: version(name) for name in ("millsight", *LIBRARIES)} | {"python": sys.version.split()[0]}
+    """Those of Millsight, of the libraries that can change a result, and of Python."""
+    installed = {name: version(name) for name in ("millsight", *LIBRARIES)}
+    return installed | {"python": sys.version.split()[0]}
 
 
 @cache
 def code_version() -> str:
+    """A digest of Millsight's source and of the `versions`."""
     digest = hashlib.sha1(repr(versions()).encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
@@ -139,10 +151,12 @@ def code_version() -> str:
 def _source(module: str) -> bytes:
     """The file that defines a user's own class."""
     path = getattr(sys.modules.get(module), "__file__", None)
-    return Path(path).read_bytes() if path and path.endswith(".py") and Path(path).is_file() else b""
+    if path is None or not path.endswith(".py") or not Path(path).is_file():
+        return b""
+    return Path(path).read_bytes()
 
 
-def _encode(value: Any) -> bytes:
+def _encode(value: object) -> bytes:
     arrays: dict[str, np.ndarray] = {}
     document = {"value": pack(value, arrays), "arrays": list(arrays)}
     entry = io.BytesIO()
@@ -152,20 +166,20 @@ def _encode(value: Any) -> bytes:
     return entry.getvalue()
 
 
-def _decode(content: bytes, trusted: tuple[str, ...]) -> Any:
+def _decode(content: bytes, trusted: tuple[str, ...]) -> object:
     entry = io.BytesIO(content)
     document = json.loads(entry.readline(), object_hook=partial(_from_json, trusted=trusted))
     arrays = {name: np.load(entry, allow_pickle=False) for name in document["arrays"]}
     return unpack(document["value"], arrays)
 
 
-def _table_as_json(table: Any) -> dict[str, Any]:
+def _table_as_json(table: object) -> dict[str, object]:
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"A cache cannot keep a {type(table).__name__}.")
     return {"table columns": [[name, str(column.dtype), column.tolist()] for name, column in table.items()]}
 
 
-def _from_json(node: dict[str, Any], trusted: tuple[str, ...]) -> Any:
+def _from_json(node: dict[str, Any], trusted: tuple[str, ...]) -> object:
     if "table columns" in node:
         return pd.DataFrame({name: pd.Series(cells, dtype=dtype) for name, dtype, cells in node["table columns"]})
     if node.get("tag") == Foreign.tag:

@@ -1,21 +1,32 @@
-"""Progress bars and time estimates, on standard error."""
+"""How far the work has come, as data for whoever listens."""
 
-import logging
-from typing import Any
-
-from tqdm import tqdm
-
-log = logging.getLogger("millsight")
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 
-def progress_bar(what: str, total: int) -> Any:
-    """Shown when the `millsight` logger shows information."""
-    layout = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {remaining} left"
-    return tqdm(
-        desc=what,
-        total=total,
-        bar_format=layout,
-        mininterval=1,
-        smoothing=0,
-        disable=not log.isEnabledFor(logging.INFO),
-    )
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """So many of a stage's steps are done. The last report on a stage says that it has ended, finished or not."""
+
+    stage: str  # What is counted, such as "Fits" or "Trials".
+    done: int
+    total: int
+    has_ended: bool = False
+
+
+@contextmanager
+def counting(stage: str, total: int, report: Callable[[Progress], None]) -> Iterator[Callable[[int], None]]:
+    """Report a stage's start and end. Gives a function to call with each number of newly finished steps."""
+    progress = Progress(stage=stage, done=0, total=total)
+
+    def advance(steps: int) -> None:
+        nonlocal progress
+        progress = replace(progress, done=progress.done + steps)
+        report(progress)
+
+    try:
+        report(progress)
+        yield advance
+    finally:
+        report(replace(progress, has_ended=True))

@@ -1,36 +1,37 @@
-"""Where the store is. This is the one place that asks the environment, the working folder and MLflow's settings."""
+"""Where the store is, for a folder and a caller."""
 
-import logging
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import mlflow
-from mlflow.exceptions import MlflowException
 from sqlalchemy.engine import make_url
 
 from millsight.errors import UserError
+from millsight.findings import Finding
+from millsight.tracking.caller import MLFLOWS_DATABASE, Caller
 from millsight.tracking.database import holds_experiment, holds_millsight_runs, sqlite_uri
-
-log = logging.getLogger(__name__)
 
 SQLITE = "sqlite:///"
 OWN_DATABASE = Path("mlruns", "mlflow.db")
-MLFLOWS_DATABASE = Path("mlflow.db")  # Where plain MLflow records when it is told nothing.
-EXPERIMENT_ID_VARIABLE = "MLFLOW_EXPERIMENT_ID"  # `mlflow.set_experiment` sets this.
 SECRETS = re.compile(r"(?<=://)(?:[^\s/:]*:\S*|[^\s/]*)@|(?<=password=)[^\s&]+")
+TWO_STORES = Finding(
+    "two_stores", "This run joins your own in ./mlflow.db. Commands in this folder read ./mlruns instead."
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Address:
+    """The URIs of a store's runs and of its registry."""
+
     tracking: str
     registry: str
     browser: str | None = None  # The tracking server as a browser reaches it, where that differs.
+    findings: tuple[Finding, ...] = ()  # What may surprise the user about this choice.
 
     @property
     def is_server(self) -> bool:
+        """Whether runs go to a tracking server."""
         return is_server(self.tracking)
 
     @property
@@ -45,20 +46,27 @@ class Address:
         return without_secrets(self.browser or self.tracking).rstrip("/")
 
 
-def current_address(*, training: bool = False) -> Address:
-    """What `mlflow.set_tracking_uri` or `MLFLOW_TRACKING_URI` names, or else the store in the working folder."""
-    tracking = _checked(mlflow.get_tracking_uri()) if mlflow.is_tracking_uri_set() else _local(training)
-    registry = os.environ.get("MLFLOW_REGISTRY_URI")  # `mlflow.set_registry_uri` sets this too.
-    if not registry and tracking.startswith("databricks"):
-        registry = mlflow.get_registry_uri()  # Unity Catalog.
+def locate(folder: Path, caller: Caller, *, training: bool = False) -> Address:
+    """The store that the caller names, or else the one in the folder."""
+    findings = []
+    if caller.tracking_uri:
+        tracking = _checked(caller.tracking_uri, folder)
+    elif _belongs_with_callers_runs(folder, caller, training=training):
+        tracking = sqlite_uri(folder / MLFLOWS_DATABASE)
+        if training and (folder / OWN_DATABASE).exists():
+            findings.append(TWO_STORES)
+    else:
+        tracking = sqlite_uri(folder / OWN_DATABASE)
     return Address(
         tracking=tracking,
-        registry=_checked(registry) if registry else tracking,
-        browser=os.environ.get("MILLSIGHT_UI_URL"),
+        registry=_checked(caller.registry_uri, folder) if caller.registry_uri else tracking,
+        browser=caller.ui_url,
+        findings=tuple(findings),
     )
 
 
 def is_server(uri: str) -> bool:
+    """Whether the URI is a tracking server's."""
     return uri.lower().startswith(("http://", "https://"))
 
 
@@ -76,29 +84,19 @@ def without_secrets(text: str) -> str:
     return SECRETS.sub("", text)
 
 
-def _local(training: bool) -> str:
-    """Millsight's own store, but MLflow's default one for a program that records its own runs there."""
-    has_experiment = holds_experiment(MLFLOWS_DATABASE, os.environ.get(EXPERIMENT_ID_VARIABLE))
-    if training and (has_experiment or mlflow.active_run()):
-        if OWN_DATABASE.exists():
-            log.warning("This run joins your own in ./mlflow.db. Commands in this folder read ./mlruns instead.")
-        return sqlite_uri(MLFLOWS_DATABASE)
-    if holds_millsight_runs(MLFLOWS_DATABASE) and (not OWN_DATABASE.exists() or has_experiment or _has_recorded()):
-        return sqlite_uri(MLFLOWS_DATABASE)
-    return sqlite_uri(OWN_DATABASE)
+def _belongs_with_callers_runs(folder: Path, caller: Caller, *, training: bool) -> bool:
+    """Whether to use MLflow's default store in place of Millsight's own, for a program that records its runs there."""
+    database = folder / MLFLOWS_DATABASE
+    has_experiment = holds_experiment(database, caller.experiment_id)
+    if training and (has_experiment or caller.run_id):
+        return True
+    is_preferred = has_experiment or caller.has_used_default_store or not (folder / OWN_DATABASE).exists()
+    return is_preferred and holds_millsight_runs(database)
 
 
-def _has_recorded() -> bool:
-    """Whether the calling program has started a run in MLflow's default store."""
-    try:
-        return mlflow.last_active_run() is not None
-    except MlflowException:  # It was in another store.
-        return False
-
-
-def _checked(uri: str) -> str:
+def _checked(uri: str, folder: Path) -> str:
     if uri.startswith(SQLITE):
-        return _absolute(uri)
+        return _absolute(uri, folder)
     if uri.startswith("databricks"):
         return uri
     scheme = urlsplit(uri.partition("//")[0]).scheme
@@ -107,11 +105,11 @@ def _checked(uri: str) -> str:
     return uri
 
 
-def _absolute(uri: str) -> str:
+def _absolute(uri: str, folder: Path) -> str:
     """An address escapes % and ?, but people paste paths as they are. The reading that exists further is meant."""
     url = make_url(uri)
-    escaped = Path(url.database or "").absolute()
-    pasted = Path(uri.removeprefix(SQLITE)).absolute()
+    escaped = (folder / (url.database or "")).absolute()
+    pasted = (folder / uri.removeprefix(SQLITE)).absolute()
     if _existing_depth(pasted) > _existing_depth(escaped):
         return sqlite_uri(pasted)
     return make_url(sqlite_uri(escaped)).set(query=url.query).render_as_string()

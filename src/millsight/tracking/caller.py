@@ -1,68 +1,72 @@
-"""The program that calls Millsight, which may be recording runs of its own."""
+"""What the calling program has told MLflow, as plain data. This is the one place that asks the environment for it."""
 
 import os
-import subprocess
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import mlflow
-from mlflow.utils.autologging_utils import disable_autologging
-
-from millsight.borrowing import environment_without, shared_by_threads
-from millsight.tracking.address import EXPERIMENT_ID_VARIABLE
-from millsight.tracking.connection import NotFound, Rejected
-from millsight.tracking.store import Store
-
-GIT_TIMEOUT_SECONDS = 5
-ACTIVE_MODEL_VARIABLES = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID")
-
-without_autologging = shared_by_threads(disable_autologging)  # Or each of a run's inner fits would be a run.
-_without_model_variables = shared_by_threads(lambda: environment_without(ACTIVE_MODEL_VARIABLES))
+MLFLOWS_DATABASE = Path("mlflow.db")  # Where plain MLflow records when it is told nothing.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Caller:
-    run_id: str | None  # Its active run.
-    experiment: str | None  # That run's, or the one that it has set.
-    commit: str | None
+    """The program that calls Millsight, which may have chosen a store and be recording runs of its own."""
+
+    tracking_uri: str | None = None
+    registry_uri: str | None = None
+    ui_url: str | None = None  # The tracking server as a browser reaches it, where that differs.
+    experiment_id: str | None = None
+    experiment_name: str | None = None
+    run_id: str | None = None  # Its active run.
+    has_used_default_store: bool = False  # Whether it has started a run in `MLFLOWS_DATABASE`.
 
 
-def current_caller(store: Store) -> Caller:
-    """A run or experiment that is not in this store is no concern of ours."""
-    run_id = None
-    experiment_id = os.environ.get(EXPERIMENT_ID_VARIABLE)
-    experiment = os.environ.get("MLFLOW_EXPERIMENT_NAME")
-    if active := mlflow.active_run():
-        with suppress(NotFound):
-            experiment_id = store.client.get_run(active.info.run_id).info.experiment_id
-            run_id = active.info.run_id
-    if experiment_id:
-        with suppress(NotFound, Rejected):
-            experiment = store.client.get_experiment(experiment_id).name
-    return Caller(run_id=run_id, experiment=experiment, commit=_commit())
+def current_caller() -> Caller:
+    """This process. MLflow takes seconds to load, so it is asked only if the program has loaded it already."""
+    tracking_uri = _tracking_uri()
+    return Caller(
+        tracking_uri=tracking_uri,
+        registry_uri=os.environ.get("MLFLOW_REGISTRY_URI") or _databricks_registry(tracking_uri),
+        ui_url=os.environ.get("MILLSIGHT_UI_URL"),
+        experiment_id=os.environ.get("MLFLOW_EXPERIMENT_ID"),  # `mlflow.set_experiment` sets this.
+        experiment_name=os.environ.get("MLFLOW_EXPERIMENT_NAME"),
+        run_id=_active_run_id(),
+        has_used_default_store=tracking_uri is None and _has_used_default_store(),
+    )
 
 
-def without_active_model(log: Callable[[], object]) -> None:
-    """MLflow gives each metric to the thread's active model, which a new thread takes only from the environment."""
-    with _without_model_variables(), ThreadPoolExecutor(1) as thread:
-        thread.submit(log).result()
+def _tracking_uri() -> str | None:
+    if "mlflow" not in sys.modules:
+        return os.environ.get("MLFLOW_TRACKING_URI") or None
+    import mlflow
+
+    return mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
 
 
-def _commit() -> str | None:
-    """That of the working folder's repository, or else of Millsight's own checkout."""
-    if commit := _git(Path(), "rev-parse", "HEAD"):
-        return commit
-    source = Path(__file__)
-    is_checkout = _git(source.parent, "ls-files", source.name)  # And no environment inside another repository.
-    return _git(source.parent, "rev-parse", "HEAD") if is_checkout else None
-
-
-def _git(folder: Path, *words: str) -> str | None:
-    try:
-        done = subprocess.run(["git", *words], cwd=folder, capture_output=True, check=True, timeout=GIT_TIMEOUT_SECONDS)
-    except (OSError, subprocess.SubprocessError):
+def _databricks_registry(tracking_uri: str | None) -> str | None:
+    """Databricks has a registry of its own, Unity Catalog."""
+    if tracking_uri is None or not tracking_uri.startswith("databricks"):
         return None
-    return done.stdout.decode(errors="replace").strip() or None
+    import mlflow
+
+    return mlflow.get_registry_uri()
+
+
+def _active_run_id() -> str | None:
+    if "mlflow" not in sys.modules:
+        return None
+    import mlflow
+
+    run = mlflow.active_run()
+    return run.info.run_id if run else None
+
+
+def _has_used_default_store() -> bool:
+    if "mlflow" not in sys.modules or not MLFLOWS_DATABASE.is_file():
+        return False
+    import mlflow
+
+    try:
+        return mlflow.last_active_run() is not None
+    except mlflow.exceptions.MlflowException:  # It was in another store.
+        return False

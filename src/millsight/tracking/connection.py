@@ -9,7 +9,7 @@ from contextvars import copy_context
 from functools import partial
 from http import HTTPStatus
 from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import requests
 from mlflow import MlflowClient
@@ -18,13 +18,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from millsight.borrowing import environment_defaults, logger_level, shared_by_threads
 from millsight.errors import StoreError
+from millsight.findings import Finding
 from millsight.tracking.address import Address, is_server, without_secrets
 
-log = logging.getLogger(__name__)
-
+P = ParamSpec("P")
 T = TypeVar("T")
 FAILURES = (MlflowException, OSError, sqlite3.Error, SQLAlchemyError, ImportError)  # ImportError: a database's driver.
-READING = ("get_", "search_", "list_")
+READING_PREFIXES = ("get_", "search_", "list_")
 PROBE_EVERY_SECONDS = 5
 PROBE_TIMEOUT_SECONDS = 10
 MAX_REASON_CHARACTERS = 300
@@ -64,9 +64,9 @@ class Connection:
         if name.startswith("_"):
             raise AttributeError(name)
         method = getattr(self._client, name)
-        return partial(self.read if name.startswith(READING) else self.write, method)
+        return partial(self.read if name.startswith(READING_PREFIXES) else self.write, method)
 
-    def read(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+    def read(self, function: Callable[P, T], /, *arguments: P.args, **options: P.kwargs) -> T:
         """Call anything that talks to the store."""
         if self._lost:  # One wait is enough for a command.
             raise Unreachable(self._lost)
@@ -78,23 +78,26 @@ class Connection:
             failure = self._explained(error)
         raise failure  # Outside the handler, since MLflow's own error may hold a password.
 
-    def write(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+    def write(self, function: Callable[P, T], /, *arguments: P.args, **options: P.kwargs) -> T:
+        """Call anything that changes the store."""
         self.check_writable()
         return self.read(function, *arguments, **options)
 
     def check_writable(self) -> None:
+        """Refuse a read-only store, as a command that writes should before it does any work."""
         if self._read_only:
             raise StoreError(f"The store in {self._place} is read-only, and this command has to write to it.")
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
+    def watched(self, notify: Callable[[Finding], None]) -> Iterator[None]:
         """During long work that does not touch the store, say so at once if its server stops answering."""
         done = Event()
 
         def watch() -> None:
             while not done.wait(PROBE_EVERY_SECONDS):
                 if silent := self._silent_server():
-                    log.warning("No MLflow server answers at %s. Fitting goes on, and its results are kept.", silent)
+                    message = f"No MLflow server answers at {silent}."
+                    notify(Finding("server_silent", message, "Fitting goes on, and its results are kept."))
                     return
 
         if self._servers:

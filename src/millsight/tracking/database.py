@@ -3,17 +3,19 @@
 MLflow has no interface for these, so this is the only module that reads its tables.
 """
 
-import logging
 import os
 import re
 import shutil
 import sqlite3
+import stat
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -22,9 +24,8 @@ from filelock import FileLock
 from sqlalchemy.engine import URL
 
 from millsight.errors import UserError
+from millsight.findings import Finding, ignore
 from millsight.tracking.tags import KIND_TAG
-
-log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 20  # As MLflow waits for another writer.
 DEFAULT_EXPERIMENT_ID = "0"
@@ -40,6 +41,8 @@ ADDRESS_COLUMNS = (
     ("model_versions", "source"),
 )
 
+_ONE_MIGRATION_AT_A_TIME = Lock()  # Alembic keeps the one in hand in its modules.
+
 
 def sqlite_uri(database: Path) -> str:
     """With %, ? and the like escaped, since MLflow would take them for part of the address."""
@@ -47,10 +50,12 @@ def sqlite_uri(database: Path) -> str:
 
 
 def file_lock(database: Path) -> FileLock:
+    """Keeps out this machine's other threads and processes. One thread may take it again."""
     return FileLock(database.with_suffix(".lock"), is_singleton=True)
 
 
 def is_writable(database: Path) -> bool:
+    """SQLite writes its journal beside the file, so the folder counts too."""
     return all(os.access(path, os.W_OK) for path in (database, database.parent) if path.exists())
 
 
@@ -73,12 +78,12 @@ def is_ready(database: Path) -> bool:
     return _revision(database) == _revisions()[0] and not _moves(database, database.parent)
 
 
-def make_ready(database: Path) -> None:
+def make_ready(database: Path, notify: Callable[[Finding], None] = ignore) -> None:
     """Create, migrate or re-address it. Each step is done on a draft or in one transaction, so it is all or nothing."""
     database.parent.mkdir(parents=True, exist_ok=True)
     with file_lock(database):
         if not database.exists() or _revision(database) != _revisions()[0]:
-            _upgrade(database)
+            _upgrade(database, notify)
         _add_default_experiment(database, database.parent)
         _follow_move(database, database.parent)
 
@@ -89,11 +94,11 @@ def ready_copy(database: Path, folder: Path) -> Path:
     _draft_of(database, copy)
     _add_default_experiment(copy, database.parent)
     _follow_move(copy, database.parent)
-    copy.chmod(0o444)
+    copy.chmod(stat.S_IREAD)
     return copy
 
 
-def _upgrade(database: Path) -> None:
+def _upgrade(database: Path, notify: Callable[[Finding], None]) -> None:
     for abandoned in database.parent.glob(f"{DRAFT_PREFIX}*"):
         shutil.rmtree(abandoned, ignore_errors=True)
     with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=database.parent, ignore_cleanup_errors=True) as scratch:
@@ -109,7 +114,8 @@ def _upgrade(database: Path) -> None:
             _copy(database, whole)
             shutil.copymode(database, whole)
             whole.replace(backup)
-            log.warning("The store is from an older MLflow, and is migrated. Its backup is %s.", backup)
+            message = f"The store is from an older MLflow, and is migrated. Its backup is {backup}."
+            notify(Finding("store_migrated", message))
         _copy(draft, database)  # Into the same file, which other programs may have open.
 
 
@@ -122,7 +128,8 @@ def _draft_of(database: Path, draft: Path) -> None:
         if revision is not None and revision not in _revisions():
             raise UserError(f"The store in {database.parent} is from a newer MLflow. Run: pip install --upgrade mlflow")
         _copy(database, draft)
-    upgrade.callback(sqlite_uri(draft))
+    with _ONE_MIGRATION_AT_A_TIME:
+        upgrade.callback(sqlite_uri(draft))
 
 
 def _add_default_experiment(database: Path, home: Path) -> None:

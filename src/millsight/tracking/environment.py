@@ -10,7 +10,6 @@ from dataclasses import fields
 from functools import cache
 from importlib.metadata import packages_distributions, requires, version
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from packaging.requirements import Requirement
@@ -70,7 +69,7 @@ def requirements(model: Portable) -> list[str]:
 def _archive() -> bytes:
     content = io.BytesIO()
     with ZipFile(content, "w") as archive:
-        for path in sorted(PACKAGE.rglob("*.py")):
+        for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]):
             entry = ZipInfo(path.relative_to(PACKAGE.parent).as_posix())
             archive.writestr(entry, path.read_bytes(), compress_type=ZIP_DEFLATED)
     return content.getvalue()
@@ -79,7 +78,8 @@ def _archive() -> bytes:
 @cache
 def _for_predicting() -> frozenset[str]:
     declared = [Requirement(line) for line in requires("millsight") or ()]
-    return frozenset(canonicalize_name(one.name) for one in declared if one.marker is None) - NOT_FOR_PREDICTING
+    always = [requirement for requirement in declared if requirement.marker is None]
+    return frozenset(canonicalize_name(requirement.name) for requirement in always) - NOT_FOR_PREDICTING
 
 
 @cache
@@ -87,7 +87,7 @@ def _pinned(name: str) -> str:
     return f"{name}=={Version(version(name)).public}"
 
 
-def _parts(value: Any) -> Iterator[Portable]:
+def _parts(value: object) -> Iterator[Portable]:
     """Every portable inside a value."""
     if isinstance(value, Portable):
         yield value

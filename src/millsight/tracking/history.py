@@ -1,7 +1,7 @@
 """Who was the champion when. The alias is the truth, and the history in the model's tags is made to agree with it.
 
-An event is written as pending, then the alias is moved, then the event is confirmed. An event that is still pending
-therefore happened only if the alias shows it, and an alias that no event explains was moved outside Millsight.
+A change is written as pending, then the alias is moved, then the change is confirmed. A change that is still pending
+therefore happened only if the alias shows it, and an alias that no change explains was moved outside Millsight.
 """
 
 import json
@@ -28,22 +28,33 @@ MAX_REASON_CHARACTERS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class Change:
     """A change of champion.
 
-    Attributes
+    Parameters
     ----------
     action : str
-        "promote", "rollback", or "outside" for a change that was made in the MLflow UI or with plain MLflow. A
-        promotion that had nothing to do gives "none", and is not recorded.
+        One of "promote", "rollback", and "outside" for a change that was made in the MLflow UI or with plain MLflow.
+        A promotion that had nothing to do gives "none", and is not recorded.
     version : int or None
         The champion afterwards. None if the alias or its version was deleted.
     replaced : int or None
         The champion before, if there was one.
-    by, at, why : str
-        The user, the time in UTC and the reasons. An outside change has no user, and the time when it was noticed.
-    forced : bool
-        Whether `--force` was given.
+    by : str
+        The user. An outside change has none.
+    at : str
+        The time in UTC. For an outside change, when it was noticed.
+    why : str
+        The user's reason, and the gate's.
+    forced : bool, default=False
+        Whether the gate was to be overridden.
+
+    Examples
+    --------
+    >>> import millsight
+    >>> change = millsight.list_models()[0].history[-1]
+    >>> change.action, change.version, change.replaced
+    ('promote', 1, None)
     """
 
     action: str
@@ -55,7 +66,8 @@ class Event:
     forced: bool = False
 
     @classmethod
-    def now(cls, action: str, *, version: int | None, replaced: int | None, why: str, forced: bool = False) -> "Event":
+    def now(cls, action: str, *, version: int | None, replaced: int | None, why: str, forced: bool = False) -> "Change":
+        """One that this user makes, or notices, at this moment."""
         return cls(
             action=action,
             version=version,
@@ -67,12 +79,12 @@ class Event:
         )
 
 
-class ChampionChanged(Exception):
+class StaleDecision(Exception):
     """The decision was about a champion that has been replaced since, and must be made again."""
 
 
 class _Stored(BaseModel):
-    """An event in a tag."""
+    """A change in a tag."""
 
     action: str
     version: int | None
@@ -83,50 +95,51 @@ class _Stored(BaseModel):
     forced: bool = False
     pending: bool = False
 
-    def as_event(self, last_champion: int | None) -> Event:
-        """The event. If it does not say whom it replaced, its reasons may, and else that is `last_champion`."""
+    def as_change(self, last_champion: int | None) -> Change:
+        """The change. If it does not say whom it replaced, its reasons may, and else that is `last_champion`."""
         replaced = self.replaced
         if "replaced" not in self.model_fields_set:
             named = REPLACED_IN_WORDS.findall(self.why)
             replaced = (int(named[-1]) or None) if named else last_champion
-        return Event(**self.model_dump(exclude={"pending", "replaced"}), replaced=replaced)
+        return Change(**self.model_dump(exclude={"pending", "replaced"}), replaced=replaced)
 
 
 def champion_of(model: RegisteredModel) -> int | None:
+    """The number of the version that has the alias."""
     number = model.aliases.get(CHAMPION)
     return None if number is None else int(number)
 
 
-def history(model: RegisteredModel) -> list[Event]:
-    """Oldest first. The last event's version is always the champion."""
-    return list(_events(model).values())
+def history(model: RegisteredModel) -> list[Change]:
+    """Oldest first. The last change's version is always the champion."""
+    return list(_changes(model).values())
 
 
 def succession(model: RegisteredModel) -> list[int]:
     """The champions that no rollback has undone, oldest first."""
     line: list[int] = []
-    for event in history(model):
-        if event.replaced is not None and line[-1:] != [event.replaced]:  # The event that crowned it was deleted.
-            line.append(event.replaced)
-        if event.action == "rollback" and event.version in line:
-            while line[-1] != event.version:
+    for change in history(model):
+        if change.replaced is not None and line[-1:] != [change.replaced]:  # Its own change was deleted.
+            line.append(change.replaced)
+        if change.action == "rollback" and change.version in line:
+            while line[-1] != change.version:
                 line.pop()
-        elif event.version is not None:
-            line.append(event.version)
+        elif change.version is not None:
+            line.append(change.version)
     return line
 
 
-def crown(store: Store, name: str, event: Event) -> None:
-    """Move the alias as the event says and record it, or do neither."""
+def set_champion(store: Store, name: str, change: Change) -> None:
+    """Move the alias as the change says and record it, or do neither."""
     with model_lock(store, name) as model:
         number = _write_down(store, model) + 1
-        if champion_of(model) != event.replaced:
-            raise ChampionChanged
+        if champion_of(model) != change.replaced:
+            raise StaleDecision
         try:
-            _write(store, name, number, event, pending=True)
-            store.client.set_registered_model_alias(name, CHAMPION, str(event.version))
+            _write(store, name, number, change, pending=True)
+            store.client.set_registered_model_alias(name, CHAMPION, str(change.version))
             with suppress(StoreError):  # It has happened, and reads so. The next command confirms it.
-                _confirm(store, name, number, event)
+                _confirm(store, name, number, change)
         except BaseException:
             with suppress(StoreError):  # While the alias still tells whether it happened.
                 _write_down(store, store.client.get_registered_model(name))
@@ -136,7 +149,7 @@ def crown(store: Store, name: str, event: Event) -> None:
 def catch_up(store: Store, model: RegisteredModel) -> RegisteredModel:
     """Record a change that was made outside, before a second one hides it. A reader who cannot write carries on."""
     stored = _stored(model)
-    if stored.keys() == _events(model).keys() and not any(one.pending for one in stored.values()):
+    if stored.keys() == _changes(model).keys() and not any(entry.pending for entry in stored.values()):
         return model
     try:
         with model_lock(store, model.name, wait=False) as current:
@@ -156,47 +169,50 @@ def _stored(model: RegisteredModel) -> dict[int, _Stored]:
     return dict(sorted(found.items()))
 
 
-def _events(model: RegisteredModel) -> dict[int, Event]:
+def _changes(model: RegisteredModel) -> dict[int, Change]:
     """What really happened, by number."""
     champion = champion_of(model)
     stored = _stored(model)
-    events = {}
+    changes = {}
     last = None
-    for number, one in stored.items():
-        if one.pending and one.version != champion:
+    for number, entry in stored.items():
+        if entry.pending and entry.version != champion:
             continue
-        events[number] = one.as_event(last)
-        last = one.version
+        changes[number] = entry.as_change(last)
+        last = entry.version
     if last != champion:
         why = "The alias or its version was deleted" if champion is None else "The alias was set"
-        outside = Event.now("outside", version=champion, replaced=last, why=f"{why} outside Millsight.")
-        events[max(stored, default=0) + 1] = outside
-    return events
+        outside = Change.now("outside", version=champion, replaced=last, why=f"{why} outside Millsight.")
+        changes[max(stored, default=0) + 1] = outside
+    return changes
 
 
 def _write_down(store: Store, model: RegisteredModel) -> int:
     """Make the tags say what `history` reads from them. Gives the highest number in use."""
     stored = _stored(model)
-    events = _events(model)
-    for number in stored.keys() - events.keys():
+    changes = _changes(model)
+    for number in stored.keys() - changes.keys():
         store.client.delete_registered_model_tag(model.name, _key(number))
-    for number, event in events.items():
+    for number, change in changes.items():
         if number not in stored or stored[number].pending:
-            _confirm(store, model.name, number, event)
-    return max(events, default=0)
+            _confirm(store, model.name, number, change)
+    return max(changes, default=0)
 
 
-def _confirm(store: Store, name: str, number: int, event: Event) -> None:
-    _write(store, name, number, event, pending=False)
-    if event.action == "promote":
-        tags = {"promoted_by": event.by, "promoted_at": event.at, "why": event.why, "forced": str(event.forced).lower()}
+def _confirm(store: Store, name: str, number: int, change: Change) -> None:
+    _write(store, name, number, change, pending=False)
+    if change.action == "promote":
+        forced = str(change.forced).lower()
+        tags = {"promoted_by": change.by, "promoted_at": change.at, "why": change.why, "forced": forced}
         with suppress(NotFound):
             for key, value in tags.items():
-                store.client.set_model_version_tag(name, str(event.version), key, value)
+                store.client.set_model_version_tag(name, str(change.version), key, value)
 
 
-def _write(store: Store, name: str, number: int, event: Event, *, pending: bool) -> None:
-    fields = asdict(event) | ({"pending": True} if pending else {})
+def _write(store: Store, name: str, number: int, change: Change, *, pending: bool) -> None:
+    fields = asdict(change)
+    if pending:
+        fields["pending"] = True
     store.client.set_registered_model_tag(name, _key(number), json.dumps(fields, ensure_ascii=False))
 
 

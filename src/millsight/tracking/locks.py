@@ -21,6 +21,7 @@ from millsight.tracking.tags import LOCK_PREFIX
 
 LEASE_SECONDS = 60  # A holder makes a few small writes. A claim that is seen for this long has been abandoned.
 PAUSE_SECONDS = 0.1
+KEY_CHARACTERS = 12
 
 # A process has one claim, so a claim that it failed to withdraw cannot block it. Its threads therefore take turns.
 _THREADS = Lock()
@@ -29,7 +30,7 @@ _THREADS = Lock()
 @contextmanager
 def model_lock(store: Store, name: str, *, wait: bool = True) -> Iterator[RegisteredModel]:
     """Gives the model as it is once the lock is held. Without `wait`, a lock that is taken raises `StoreError`."""
-    key = LOCK_PREFIX + hashlib.sha256(this_process().encode()).hexdigest()[:12]
+    key = LOCK_PREFIX + hashlib.sha256(this_process().encode()).hexdigest()[:KEY_CHARACTERS]
     with _THREADS:
         try:
             yield _claim(store, name, key, wait=wait)

@@ -8,16 +8,18 @@ import time
 
 import psutil
 
-ABANDONED_AFTER_SECONDS = 7 * 86400  # For a run whose process is on another machine.
+ABANDONED_AFTER_SECONDS = 7 * 24 * 3600  # For a run whose process is on another machine.
 START_TOLERANCE_SECONDS = 2
 OWNER = re.compile(r"(?P<host>\S+) (?P<pid>\d{1,9}) (?P<started>-?\d+)")
 
 
 def this_process() -> str:
+    """Its machine, its identifier and its start, since identifiers are used again."""
     return f"{socket.gethostname()} {os.getpid()} {_started(psutil.Process())}"
 
 
 def this_user() -> str:
+    """The name under which this process runs."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container may run under a number that has no name.

@@ -12,7 +12,8 @@ from millsight.tracking.registry import scored_versions
 from millsight.tracking.store import Store
 from millsight.tracking.tags import RANKING_TAG
 
-KEPT_PLACES = 50
+MAX_KEPT_PLACES = 50
+DIGEST_CHARACTERS = 12
 
 
 class Ranking(BaseModel):
@@ -33,7 +34,7 @@ def keep_ranking(store: Store, name: str, best_first: list[int], *, sweep: str |
     with suppress(StoreError):
         scored = scored_versions(store, name).keys()
         ranking = Ranking(
-            best_first=best_first[:KEPT_PLACES],
+            best_first=best_first[:MAX_KEPT_PLACES],
             sweep=sweep,
             newest=max(scored, default=0),
             scored_digest=_digest(scored),
@@ -52,4 +53,4 @@ def kept_ranking(model: RegisteredModel, *, newest: int) -> Ranking | None:
 
 def _digest(numbers: Collection[int]) -> str:
     """A tag has no room for thousands of numbers."""
-    return hashlib.sha256(repr(sorted(numbers)).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(sorted(numbers)).encode()).hexdigest()[:DIGEST_CHARACTERS]

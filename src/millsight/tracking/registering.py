@@ -3,10 +3,10 @@
 import json
 import re
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mlflow.entities import Dataset, LoggedModel, LoggedModelOutput, Metric, Run
 
@@ -28,7 +28,7 @@ def log_model(
     run: Run,
     bundle: Bundle,
     *,
-    params: dict[str, Any],
+    params: Mapping[str, object],
     scores: dict[str, float],
     dataset: Dataset,
 ) -> LoggedModel:
@@ -39,11 +39,18 @@ def log_model(
     )
     try:
         store.upload(run.info.artifact_uri, partial(_save, store, bundle, logged))
-        measured = {"model_id": logged.model_id, "dataset_name": dataset.name, "dataset_digest": dataset.digest}
-        points = [Metric(key, float(value), milliseconds_now(), 0, **measured) for key, value in scores.items()]
+        point = partial(
+            Metric,
+            timestamp=milliseconds_now(),
+            step=0,
+            model_id=logged.model_id,
+            dataset_name=dataset.name,
+            dataset_digest=dataset.digest,
+        )
+        points = [point(key, float(value)) for key, value in scores.items()]
         store.client.log_batch(run_id, metrics=points, synchronous=True)
         store.client.finalize_logged_model(logged.model_id, "READY")
-        store.client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])
+        store.client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     except BaseException:
         with suppress(StoreError):
             store.client.delete_logged_model(logged.model_id)
@@ -51,7 +58,7 @@ def log_model(
     return logged
 
 
-def register(store: Store, run: Run, logged: LoggedModel, *, name: str, target: str, tags: dict[str, Any]) -> int:
+def register(store: Store, run: Run, logged: LoggedModel, *, name: str, target: str, tags: dict[str, object]) -> int:
     """Gives the new version's number, which also goes in front of the run's name to tell it from its repeats."""
     run_id = run.info.run_id
     with store.locked():
@@ -59,7 +66,9 @@ def register(store: Store, run: Run, logged: LoggedModel, *, name: str, target: 
             with suppress(Rejected):  # Another machine was quicker.
                 store.client.create_registered_model(name, {TARGET_TAG: target})
         check_target(store, name, target)
-        made = store.client.create_model_version(name, logged.artifact_location, run_id, tags, model_id=logged.model_id)
+        made = store.client.create_model_version(
+            name, source=logged.artifact_location, run_id=run_id, tags=tags, model_id=logged.model_id
+        )
     with suppress(StoreError):  # The version is made, and these only help the UI.
         store.client.update_run(run_id, name=f"v{made.version} {run.info.run_name}")
         link = json.dumps([{"name": name, "version": int(made.version)}])

@@ -1,32 +1,33 @@
-"""Registered models: finding them, their versions and their files."""
+"""Find registered models and their versions."""
 
-import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import asdict
-from difflib import get_close_matches
-from pathlib import Path
-from typing import Any
 
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
-from millsight.errors import StoreError, UserError
-from millsight.tracking.connection import NotFound, Rejected, Unreachable
+from millsight.errors import UserError
+from millsight.findings import Remedy
+from millsight.tracking.connection import NotFound, Rejected
 from millsight.tracking.history import CHAMPION, catch_up, history
-from millsight.tracking.runs import SCORED, id_lists, runs_by_id
-from millsight.tracking.store import Store, open_store, pages
+from millsight.tracking.run_search import SCORED, id_lists, runs_by_id
+from millsight.tracking.scores import Scores
+from millsight.tracking.store import Store, pages
 from millsight.tracking.tags import TARGET_TAG
+from millsight.wording import did_you_mean
 
-HEADLINES = ("rmse", "r2", "mae", "brier", "roc_auc", "f1")
-LISTED_VERSIONS = 12
-LOCATION = re.compile(r"models:/m-[0-9a-f]{32}$|(?!models:)[\w+.-]+:|/")  # Any reference but a registered model's.
+MAX_NAME_CHARACTERS = 200
+MAX_LISTED_VERSIONS = 12
+ANOTHER_NAME = Remedy("To choose another name", "data.name", placeholder="NAME")
 
 
 def check_name(name: str) -> None:
-    if not name.strip() or len(name) > 200 or re.search(r"[/\\:@#?%]", name) or name in (".", ".."):
-        raise UserError(f"{name!r} cannot name a model. Use up to 200 characters, and none of / \\ : @ # ? %.")
+    """Refuse a name that MLflow, or a reference such as NAME/3, could not hold."""
+    if name.strip() in ("", ".", "..") or len(name) > MAX_NAME_CHARACTERS or re.search(r"[/\\:@#?%]", name):
+        raise UserError(
+            f"{name!r} cannot name a model. Use up to {MAX_NAME_CHARACTERS} characters, and none of / \\ : @ # ? %.",
+            [ANOTHER_NAME],
+        )
 
 
 def check_target(store: Store, name: str, target: str) -> None:
@@ -36,9 +37,9 @@ def check_target(store: Store, name: str, target: str) -> None:
         return
     served = target_of(store, model)
     if served is None and versions(store, name):
-        raise UserError(f"The model {name!r} was not made by Millsight. Choose another name with --name.")
+        raise UserError(f"The model {name!r} was not made by Millsight.", [ANOTHER_NAME])
     if served not in (None, target):
-        raise UserError(f"The model {name!r} predicts {served!r}, not {target!r}. Choose another name with --name.")
+        raise UserError(f"The model {name!r} predicts {served!r}, not {target!r}.", [ANOTHER_NAME])
 
 
 def target_of(store: Store, model: RegisteredModel) -> str | None:
@@ -46,10 +47,10 @@ def target_of(store: Store, model: RegisteredModel) -> str | None:
     if TARGET_TAG in model.tags:
         return model.tags[TARGET_TAG]
     known = versions(store, model.name)
-    runs = runs_by_id(store, (one.run_id for one in known))
-    for one in known:
-        run = runs.get(one.run_id)
-        lineage = run.data.params if run and headline_scores(run.data.metrics) else one.tags
+    runs = runs_by_id(store, (version.run_id for version in known))
+    for version in known:
+        run = runs.get(version.run_id)
+        lineage = run.data.params if run and Scores(run.data.metrics).exist else version.tags
         if "target" in lineage:
             return lineage["target"]
     return None
@@ -69,25 +70,26 @@ def all_models(store: Store) -> list[RegisteredModel]:
 
 
 def registered(store: Store, name: str) -> RegisteredModel:
+    """As `find_model`, but a name that is unknown is the user's mistake."""
     if model := find_model(store, name):
         return model
-    nearest = get_close_matches(name, [model.name for model in all_models(store)], 1)
-    hint = f"Did you mean {nearest[0]!r}?" if nearest else "`millsight models` lists them."
-    raise UserError(f"There is no model named {name!r}. {hint}")
+    if question := did_you_mean(name, (model.name for model in all_models(store))):
+        raise UserError(f"There is no model named {name!r}. {question}")
+    raise UserError(f"There is no model named {name!r}.", [Remedy("To list them", "millsight models")])
 
 
 def versions(store: Store, name: str) -> list[ModelVersion]:
     """Oldest first."""
-    where = "" if "'" in name else f"name = '{name}'"
-    found = [one for one in pages(store.client.search_model_versions, filter_string=where) if one.name == name]
-    return sorted(found, key=lambda one: int(one.version))
+    where = "" if "'" in name else f"name = '{name}'"  # A filter cannot escape a quote.
+    found = pages(store.client.search_model_versions, filter_string=where)
+    return sorted((version for version in found if version.name == name), key=lambda version: int(version.version))
 
 
 def scored_versions(store: Store, name: str) -> dict[int, Run]:
     """The run of each version, by its number, where that run is finished and not deleted."""
     known = versions(store, name)
-    runs = runs_by_id(store, (one.run_id for one in known), SCORED)
-    return {int(one.version): runs[one.run_id] for one in known if one.run_id in runs}
+    runs = runs_by_id(store, (version.run_id for version in known), SCORED)
+    return {int(version.version): runs[version.run_id] for version in known if version.run_id in runs}
 
 
 def versions_of_runs(store: Store, run_ids: Iterable[str]) -> list[ModelVersion]:
@@ -95,126 +97,29 @@ def versions_of_runs(store: Store, run_ids: Iterable[str]) -> list[ModelVersion]
     found: list[ModelVersion] = []
     for listed in id_lists(run_ids):
         found += pages(store.client.search_model_versions, filter_string=f"run_id IN ({listed})")
-    return sorted(found, key=lambda one: one.creation_timestamp)
+    return sorted(found, key=lambda version: version.creation_timestamp)
 
 
 def find_version(store: Store, name: str, which: str | int = CHAMPION) -> ModelVersion:
     """By number, by alias, or "latest"."""
     model = registered(store, name)
-    known = {str(one.version): one for one in versions(store, name)}
-    number = max(known, key=int, default="") if which == "latest" else str(model.aliases.get(which, which))
+    known = {str(version.version): version for version in versions(store, name)}
+    if not known:
+        raise UserError(f"{name!r} has no versions left.", [Remedy("To train one", "data.name", name)])
+    latest = list(known)[-1]
+    number = latest if which == "latest" else str(model.aliases.get(which, which))
     if number in known:
         return known[number]
-    if not known:
-        raise UserError(f"{name!r} has no versions left. Train one with --name.")
-    if which == CHAMPION and history(model):
-        raise UserError(
-            f"{name!r} has no champion, since the alias or its version was deleted. "
-            f"Run `millsight rollback {name}` or `millsight promote {name}`."
-        )
     if which == CHAMPION:
-        newest = f"{name}/{list(known)[-1]}"
-        raise UserError(f"{name!r} has no champion yet. Run `millsight promote {name}`, or name a version: {newest}.")
-    listed = ", ".join([*model.aliases, *list(known)[-LISTED_VERSIONS:]])
+        raise _no_champion(model, latest)
+    listed = ", ".join([*model.aliases, *list(known)[-MAX_LISTED_VERSIONS:]])
     raise UserError(f"{name!r} has no version or alias {which!r}. It has {listed}.")
 
 
-def model_folder(reference: str, store: Store | None = None) -> Path:
-    """NAME, NAME@alias, NAME/3, an MLflow URI, or a folder that holds an MLflow model."""
-    if Path(reference, "MLmodel").is_file():
-        return Path(reference)
-    store = store or open_store()
-    if not LOCATION.match(reference):
-        return version_folder(store, _named_version(store, reference.removeprefix("models:/")))
-    return _fetch_model(store, reference, shown=reference)
-
-
-def version_folder(store: Store, version: ModelVersion) -> Path:
-    """A local folder with the version's files."""
-    location = store.client.get_model_version_download_uri(version.name, version.version)
-    return _fetch_model(store, location, shown=f"{version.name}/{version.version}")
-
-
-def _named_version(store: Store, reference: str) -> ModelVersion:
-    """A model that was renamed outside Millsight may have an @ in its name."""
-    name, slash, which = reference.rpartition("/")
-    if slash:
-        return find_version(store, name, which)
-    name, at, alias = reference.rpartition("@")
-    if at and find_model(store, reference) is None:
-        return find_version(store, name, alias)
-    return find_version(store, reference)
-
-
-def _fetch_model(store: Store, location: str, *, shown: str) -> Path:
-    try:
-        if run := re.fullmatch(r"runs:/(\w+)(?:/model)?/?", location):
-            return store.fetch(_files_of(store, _model_of_run(store, run[1])))
-        return store.fetch(_files_of(store, location))
-    except Unreachable:
-        raise
-    except StoreError as error:
-        raise StoreError(f"The files of {shown} cannot be fetched. {error}") from error
-
-
-def _files_of(store: Store, location: str) -> str:
-    if location.startswith("models:/m-"):
-        return store.client.get_logged_model(location.removeprefix("models:/")).artifact_location
-    return location
-
-
-def _model_of_run(store: Store, run_id: str) -> str:
-    """Where its version's files are, which outlive a deleted logged model; or else its logged model."""
-    for version in versions_of_runs(store, [run_id]):
-        if not version.source.startswith(("runs:", "models:")):
-            return version.source
-    outputs = store.client.get_run(run_id).outputs.model_outputs
-    if not outputs:
-        raise UserError(f"The run {run_id} has no model.")
-    return f"models:/{outputs[0].model_id}"
-
-
-def headline_scores(metrics: dict[str, float]) -> dict[str, float]:
-    """Those of a run's metrics that its version carries as tags."""
-    primary = "rmse" if "cv_rmse" in metrics else "brier"
-    wanted = [*(f"cv_{name}" for name in HEADLINES), f"baseline_{primary}", "beats_baseline"]
-    return {key: metrics[key] for key in wanted if key in metrics}
-
-
-def catalogue(store: Store) -> list[dict[str, Any]]:
-    """Every model, with its versions' aliases, scores and lineage."""
-    listed = []
-    for model in all_models(store):
-        known = versions(store, model.name)
-        runs = runs_by_id(store, (one.run_id for one in known))
-        listed.append(
-            {
-                "name": model.name,
-                "target": target_of(store, model),
-                "aliases": {alias: int(number) for alias, number in model.aliases.items()},
-                "versions": [_describe(model, one, runs.get(one.run_id)) for one in known],
-                "history": [asdict(event) for event in history(model)],
-            }
-        )
-    return listed
-
-
-def _describe(model: RegisteredModel, version: ModelVersion, run: Run | None) -> dict[str, Any]:
-    """Scores come from the run, where nobody can edit them, and from the version's tags once the run is deleted."""
-    tagged = headline_scores(_numbers(version.tags))
-    return {
-        "version": int(version.version),
-        "aliases": [alias for alias, number in model.aliases.items() if int(number) == int(version.version)],
-        "run_id": version.run_id,
-        "run_name": run.info.run_name if run else None,
-        "metrics": headline_scores(run.data.metrics) if run else tagged,
-        "tags": {key: value for key, value in version.tags.items() if key not in tagged},
-    }
-
-
-def _numbers(tags: dict[str, str]) -> dict[str, float]:
-    numbers = {}
-    for key, value in tags.items():
-        with suppress(ValueError):
-            numbers[key] = float(value)
-    return {key: number for key, number in numbers.items() if not math.isinf(number)}
+def _no_champion(model: RegisteredModel, latest: str) -> UserError:
+    name = model.name
+    promote = Remedy("To choose one", "millsight promote", name)
+    if history(model):
+        rollback = Remedy(promote.purpose, "millsight rollback", name)
+        return UserError(f"{name!r} has no champion, since the alias or its version was deleted.", [rollback, promote])
+    return UserError(f"{name!r} has no champion yet, so name a version, such as {name}/{latest}.", [promote])

@@ -1,57 +1,60 @@
-"""Start, fill, end and read back runs."""
+"""Start, fill and end a run, and read its files back."""
 
 import json
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
-from millsight.errors import StoreError
+from millsight.errors import Cancelled, StoreError
+from millsight.sampling import evenly_spaced
 from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
-from millsight.tracking.caller import without_active_model
 from millsight.tracking.connection import NotFound, Unreachable
+from millsight.tracking.guest import without_active_model
 from millsight.tracking.owner import this_process, this_user
-from millsight.tracking.store import Store
+from millsight.tracking.scores import Scores
+from millsight.tracking.store import Store, is_local
 from millsight.tracking.tags import (
-    ARENA_TAG,
-    CONTENDER_TAG,
+    BACKED_UP_TAGS,
     DATA_HASH_TAG,
     ERROR_TAG,
-    GUEST_TAG,
     KIND_TAG,
-    LABEL_TAG,
-    OUTCOME_TAG,
-    PARENT_TAG,
+    MAX_TAG_CHARACTERS,
     PROCESS_TAG,
-    SIMULATED_TAG,
     TABLES_TAG,
 )
 
 Files = Mapping[str, bytes | str | pd.DataFrame]
 
-CURVE_POINTS = 200
-IDS_PER_SEARCH = 50  # A server limits the length of a request's address.
-SCORED = "metrics.inputs_selected >= 0 AND attributes.status = 'FINISHED'"  # Unlike tags, metrics cannot be deleted.
-SWEEPS = f"tags.`{KIND_TAG}` = 'sweep'"
-SOURCE_TAGS = {"mlflow.source.name": "millsight", "mlflow.source.type": "LOCAL"}
-TAGS_FILE = "tags.json"
+CONFIG_FILE = "config.yaml"
 DATA_FILE = "data.parquet"
+REPORT_FILE = "report.html"
+TAGS_FILE = "tags.json"
+SOURCE_TAGS = {"mlflow.source.name": "millsight", "mlflow.source.type": "LOCAL"}
+PREDICTION_COLUMNS = ("row", "fold", "group", "loss")  # Those that comparisons read. None is ever negative.
+MAX_CURVE_POINTS = 200
 SCORE_TOLERANCE = 1e-6  # Relative. Some databases keep a metric in single precision.
-NEEDED_TAGS = {ARENA_TAG, CONTENDER_TAG, DATA_HASH_TAG, LABEL_TAG, OUTCOME_TAG, SIMULATED_TAG, TABLES_TAG}
+
+# MLflow's limits.
+MAX_KEY_CHARACTERS = 250
+MAX_PARAM_CHARACTERS = 6000
+MAX_SCHEMA_COLUMNS = 1000
+DATASET_DIGEST_CHARACTERS = 8
 
 
-def start_run(store: Store, experiment: str, name: str, kind: str, tags: dict[str, str]) -> Run:
-    own = {KIND_TAG: kind, PROCESS_TAG: this_process(), "mlflow.user": this_user()} | SOURCE_TAGS
-    return store.client.create_run(store.experiment(experiment), tags=own | tags, run_name=name)
+def start_run(store: Store, experiment: str, name: str, kind: str, tags: Mapping[str, str]) -> Run:
+    """A new run of this process. The experiment is created if need be."""
+    own = {KIND_TAG: kind, PROCESS_TAG: this_process(), "mlflow.user": this_user()}
+    return store.client.create_run(store.experiment(experiment), tags={**own, **SOURCE_TAGS, **tags}, run_name=name)
 
 
 @contextmanager
@@ -61,9 +64,11 @@ def finishing(store: Store, run: Run) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
+        was_stopped = isinstance(error, Cancelled) or not isinstance(error, Exception)
+        reason = without_secrets(f"{type(error).__name__}: {error}")
         with suppress(StoreError):  # The store may be what failed. A later command then ends the run.
-            store.end_run(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
-            store.client.set_tag(run_id, ERROR_TAG, without_secrets(f"{type(error).__name__}: {error}")[:2000])
+            store.end_run(run_id, "KILLED" if was_stopped else "FAILED")
+            store.client.set_tag(run_id, ERROR_TAG, reason[:MAX_TAG_CHARACTERS])
         raise
     store.end_run(run_id, "FINISHED")
 
@@ -71,18 +76,19 @@ def finishing(store: Store, run: Run) -> Iterator[None]:
 def log_values(
     store: Store,
     run: Run,
-    params: dict[str, Any],
-    metrics: dict[str, float],
+    params: Mapping[str, object],
+    metrics: Mapping[str, float],
     *,
     curve: pd.Series | None = None,
-    tags: dict[str, str] | None = None,
+    tags: Mapping[str, str] | None = None,
 ) -> None:
     """`curve` is the best tuning loss after each trial."""
     now = milliseconds_now()
-    points = [Metric(key, float(value), now, 0) for key, value in metrics.items()]
+    points = [Metric(key, float(value), timestamp=now, step=0) for key, value in metrics.items()]
     if curve is not None:
-        thinned = curve.dropna().iloc[::-1].iloc[:: -(-len(curve) // CURVE_POINTS)].iloc[::-1]
-        points += [Metric("tuning_curve", value, now, step + 1) for step, value in thinned.items()]
+        last_first = curve.dropna().iloc[::-1]  # So that thinning keeps the last trial.
+        thinned = last_first.iloc[evenly_spaced(len(curve), MAX_CURVE_POINTS)].iloc[::-1]
+        points += [Metric("tuning_curve", loss, timestamp=now, step=trial + 1) for trial, loss in thinned.items()]
     log = partial(
         store.client.log_batch,
         run.info.run_id,
@@ -94,12 +100,16 @@ def log_values(
     without_active_model(log)
 
 
-def as_params(params: dict[str, Any]) -> dict[str, str]:
+def as_params(params: Mapping[str, object]) -> dict[str, str]:
     """Within MLflow's limits on names and values."""
-    return {re.sub(r"[^\w.\- ]", "_", key)[:250]: str(value)[:6000] for key, value in params.items()}
+    return {
+        re.sub(r"[^\w.\- ]", "_", key)[:MAX_KEY_CHARACTERS]: str(value)[:MAX_PARAM_CHARACTERS]
+        for key, value in params.items()
+    }
 
 
 def milliseconds_now() -> int:
+    """The time, as MLflow counts it."""
     return int(1000 * time.time())
 
 
@@ -111,10 +121,10 @@ def log_dataset(store: Store, run: Run, table: pd.DataFrame, *, name: str, file:
     ]
     dataset = Dataset(
         name=name,
-        digest=run.data.tags[DATA_HASH_TAG][:8],
+        digest=run.data.tags[DATA_HASH_TAG][:DATASET_DIGEST_CHARACTERS],
         source_type="local" if file else "code",
         source=json.dumps({"uri": str(file.resolve())} if file else {"tags": {"mlflow.source.name": name}}),
-        schema=json.dumps({"mlflow_colspec": columns[:1000]}),
+        schema=json.dumps({"mlflow_colspec": columns[:MAX_SCHEMA_COLUMNS]}),
         profile=json.dumps({"num_rows": len(table), "num_elements": table.size}),
     )
     store.client.log_inputs(run.info.run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
@@ -122,10 +132,12 @@ def log_dataset(store: Store, run: Run, table: pd.DataFrame, *, name: str, file:
 
 
 def log_files(store: Store, run: Run, files: Files) -> None:
+    """Add these to the run's artifacts."""
     store.upload(run.info.artifact_uri, partial(write_files, files))
 
 
 def write_files(files: Files, folder: Path) -> None:
+    """Write each under its name, which for a table also gives its format."""
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -140,61 +152,29 @@ def write_files(files: Files, folder: Path) -> None:
 def report_address(store: Store, run: Run) -> str:
     """The page's path on this machine, or where it is kept."""
     if store.address.is_server:
-        page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/report.html"
+        page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}/artifacts/{REPORT_FILE}"
         return f"{store.address.ui}/#/{page}"
-    if run.info.artifact_uri.startswith(("file:", "/")):
-        return str(store.fetch(run.info.artifact_uri, "report.html"))
-    return without_secrets(f"{run.info.artifact_uri}/report.html")
-
-
-def find_run(store: Store, run_id: str | None) -> Run | None:
-    """The run, even a deleted one, with any tags that were deleted. None once `mlflow gc` has removed it."""
-    if not run_id:
-        return None
-    try:
-        return with_lost_tags(store, store.client.get_run(run_id))
-    except NotFound:
-        return None
-
-
-def is_deleted(run: Run) -> bool:
-    return run.info.lifecycle_stage == "deleted"
-
-
-def runs_by_id(store: Store, run_ids: Iterable[str | None], where: str = "") -> dict[str, Run]:
-    """Those of these runs that are not deleted."""
-    experiments = [one.experiment_id for one in store.experiments()]
-    found: dict[str, Run] = {}
-    for listed in id_lists(run_ids):
-        conditions = " AND ".join(filter(None, [f"attributes.run_id IN ({listed})", where]))
-        found |= {run.info.run_id: run for run in store.runs(conditions, experiments)}
-    return found
-
-
-def id_lists(run_ids: Iterable[str | None]) -> Iterator[str]:
-    """The identifiers, quoted for a search's IN, a few dozen at a time."""
-    quoted = [f"'{run_id}'" for run_id in dict.fromkeys(run_ids) if run_id and run_id.isalnum()]
-    for start in range(0, len(quoted), IDS_PER_SEARCH):
-        yield ",".join(quoted[start : start + IDS_PER_SEARCH])
-
-
-def sweep_of(run: Run) -> str | None:
-    """The identifier of the sweep's own run, which may have been deleted."""
-    return None if GUEST_TAG in run.data.tags else run.data.tags.get(PARENT_TAG)
-
-
-def sweep_runs(store: Store, sweep: str) -> list[Run]:
-    """The finished ones, oldest first."""
-    return store.runs(f"{SCORED} AND tags.`{PARENT_TAG}` = '{sweep}'")[::-1]
+    if is_local(run.info.artifact_uri):
+        return str(store.fetch(run.info.artifact_uri, REPORT_FILE))
+    return without_secrets(f"{run.info.artifact_uri}/{REPORT_FILE}")
 
 
 def with_lost_tags(store: Store, run: Run) -> Run:
     """Tags that were deleted from the run are filled in from its artifacts, in memory only."""
-    if NEEDED_TAGS - run.data.tags.keys():
+    if BACKED_UP_TAGS - run.data.tags.keys():
         with suppress(NotFound, ValueError):
             saved = json.loads(store.fetch(run.info.artifact_uri, TAGS_FILE).read_bytes())
             run.data.tags.update(saved | run.data.tags)
     return run
+
+
+def read_config(store: Store, run: Run) -> dict[str, object]:
+    """The run's whole configuration, or nothing if that is lost."""
+    try:
+        config = yaml.safe_load(store.fetch(run.info.artifact_uri, CONFIG_FILE).read_bytes())
+    except (NotFound, yaml.YAMLError):
+        return {}
+    return config if isinstance(config, dict) else {}
 
 
 def read_table(store: Store, run: Run, name: str) -> pd.DataFrame | None:
@@ -211,12 +191,13 @@ def read_predictions(store: Store, run: Run) -> pd.DataFrame:
     """The run's held-out rows. They must give the score that the run logged, which nobody can edit."""
     with reading(run, "tables/predictions.csv") as file:
         table = _read_csv(store.fetch(run.info.artifact_uri, file))
-        numbers = table.reindex(columns=["row", "fold", "group", "loss"]).to_numpy(dtype=float)
-        if table.empty or np.isnan(numbers).any() or table.row.duplicated().any():
+        columns = {name: table[name].to_numpy(float) for name in PREDICTION_COLUMNS if name in table}
+        if table.empty or len(columns) < len(PREDICTION_COLUMNS):
+            raise ValueError("Its rows or columns are missing.")
+        if not all((cells >= 0).all() for cells in columns.values()) or len(np.unique(columns["row"])) < len(table):
             raise ValueError("Some of its cells are missing or repeated.")
-        metrics = run.data.metrics
-        mean_loss = metrics["cv_rmse"] ** 2 if "cv_rmse" in metrics else metrics["cv_brier"]
-        if not math.isclose(table.loss.mean(), mean_loss, rel_tol=SCORE_TOLERANCE):
+        scores = Scores(run.data.metrics)
+        if not math.isclose(scores.primary_of(columns["loss"].mean()), scores.primary, rel_tol=SCORE_TOLERANCE):
             raise ValueError("Its rows do not give the run's score, so it was cut short or changed.")
     return table
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -24,18 +24,21 @@ from millsight.portable import pack, unpack
 from millsight.tracking.environment import LOADER_MODULE, check_code, requirements, write_code
 
 FORMAT_VERSION = 2
+MAX_REASON_CHARACTERS = 200
+LABEL_TYPES = {"i": "long", "f": "double", "b": "boolean"}  # MLflow's, by NumPy's kind. Any other is text.
 
 
 def write_bundle(bundle: Bundle, folder: Path) -> None:
-    arrays: dict[str, Any] = {}
+    """Write the model's data into a new folder."""
+    arrays: dict[str, np.ndarray] = {}
     document = {"format_version": FORMAT_VERSION, "millsight": version("millsight"), "bundle": pack(bundle, arrays)}
     folder.mkdir()
     (folder / "bundle.json").write_text(json.dumps(document), encoding="utf-8")
     np.savez_compressed(folder / "arrays.npz", allow_pickle=False, **arrays)
 
 
-def read_bundle(folder: str | Path) -> Bundle:
-    folder = Path(folder)
+def read_bundle(folder: Path) -> Bundle:
+    """What `write_bundle` wrote, in this format or an earlier one."""
     if not folder.is_dir():
         raise UserError(f"{folder.parent.parent} does not hold a Millsight model.")
     with _as_damage(folder):
@@ -53,10 +56,11 @@ def read_bundle(folder: str | Path) -> Bundle:
 
 
 def load_folder(folder: Path) -> Bundle:
+    """The model in the folder of an MLflow model."""
     return read_bundle(folder / "data" / "bundle")
 
 
-def tried(folder: Path) -> Bundle:
+def load_and_try(folder: Path) -> Bundle:
     """The model, once MLflow has read its description and it has predicted a typical row."""
     bundle = load_folder(folder)
     with _as_damage(folder):
@@ -81,13 +85,14 @@ def _as_damage(folder: Path) -> Iterator[None]:
     except ImportError as error:
         raise UserError(f"The model needs a package that is not installed: {error}") from error
     except Exception as error:  # Damaged files can fail in any way.
-        reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:MAX_REASON_CHARACTERS]
         raise UserError(
             f"The model's files in {folder} are damaged ({reason}). Restore them, or use another version."
         ) from error
 
 
-def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: str | None = None) -> None:
+def save_model(bundle: Bundle, path: Path, *, run_id: str | None = None, model_id: str | None = None) -> None:
+    """Write an MLflow model that needs nothing but the libraries that it names."""
     with TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # An example would be a row of the user's data.
         write_bundle(bundle, Path(scratch, "bundle"))
@@ -107,27 +112,39 @@ def save_model(bundle: Bundle, path: Path, run_id: str | None = None, model_id: 
 def _signature(bundle: Bundle) -> ModelSignature:
     """Inputs are of any type, as MLflow's own types refuse integers, blanks or categories. The bundle checks them."""
     if bundle.classes:
-        kind = {"i": "long", "f": "double", "b": "boolean"}.get(np.array(bundle.classes).dtype.kind, "string")
+        kind = LABEL_TYPES.get(np.array(bundle.classes).dtype.kind, "string")
         outputs = {"prediction": kind, **{f"probability_{label}": "double" for label in bundle.classes}}
     else:
         outputs = dict.fromkeys(("prediction", "lower", "upper"), "double")
+    outputs["out_of_range"] = "boolean"
     return ModelSignature(
-        Schema([ColSpec(AnyType(), name) for name in bundle.formats]),
-        Schema([ColSpec(kind, name) for name, kind in (outputs | {"out_of_range": "boolean"}).items()]),
-        ParamSchema([ParamSpec("explain", "boolean", False), ParamSpec("level", "double", 0.0)]),
+        inputs=Schema([ColSpec(AnyType(), name) for name in bundle.formats]),
+        outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]),
+        params=ParamSchema([ParamSpec("explain", "boolean", default=False), ParamSpec("level", "double", default=0.0)]),
     )
+
+
+class _Params(TypedDict, total=False):
+    explain: bool
+    level: float  # 0 stands for training's, since MLflow has no None here.
 
 
 @dataclass(frozen=True)
 class Served:
+    """A model as `mlflow.pyfunc` calls it."""
+
     bundle: Bundle
 
-    def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        params = params or {}
+    def predict(self, model_input: pd.DataFrame, params: _Params | None = None) -> pd.DataFrame:
+        """As `Bundle.predict`, with a mistake as the error that MLflow's server answers with 400."""
+        given = params or _Params()
         try:
-            return self.bundle.predict(model_input, params.get("explain", False), params.get("level") or None)
+            return self.bundle.predict(
+                model_input, explain=given.get("explain", False), level=given.get("level") or None
+            )
         except UserError as error:
             raise MlflowException.invalid_parameter_value(error.message) from error
 
     def get_raw_model(self) -> Bundle:
+        """What MLflow's method of this name gives."""
         return self.bundle

@@ -1,5 +1,7 @@
 """The tags that Millsight writes and reads back. Users can edit or delete any of them."""
 
+MAX_TAG_CHARACTERS = 5000  # MLflow's limit.
+
 # On a run.
 PARENT_TAG = "mlflow.parentRunId"
 COMMIT_TAG = "mlflow.source.git.commit"
@@ -10,14 +12,16 @@ PROCESS_TAG = "millsight.process"
 COMMAND_TAG = "millsight.command"
 ERROR_TAG = "millsight.error"
 LABEL_TAG = "millsight.label"
-CONTENDER_TAG = "millsight.contender"
-ARENA_TAG = "millsight.arena"
-OUTCOME_TAG = "millsight.outcome"
+CONFIG_KEY_TAG = "millsight.contender"  # Shared by runs that differ only in their seed.
+COMPARABLE_KEY_TAG = "millsight.arena"  # Shared by runs with the same rows, target and kind of validation.
 CODE_TAG = "millsight.code"
 TABLES_TAG = "millsight.tables"
 DATA_HASH_TAG = "data_hash"
 SIMULATED_TAG = "simulated"
 VERDICT_TAG = "verdict"  # Also on its model version.
+
+# Comparisons need these, so a run keeps a copy among its files.
+BACKED_UP_TAGS = {COMPARABLE_KEY_TAG, CONFIG_KEY_TAG, DATA_HASH_TAG, LABEL_TAG, SIMULATED_TAG, TABLES_TAG}
 
 # On a logged model.
 VERSIONS_TAG = "mlflow.modelVersions"

@@ -1,8 +1,7 @@
 """Plan experiments, and find the best settings by registered models."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -12,51 +11,102 @@ from millsight.advise.designs.problem import pose
 from millsight.advise.designs.sampling import latin_hypercube
 from millsight.advise.goals import TRIAL, Goal, goal_of
 from millsight.bundle.bundle import Bundle
+from millsight.dataset.task import Label
 from millsight.errors import UserError
+from millsight.findings import Finding
+from millsight.tables.writing import check_destination, write_table
+from millsight.workflows.loading import ModelReference, load_model
+from millsight.workflows.workspace import PathLike, Workspace
 
-log = logging.getLogger(__name__)
+Limits = str | Iterable[str] | Mapping[str | Bundle, object]
 
-Limits = str | Iterable[str] | Mapping[str | Bundle, Any]
-
-
-def design_sample(ranges: Settings, rows: int, seed: int = 0, *, targets: str | Sequence[str] = ()) -> pd.DataFrame:
-    """A Latin hypercube, with an empty column for each of the `targets`.
-
-    `ranges` lists `"NAME=LOW:HIGH[:STEP]"` or `"NAME=A,B,C"`, or maps each name to `(low, high)`, `(low, high, step)`
-    or a set of values.
-    """
-    return latin_hypercube(ranges, rows, seed, [targets] if isinstance(targets, str) else targets)
+NEEDS_TRIAL = Finding("needs_trial", TRIAL)
 
 
-def design_best(
-    model: str | Bundle,
-    aim: str | float = "min",
-    *,
-    fixed: Settings = (),
-    controls: Settings = (),
-    limits: Limits = (),
-    count: int = 3,
-    level: float | None = None,
-    wanted: Any = None,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Up to `count` distinct designs, best first. `aim` is "min", "max" or a value to hit.
+@dataclass(frozen=True, kw_only=True)
+class DesignSampleRequest:
+    """A Latin hypercube over named ranges."""
 
-    `fixed` maps inputs to values, and `controls` bounds others as in `suggest`. `limits` maps other models to
-    `(low, high)`, where either may be None, or lists `"MODEL=LOW:HIGH"`.
-    """
-    from millsight.workflows.predict import load  # Loads MLflow, which a sampling plan does not need.
+    ranges: Settings
+    rows: int
+    targets: Sequence[str] = ()  # Each gets an empty column.
+    seed: int = 0
+    output: PathLike | None = None
 
-    goal = goal_of(load(model), level=level, label=wanted)
-    others: dict[str, Goal] = {}
-    said: Mapping[Any, Any] = limits if isinstance(limits, Mapping) else named(limits)
-    for other, value in said.items():
-        bundle = load(other)
-        name = other if isinstance(other, str) else bundle.target
-        low, high, step = bounds_of(name, value) or (None, None, 1)
-        if step is not None or (low is None and high is None and not bundle.classes):
-            raise UserError(f"Give the limits on {name!r} as LOW:HIGH, LOW: or :HIGH, such as {name}=200:")
-        others[name if name not in others else f"{name}_{len(others) + 1}"] = goal_of(bundle, low, high, level)
-    designs = best_designs(pose(goal, aim, fixed, controls, others), count, seed)
-    log.info(TRIAL)
-    return designs
+
+@dataclass(frozen=True, kw_only=True)
+class DesignBestRequest:
+    """The best settings by one model, within limits on others."""
+
+    model: ModelReference
+    aim: str | float = "min"  # Or "max", or a value to hit.
+    fixed: Settings = ()
+    controls: Settings = ()
+    limits: Limits = ()
+    count: int = 3
+    level: float | None = None
+    wanted: Label | None = None  # The class that passes, if there are more than two.
+    seed: int = 0
+    output: PathLike | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignResult:
+    """A row for each design."""
+
+    table: pd.DataFrame
+    findings: tuple[Finding, ...] = ()
+
+
+def run_design_sample(request: DesignSampleRequest, workspace: Workspace) -> DesignResult:
+    """It needs no model and no store."""
+    _check_output(request.output, workspace)
+    table = latin_hypercube(request.ranges, request.rows, seed=request.seed, targets=request.targets)
+    _write(table, request.output, workspace)
+    return DesignResult(table=table)
+
+
+def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignResult:
+    """Up to `count` distinct designs, best first."""
+    _check_output(request.output, workspace)
+    goal = goal_of(load_model(request.model, workspace), level=request.level, label=request.wanted)
+    limits = _limits(request, workspace)
+    problem = pose(goal, request.aim, fixed=request.fixed, bounds=request.controls, limits=limits)
+    table = best_designs(problem, request.count, request.seed)
+    _write(table, request.output, workspace)
+    return DesignResult(table=table, findings=(NEEDS_TRIAL,))
+
+
+def _limits(request: DesignBestRequest, workspace: Workspace) -> dict[str, Goal]:
+    """By the name that each model's columns get."""
+    specs = request.limits.items() if isinstance(request.limits, Mapping) else named(request.limits).items()
+    limits: dict[str, Goal] = {}
+    for model, spec in specs:
+        bundle = load_model(model, workspace)
+        name = model if isinstance(model, str) else bundle.target
+        low, high = _limit_ends(name, spec, bundle)
+        unique_name = f"{name}_{len(limits) + 1}" if name in limits else name
+        limits[unique_name] = goal_of(bundle, low=low, high=high, level=request.level)
+    return limits
+
+
+def _limit_ends(name: str, spec: object, bundle: Bundle) -> tuple[float | None, float | None]:
+    """A classifier needs neither end, since it has a threshold of its own."""
+    bounds = bounds_of(name, spec)
+    if bounds is not None:
+        low, high, step = bounds
+        has_an_end = low is not None or high is not None
+        if step is None and (has_an_end or bundle.classes):
+            return low, high
+    raise UserError(f"Give the limits on {name!r} as LOW:HIGH, LOW: or :HIGH, such as {name}=200:")
+
+
+def _check_output(output: PathLike | None, workspace: Workspace) -> None:
+    if output is not None:
+        check_destination(workspace.resolve(output))
+
+
+def _write(table: pd.DataFrame, output: PathLike | None, workspace: Workspace) -> None:
+    workspace.checkpoint()
+    if output is not None:
+        write_table(workspace.resolve(output), table)

@@ -1,129 +1,171 @@
 """The tests that a version must pass to become the champion."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
 
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.identity import match_tables
 from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
-from millsight.tracking.registry import model_folder
-from millsight.tracking.runs import DATA_FILE, find_run, read_data, read_predictions, reading
+from millsight.tracking.connection import Unreachable
+from millsight.tracking.model_files import version_folder
+from millsight.tracking.run_search import find_run, is_deleted
+from millsight.tracking.runs import DATA_FILE, read_data, read_predictions, reading
 from millsight.tracking.saved import load_folder
+from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store
 
-MIN_ROWS = 8  # Fewer shared rows than this say nothing about which model is better.
-ALONE = "so the baseline alone decides."
+MIN_SHARED_ROWS = 8  # Fewer than this say nothing about which model is better.
+ROUNDING_TOLERANCE = 1e-9  # Relative.
+NO_TWIN = 0  # Rows are numbered from 1.
+BASELINE_DECIDES = "so the baseline alone decides."
+
+
+class Verdict(NamedTuple):
+    """The outcome of one test."""
+
+    passed: bool
+    reason: str
+
+
+def judge(store: Store, challenger: ModelVersion, champion: ModelVersion | None) -> list[Verdict]:
+    """The verdict of each test. A test that cannot be made has not been passed."""
+    run = find_run(store, challenger.run_id)
+    if run is None or not Scores(run.data.metrics).exist:
+        return [_failed("Its run is gone, so its scores cannot be checked.")]
+    verdicts = [_failed("Its run was deleted.")] if is_deleted(run) else []
+    try:
+        verdicts.append(_against_baseline(store, run))
+        if champion is not None:
+            verdicts.append(_against_champion(store, challenger, run, champion))
+    except Unreachable:
+        raise
+    except UserError as error:  # Files of either run are lost or damaged.
+        verdicts.append(_failed(f"The gate's tests could not be made. {error.message}"))
+    return verdicts
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Contestant:
-    """A run, with its model, its table, and its held-out predictions by row number."""
+    """A version's model, table and held-out predictions."""
 
-    run: Any
+    number: int
+    validation: str
+    scores: Scores
     bundle: Bundle
     raw: pd.DataFrame  # As it was read.
     table: pd.DataFrame  # The assembled rows that have a target, by row number.
-    held_out: pd.DataFrame
+    held_out: pd.DataFrame  # By row number.
 
     @classmethod
-    def load(cls, store: Store, run: Any, model: str) -> "_Contestant":
-        bundle = load_folder(model_folder(model, store))
-        held_out = _held_out(store, run)
+    def load(cls, store: Store, version: ModelVersion, run: Run) -> "_Contestant":
+        bundle = load_folder(version_folder(store, version))
+        held_out = read_predictions(store, run).set_index("row")
         raw = read_data(store, run)
         with reading(run, DATA_FILE):
             table = bundle.assemble(raw, (bundle.target, *_label_columns(bundle)))
             if held_out.index.max() > len(table) or not {bundle.target, *bundle.encoder_.columns} <= set(table):
                 raise ValueError("It lacks rows or columns that the run was scored on.")
-        table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-        return cls(run=run, bundle=bundle, raw=raw, table=table[np.isfinite(bundle.truth(table))], held_out=held_out)
+        numbered = table.set_axis(pd.RangeIndex(1, len(table) + 1))
+        return cls(
+            number=int(version.version),
+            validation=run.data.params["validation"],
+            scores=Scores(run.data.metrics),
+            bundle=bundle,
+            raw=raw,
+            table=numbered[np.isfinite(bundle.truth(numbered))],
+            held_out=held_out,
+        )
 
     @property
-    def validation(self) -> str:
-        return self.run.data.params["validation"]
+    def outcome(self) -> tuple[list[str], str | None]:
+        """What it predicts: its classes, for rows or for the batches that a column names."""
+        return sorted(map(str, self.bundle.classes)), self.bundle.key
 
     def losses(self, rival: "_Contestant") -> pd.Series:
-        """Its held-out losses. Against a rival in shuffled folds, a forward run offers its shuffled ones too."""
+        """Its held-out losses, on the terms that are nearest to the rival's."""
         return self.held_out.shuffled_loss if self.meets_shuffled(rival) else self.held_out.loss
 
     def meets_shuffled(self, rival: "_Contestant") -> bool:
+        """Whether it was validated forward, and has losses from shuffled folds to set against the rival's."""
         return self.validation == "forward" and rival.validation == "kfold" and "shuffled_loss" in self.held_out
 
 
-def judge(store: Store, run: Any, champion: Any | None) -> list[tuple[bool, str]]:
-    """Whether the challenger's run passes each test, and why. `champion` is a model version, if there is one."""
-    verdicts = [_against_baseline(store, run)]
-    if champion is not None:
-        verdicts.append(_against_champion(store, run, champion))
-    return verdicts
+def _against_baseline(store: Store, run: Run) -> Verdict:
+    scores = Scores(run.data.metrics)
+    baseline = f"the baseline beyond chance ({scores.title} {scores.primary:.4g} against {scores.baseline:.4g})."
+    if scores.beats_baseline:
+        return _passed(f"It beats {baseline}")
+    groups = read_predictions(store, run).group.to_numpy()
+    return _failed(" ".join([f"It does not beat {baseline}", *weakness(groups)]))
 
 
-def _against_baseline(store: Store, run: Any) -> tuple[bool, str]:
-    metrics = run.data.metrics
-    key, label = ("rmse", "RMSE") if "cv_rmse" in metrics else ("brier", "Brier score")
-    scores = (
-        f"the baseline beyond chance ({label} {metrics[f'cv_{key}']:.4g} against {metrics[f'baseline_{key}']:.4g})."
-    )
-    if metrics["beats_baseline"]:
-        return True, f"It beats {scores}"
-    return False, " ".join([f"It does not beat {scores}", *weakness(_held_out(store, run).group.to_numpy())])
+def _against_champion(store: Store, version: ModelVersion, run: Run, champions_version: ModelVersion) -> Verdict:
+    champions_run = find_run(store, champions_version.run_id)
+    cannot_compare = f"It cannot be compared with the champion, version {champions_version.version}"
+    if champions_run is None:
+        return _failed(f"{cannot_compare}, whose run is gone.")
+    if not Scores(champions_run.data.metrics).exist:
+        return _failed(f"{cannot_compare}, which Millsight did not train.")
+    challenger = _Contestant.load(store, version, run)
+    champion = _Contestant.load(store, champions_version, champions_run)
+    if challenger.outcome != champion.outcome:
+        return _passed(f"The champion has other classes or batches, {BASELINE_DECIDES}")
+    return _on_common_rows(challenger, champion)
 
 
-def _against_champion(store: Store, run: Any, version: Any) -> tuple[bool, str]:
-    champions_run = find_run(store, version.run_id)
-    assert champions_run is not None  # `promote` passes no champion whose run is gone.
-    if "beats_baseline" not in champions_run.data.metrics:
-        return (
-            False,
-            f"It cannot be compared with the champion, version {version.version}, which Millsight did not train.",
-        )
-    challenger = _Contestant.load(store, run, f"runs:/{run.info.run_id}")
-    champion = _Contestant.load(store, champions_run, f"models:/{version.name}/{version.version}")
-    if _outcome(challenger.bundle) != _outcome(champion.bundle):
-        return True, f"The champion has other classes or batches, {ALONE}"
-    ours = challenger.losses(champion)
-    twins = _twins(champion, challenger).reindex(ours.index, fill_value=0)
+def _on_common_rows(challenger: _Contestant, champion: _Contestant) -> Verdict:
+    """Compare them on the challenger's held-out rows that the champion either held out too or never saw."""
+    twins = _twins(champion, challenger).reindex(challenger.held_out.index, fill_value=NO_TWIN)
     shared = twins.map(champion.losses(challenger)).dropna()
-    fresh = _losses_on_new_rows(
-        champion.bundle, challenger.raw, twins.index[twins == 0], in_range=len(shared) >= MIN_ROWS
+    new_rows = twins.index[twins == NO_TWIN]
+    unseen = _losses_on_new_rows(champion.bundle, challenger.raw, new_rows, in_range=len(shared) >= MIN_SHARED_ROWS)
+    theirs = pd.concat([shared, unseen])
+    if len(theirs) < MIN_SHARED_ROWS:
+        too_few = f"Only {len(theirs)} rows can be scored by both it and the champion, too few to compare"
+        return _passed(f"{too_few}, {BASELINE_DECIDES}")
+
+    ours = challenger.losses(champion)[theirs.index]
+    our_score = challenger.scores.primary_of(ours.mean())
+    their_score = challenger.scores.primary_of(theirs.mean())
+    groups = challenger.held_out.group[theirs.index].to_numpy()
+    evidence = (
+        f"the champion, version {champion.number}, on {_rows_compared(len(shared), len(unseen))} "
+        f"({our_score:.4g} against {their_score:.4g}).{_split_note(challenger, champion) if len(shared) else ''}"
     )
-    theirs = pd.concat([shared, fresh])
-    if len(theirs) < MIN_ROWS:
-        return True, f"Only {len(theirs)} rows can be scored by both it and the champion, too few to compare, {ALONE}"
-    rows = challenger.held_out.loc[theirs.index]
-    folds = pd.DataFrame({"ours": rows.fold, "theirs": twins[theirs.index].map(champion.held_out.fold)})
-    same_split = (
-        fresh.empty and len(shared) == len(ours) == len(champion.held_out) and (folds.ours == folds.theirs).all()
-    )
-    ours = ours[theirs.index]
-    new, old = (np.sqrt(losses.mean()) if "cv_rmse" in run.data.metrics else losses.mean() for losses in (ours, theirs))
-    if new <= old * (1 + 1e-9):
-        passed, standing = True, "no worse than"
-    elif same_split or is_worse(ours.to_numpy(), theirs.to_numpy(), rows.group.to_numpy()):
-        passed, standing = False, "worse than"
-    else:
-        passed, standing = True, "within chance of"
-    where = _rows_compared(len(shared), len(fresh))
-    text = f"It scores {standing} the champion, version {version.version}, on {where} ({new:.4g} against {old:.4g})."
-    return passed, text + (_split_note(challenger, champion) if len(shared) else "")
+    if our_score <= their_score * (1 + ROUNDING_TOLERANCE):
+        return _passed(f"It scores no worse than {evidence}")
+    if _have_the_same_folds(challenger, champion, twins) or is_worse(ours.to_numpy(), theirs.to_numpy(), groups):
+        return _failed(f"It scores worse than {evidence}")
+    return _passed(f"It scores within chance of {evidence}")
 
 
 def _twins(champion: _Contestant, challenger: _Contestant) -> pd.Series:
-    """For each of the challenger's row numbers, the champion's number for the same row, or 0."""
-    old = champion.table
-    new = challenger.table
-    inputs = [*champion.bundle.encoder_.columns, *challenger.bundle.encoder_.columns]
-    labels = [*_label_columns(champion.bundle), *_label_columns(challenger.bundle)]
-    positions = match_tables(old, new, challenger.bundle.target, inputs, labels)
-    return pd.Series(np.where(positions >= 0, old.index[positions], 0), new.index)
+    """For each of the challenger's row numbers, the champion's number for the same row, or `NO_TWIN`."""
+    positions = match_tables(
+        champion.table,
+        challenger.table,
+        challenger.bundle.target,
+        inputs=[*champion.bundle.encoder_.columns, *challenger.bundle.encoder_.columns],
+        labels=[*_label_columns(champion.bundle), *_label_columns(challenger.bundle)],
+    )
+    return pd.Series(np.where(positions >= 0, champion.table.index[positions], NO_TWIN), challenger.table.index)
+
+
+def _have_the_same_folds(challenger: _Contestant, champion: _Contestant, twins: pd.Series) -> bool:
+    """Then the split holds no luck for either, and any difference counts."""
+    champions_folds = twins.map(champion.held_out.fold)
+    return len(twins) == len(champion.held_out) and bool((challenger.held_out.fold == champions_folds).all())
 
 
 def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index, *, in_range: bool) -> pd.Series:
-    """The champion's losses on rows that it never trained on. None, if the table lacks what it reads.
+    """The champion's losses on rows that it never trained on. There are none if the table lacks what it reads.
 
     With `in_range`, rows out of its range are left out: a few in another unit would outweigh all the shared rows.
     """
@@ -131,19 +173,19 @@ def _losses_on_new_rows(bundle: Bundle, raw: pd.DataFrame, numbers: pd.Index, *,
         table = bundle.read(raw, with_target=True).iloc[numbers - 1]
     except UserError:
         return pd.Series(dtype=float)
-    known = np.isfinite(bundle.truth(table))
+    is_scored = np.isfinite(bundle.truth(table))
     if in_range:
-        known &= ~bundle.evaluate(table).out_of_range.to_numpy()
-    losses = row_losses(*bundle.against_truth(table[known])) if known.any() else np.zeros(0)
-    return pd.Series(losses, numbers[known], dtype=float)
+        is_scored &= ~bundle.evaluate(table).out_of_range.to_numpy()
+    losses = row_losses(*bundle.against_truth(table[is_scored])) if is_scored.any() else np.zeros(0)
+    return pd.Series(losses, numbers[is_scored], dtype=float)
 
 
-def _rows_compared(shared: int, fresh: int) -> str:
-    held_out = f"the {shared} held-out rows that they share"
-    new = f"the {fresh} {'row' if fresh == 1 else 'rows'} that the champion never trained on"
-    if shared and fresh:
-        return f"{held_out} and {new}"
-    return held_out if shared else new
+def _rows_compared(n_shared: int, n_unseen: int) -> str:
+    shared = f"the {n_shared} held-out rows that they share"
+    unseen = f"the {n_unseen} {'row' if n_unseen == 1 else 'rows'} that the champion never trained on"
+    if n_shared and n_unseen:
+        return f"{shared} and {unseen}"
+    return shared if n_shared else unseen
 
 
 def _split_note(challenger: _Contestant, champion: _Contestant) -> str:
@@ -154,14 +196,13 @@ def _split_note(challenger: _Contestant, champion: _Contestant) -> str:
     return ""
 
 
-def _held_out(store: Store, run: Any) -> pd.DataFrame:
-    return read_predictions(store, run).set_index("row")
-
-
 def _label_columns(bundle: Bundle) -> list[str]:
     return list(bundle.training_rows.labels) if bundle.training_rows else []
 
 
-def _outcome(bundle: Bundle) -> tuple[list[str], str | None]:
-    """What a model predicts: its classes, for rows or for the batches that a column names."""
-    return sorted(map(str, bundle.classes)), bundle.key
+def _passed(reason: str) -> Verdict:
+    return Verdict(passed=True, reason=reason)
+
+
+def _failed(reason: str) -> Verdict:
+    return Verdict(passed=False, reason=reason)

@@ -1,38 +1,43 @@
 """Read, assemble and check: the steps that `check` and `train` share."""
 
 import hashlib
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from hydra.utils import instantiate
 
 from millsight.assembly.assembly import Assembly
-from millsight.assembly.joins import join_tables, joined_file
 from millsight.dataset.assembled_roles import assemble_for
-from millsight.dataset.bounds import parse_bounds
+from millsight.dataset.bounds import Bounds, parse_bounds
 from millsight.dataset.dataset import Dataset, Roles
 from millsight.dataset.roles import examine
 from millsight.errors import UserError
-from millsight.findings import Finding
-from millsight.names import fitting, match_column
-from millsight.tables.reading import ReadOptions, Source, read_source, source_from_frame
+from millsight.findings import Finding, Remedy
+from millsight.tables.reading import ReadOptions, Source
+from millsight.wording import listing
+from millsight.workflows.reading import Join, Reader, Table
+from millsight.workflows.settings.components import build
+from millsight.workflows.settings.compose import Job
+from millsight.workflows.settings.schema import DataSettings
+from millsight.workflows.workspace import Workspace
 
 SIMULATED = Finding("simulated", "These data are simulated: no mill produced them.")
+SIMULATORS = ("yarn", "carpet", "nozzle")
+MAX_LISTED_COLUMNS = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Intake:
+    """A table as it was read, and as it is ready to train on."""
+
     source: Source
     assembly: Assembly | None
     data: Dataset
     origin: str  # The file's name, or that the data are simulated.
     simulated: bool
 
-    @property
+    @cached_property
     def data_hash(self) -> str:
         """Of the table's content as it was read, whatever the file's name or dialect."""
         table = self.source.table
@@ -40,90 +45,107 @@ class Intake:
         return hashlib.sha256("\0".join(table.columns).encode() + cells).hexdigest()
 
 
-def take_in(settings: dict[str, Any], option: str, table: pd.DataFrame | None = None) -> Intake:
-    """`settings` is the `data` group, and `option` its name."""
-    simulated = table is None and settings["file"] is None
-    source = read(settings, table)
-    if settings["target"] is None:
-        raise UserError(
-            f"Name the column to predict with --target. The columns are: {', '.join(source.table.columns[:40])}."
-        )
-    roles, assembly = _roles(settings), _assembly(settings)
-    assembled, roles, notes = assemble_for(source.table, assembly, roles) if assembly else (source.table, roles, [])
+def read_and_check(job: Job, workspace: Workspace, frame: pd.DataFrame | None = None) -> Intake:
+    """A `frame` takes the place of the job's file."""
+    settings = job.settings.data
+    assembly = _assembly(settings)
+    source = read(settings, workspace, frame)
+    roles = _roles(settings, source)
+    is_simulated = frame is None and settings.file is None
+    findings = [SIMULATED, *source.findings] if is_simulated else list(source.findings)
+    table = source.table
+    if assembly:
+        table, roles, assembly_findings = assemble_for(source.table, assembly, roles)
+        findings += assembly_findings
+    workspace.checkpoint()
     percent_columns = [name for name, column_format in source.formats.items() if column_format.get("unit") == "%"]
-    data = examine(assembled, roles, (*[SIMULATED] * simulated, *source.findings, *notes), percent_columns)
-    origin = f"simulated {option}" if simulated else "a DataFrame" if table is not None else Path(settings["file"]).name
-    return Intake(source, assembly, data, origin, simulated)
+    data = examine(table, roles, findings=findings, percent_columns=percent_columns)
+    return Intake(source=source, assembly=assembly, data=data, origin=_origin(job, frame), simulated=is_simulated)
 
 
-def read(settings: dict[str, Any], table: pd.DataFrame | None = None) -> Source:
-    ignore = [*names(settings["ignore"]), *names(settings["outcomes"])]
-    ignore = [name for name in ignore if name != str(settings["target"])]
-    options = build(ReadOptions, settings["read"], "data.read")
-    said: dict[str, Any] = {"ignore": ignore, "categories": names(settings["categories"])}
-    said["results"] = [  # A zero in these is what happened, and never a sensor's dropout.
-        *names(settings["target"]),
-        *names(settings["outcomes"]),
-        *names(settings["assembly"].get("weight")),
-        *names(settings["assembly"].get("amounts")),
-    ]
-    if table is not None:
-        source = source_from_frame(table, options, **said)
-    elif settings["file"] is not None:
-        source = read_source(settings["file"], options, **said)
-    elif settings["simulator"]:
-        source = source_from_frame(instantiate(settings["simulator"]), options, **said)
-    else:
-        raise UserError("Name a file to read, or choose simulated data: data=yarn, data=carpet or data=nozzle.")
-    files, keys = names(settings["join"]), names(settings["join_on"])
-    if files and len(keys) not in (1, len(files)):
-        raise UserError("Name the column to join on with --on: once, or once for each --join.")
-    for number, file in enumerate(files):
-        key = match_column(typed := keys[number % len(keys)], source.table.columns)
-        with joined_file(file):
-            other = read_source(file, options.for_joined(), **said)
-            theirs = match_column(typed, other.table.columns)
-        other = replace(other, table=other.table.rename(columns={theirs: key}))
-        source = _joined(source, other, key, number, [*ignore, *names(settings["target"])])
+def read(settings: DataSettings, workspace: Workspace, frame: pd.DataFrame | None = None) -> Source:
+    """The table, with the columns of any joined files."""
+    workspace.checkpoint()
+    ignore = [name for name in (*settings.ignore, *settings.outcomes) if name != settings.target]
+    # A zero in these is what happened, and never a sensor's dropout.
+    results = [settings.target, *settings.outcomes, settings.assembly.weight, *settings.assembly.amounts]
+    reader = Reader(
+        workspace=workspace,
+        options=ReadOptions(**settings.read.model_dump()),
+        ignore=ignore,
+        categories=settings.categories,
+        results=[name for name in results if name is not None],
+    )
+    source = reader.read(_table(settings) if frame is None else frame)
+    never_inputs = ignore if settings.target is None else [*ignore, settings.target]
+    for position, (file, key) in enumerate(zip(settings.join, _join_keys(settings), strict=True)):
+        source = Join(file=file, position=position, key=key, never_inputs=never_inputs).apply(source, reader)
     return source
 
 
-def names(value: Any) -> tuple[str, ...]:
-    return (
-        ()
-        if value is None
-        else tuple(map(str, value if isinstance(value, Sequence) and not isinstance(value, str) else [value]))
+def _table(settings: DataSettings) -> Table:
+    if settings.file is not None:
+        return settings.file
+    if settings.simulator is None or settings.simulator.is_empty:
+        simulated = [Remedy("For simulated data", "data", name) for name in SIMULATORS]
+        raise UserError("Name a file to read.", simulated)
+    return build(settings.simulator, "data.simulator", _simulate)
+
+
+def _simulate(simulator: partial[object]) -> pd.DataFrame:
+    table = pd.DataFrame(simulator())
+    if table.empty:
+        raise ValueError("It gives no rows.")
+    return table
+
+
+def _origin(job: Job, frame: pd.DataFrame | None) -> str:
+    if frame is not None:
+        return "a DataFrame"
+    file = job.settings.data.file
+    return f"simulated {job.choices.data}" if file is None else Path(file).name
+
+
+def _join_keys(settings: DataSettings) -> list[str]:
+    """One for each joined file."""
+    if len(settings.join_on) == len(settings.join):
+        return list(settings.join_on)
+    if settings.join and len(settings.join_on) != 1:
+        key = Remedy("To name it", "data.join_on", placeholder="COLUMN")
+        raise UserError("A join needs the column that the tables share: one for all the files, or one for each.", [key])
+    return [settings.join_on[0] for _ in settings.join]
+
+
+def _roles(settings: DataSettings, source: Source) -> Roles:
+    if settings.target is None:
+        raise UserError(
+            f"Which column is to be predicted? There are {listing(source.table.columns, MAX_LISTED_COLUMNS)}.",
+            [Remedy("To name it", "data.target", placeholder="COLUMN")],
+        )
+    return Roles(
+        settings.target,
+        outcomes=settings.outcomes,
+        ignore=settings.ignore,
+        inputs=settings.inputs,
+        categories=settings.categories,
+        group=settings.group,
+        time=settings.time,
+        baseline=settings.baseline,
+        product=settings.product,
+        task=settings.task,
+        defect=settings.defect,
+        keep_classes=settings.keep_classes,
+        bounds=_bounds(settings),
     )
 
 
-def build(kind: Any, settings: dict[str, Any], where: str) -> Any:
+def _bounds(settings: DataSettings) -> Bounds:
     try:
-        return kind(**settings)
-    except TypeError as error:
-        raise UserError(f"{where} is wrong: {re.sub(r'^.*?[(][)] ', 'it ', str(error))}.") from error
+        return parse_bounds(settings.bounds)
+    except UserError as error:
+        raise UserError(f"data.bounds is wrong. {error.message}", error.remedies) from error
 
 
-def _joined(source: Source, other: Source, key: str, number: int, no_inputs: list[str]) -> Source:
-    """Each added column's format says where it came from, so that prediction can make the same join."""
-    results = [fit for name in no_inputs for fit in fitting(name, source.table.columns)]
-    results = [name for name in results if not fitting(f"{name} (joined)", no_inputs)]
-    table = join_tables(source.table, other.table, key, results)
-    formats = dict(source.formats)
-    for name in table.columns.difference(source.table.columns):
-        own = name if name in other.formats else name.replace(" (joined)", "")
-        origin = {"file": number, "column": own, "key": key, "key_format": source.formats[key]}
-        formats[name] = other.formats[own] | {"joined": origin}
-    note = Finding("join", f"Joined {table.shape[1] - source.table.shape[1]} columns of {other.path} on {key!r}.")
-    return replace(source, table=table, formats=formats, findings=(*source.findings, *other.findings, note))
-
-
-def _roles(settings: dict[str, Any]) -> Roles:
-    lists = {role: names(settings[role]) for role in ("outcomes", "ignore", "inputs", "categories", "keep_classes")}
-    singles = {role: settings[role] for role in ("target", "group", "time", "baseline", "product", "task", "defect")}
-    said = {role: str(value) for role, value in singles.items() if value is not None}
-    return Roles(**lists, **said, bounds=parse_bounds(settings["bounds"]))  # type: ignore[arg-type]
-
-
-def _assembly(settings: dict[str, Any]) -> Assembly | None:
-    assembly = build(Assembly, settings["assembly"], "data.assembly")
+def _assembly(settings: DataSettings) -> Assembly | None:
+    assembly = Assembly(**settings.assembly.model_dump())
     return assembly if assembly.key or assembly.formulas else None

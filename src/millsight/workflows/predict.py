@@ -1,109 +1,127 @@
-"""Load a model, read a file as training did, predict, and say whether the model still holds."""
+"""Predict for a table's rows, and say whether the model still holds."""
 
-import logging
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from millsight.assembly.joins import join_tables, joined_file
+from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
+from millsight.findings import Finding, Remedy
 from millsight.monitor.checkup import Checkup, check_up
-from millsight.tables.reading import ReadOptions, Source, read_source, source_from_frame
+from millsight.tables.reading import Source
 from millsight.tables.writing import write_table
-from millsight.tracking.registry import model_folder
-from millsight.tracking.saved import load_folder
+from millsight.workflows.loading import ModelReference, load_model
+from millsight.workflows.new_rows import NewRows
+from millsight.workflows.workspace import PathLike, Workspace
 
-log = logging.getLogger(__name__)
-
-# Decisions that may lose a row or a cell, or use one that the user does not see.
-TOLD = ("header", "notes", "blocks", "totals", "short_rows", "encoding", "sentinels", "hidden", "strays")
+TINY = 1e-300  # Keeps a perfect model's score from dividing by zero.
 
 
-@dataclass(frozen=True)
-class Predicted:
-    table: pd.DataFrame  # The assembled inputs.
-    added: pd.DataFrame
-    checkup: Checkup | None  # Where the file holds the target.
+@dataclass(frozen=True, kw_only=True)
+class PredictRequest:
+    """A model, and the rows to apply it to."""
+
+    model: ModelReference
+    rows: NewRows
+    output: PathLike | None = None  # Gets the table's own cells, and then the predictions.
+    explain: bool = False
+    level: float | None = None
+    waterfall: int | None = None  # The row, from 1, whose reasons are drawn.
 
 
-def load(model: str | os.PathLike[str] | Bundle) -> Bundle:
-    """NAME (its champion), NAME@alias, NAME/3, an MLflow URI or a model's folder."""
-    return model if isinstance(model, Bundle) else load_folder(model_folder(os.fspath(model)))
+@dataclass(frozen=True, kw_only=True)
+class PredictResult:
+    """Predictions, and how they compare with any results that the table holds.
 
+    Parameters
+    ----------
+    target : str
+        The column that is predicted.
+    predictions : DataFrame
+        What `millsight predict` adds: `prediction`, its interval or probabilities, and `out_of_range`. A batch model
+        gives one row a batch.
+    has_results : bool
+        Whether the table holds the target.
+    checkup : Checkup or None
+        The `scores` on the `rows` that have a result and were not trained on, and whether the model is `stale`.
+    waterfall : bytes or None
+        The PNG image of one row's reasons, if one was asked for.
+    waterfall_file : Path or None
+        Where that image was written, beside the output.
+    findings : tuple of Finding
+        What the reader passed over, and what could not be checked.
 
-def read_inputs(
-    bundle: Bundle,
-    table: pd.DataFrame | str | os.PathLike[str],
-    sheet: str | None = None,
-    overrides: Sequence[str] = (),
-    join: Sequence[str] = (),
-    *,
-    labels: bool = True,
-) -> Source:
-    """The columns that the model needs, and the target and the rows' `labels` if they are there.
-
-    `join` names files as training's --join did.
+    Examples
+    --------
+    >>> import millsight
+    >>> from millsight.data import yarn
+    >>> result = millsight.predict("strength", yarn.simulate(30, seed=1))
+    >>> result.checkup.rows, list(result.predictions)
+    (30, ['prediction', 'lower', 'upper', 'out_of_range'])
     """
-    settings = _settings(overrides)
-    join = [*join, *np.atleast_1d(settings.pop("join", ())).tolist()]
-    options = ReadOptions(sheet=settings.pop("sheet", sheet), **settings)
-    formats = bundle.formats | (
-        {bundle.target: bundle.target_format | {"optional": True}} if bundle.target_format else {}
+
+    target: str
+    predictions: pd.DataFrame
+    has_results: bool
+    checkup: Checkup | None
+    waterfall: bytes | None
+    waterfall_file: Path | None
+    findings: tuple[Finding, ...]
+
+
+def run_predict(request: PredictRequest, workspace: Workspace) -> PredictResult:
+    """Nothing is written unless all of it can be computed."""
+    if request.output is not None:
+        request.rows.check_destination(request.output, workspace)
+    bundle = load_model(request.model, workspace)
+    source = request.rows.read(bundle, workspace, with_labels=True)
+    table, assembly_findings = _assemble(bundle, source)
+    waterfall = None if request.waterfall is None else _draw_waterfall(bundle, table, request.waterfall)
+    predictions = bundle.evaluate(table, explain=request.explain, level=request.level)
+    workspace.checkpoint()
+    waterfall_file = None
+    if request.output is not None:
+        output = workspace.resolve(request.output)
+        beside = _one_row_a_batch(source, bundle.assembly) if bundle.assembly and bundle.key else source
+        write_table(output, predictions, beside)
+        if waterfall is not None:
+            waterfall_file = output.with_name(f"{output.stem}_row{request.waterfall}.png")
+            waterfall_file.write_bytes(waterfall)
+    if isinstance(request.rows.table, pd.DataFrame) and not bundle.key:
+        predictions = predictions.set_axis(request.rows.table.index)
+    return PredictResult(
+        target=bundle.target,
+        predictions=predictions,
+        has_results=bundle.target in table,
+        checkup=_check_up(bundle, table) if bundle.target in table else None,
+        waterfall=waterfall,
+        waterfall_file=waterfall_file,
+        findings=(*source.findings, *assembly_findings),
     )
-    if labels:
-        formats |= bundle.label_formats
-    elsewhere = {
-        name: form["joined"]
-        for name, form in bundle.formats.items()
-        if form.get("joined", {}).get("file", len(join)) < len(join)
-    }
-    keys = {
-        origin["key"]: origin["key_format"] for origin in elsewhere.values() if "joined" not in origin["key_format"]
-    }
-    own = keys | {name: form for name, form in formats.items() if name not in elsewhere and name not in keys}
+
+
+def _assemble(bundle: Bundle, source: Source) -> tuple[pd.DataFrame, list[Finding]]:
+    """A fault in the results, such as two for one batch, costs only the check against them."""
+    for_the_check = (bundle.target, *bundle.label_formats)
     try:
-        source = (
-            source_from_frame(table, options, formats=own)
-            if isinstance(table, pd.DataFrame)
-            else read_source(table, options, formats=own)
-        )
+        return bundle.assemble(source.table, for_the_check), []
     except UserError as error:
-        if "lacks" in str(error) and not join and any("joined" in form for form in bundle.formats.values()):
-            raise UserError(f"{error} Training joined another file; name the new one with --join.") from error
-        raise
-    for number, file in enumerate(join):
-        if wanted := {name: origin for name, origin in elsewhere.items() if origin["file"] == number}:
-            first, renamed = next(iter(wanted.values())), {origin["column"]: name for name, origin in wanted.items()}
-            theirs = {first["key"]: first["key_format"]} | {column: formats[name] for column, name in renamed.items()}
-            with joined_file(file):
-                other = read_source(file, options.for_joined(), formats=theirs).table.rename(columns=renamed)
-            source = replace(source, table=join_tables(source.table, other, first["key"]))
-        else:
-            log.warning("The model needs no column of %s, so it was not read.", file)
-    for finding in source.findings:
-        if finding.kind in TOLD:
-            log.warning("%s", finding.message)
-    return source
+        inputs = source.table.drop(columns=list(for_the_check), errors="ignore")
+        unchecked = Finding("not_checked", f"The predictions were not checked against the results. {error.message}")
+        return bundle.assemble(inputs), [unchecked]
 
 
-def predict(
-    bundle: Bundle, source: Source, output: str | None, explain: bool = False, level: float | None = None
-) -> Predicted:
-    try:
-        table = bundle.assemble(source.table, (bundle.target, *bundle.label_formats))
-    except UserError as error:  # A fault in the results costs only the check against them.
-        table = bundle.assemble(source.table.drop(columns=[bundle.target, *bundle.label_formats], errors="ignore"))
-        log.warning("The predictions were not checked against the results. %s", error)
-    added = bundle.evaluate(table, explain, level)
-    if output is not None:
-        write_table(output, added, _one_row_a_batch(bundle, source) if bundle.key else source)
-    return Predicted(table, added, _check_up(bundle, table) if bundle.target in table else None)
+def _draw_waterfall(bundle: Bundle, table: pd.DataFrame, row: int) -> bytes:
+    from millsight.report.figures.for_run import waterfall
+
+    if not 1 <= row <= len(table):
+        another = Remedy("To choose one", "--waterfall", placeholder="ROW")
+        raise UserError(f"A waterfall is drawn for a row from 1 to {len(table)}, not {row}.", [another])
+    values, cells, base = bundle.predictor.breakdown(table.iloc[[row - 1]])
+    return waterfall(values, cells, base=base, title=f"{bundle.target}, row {row}")
 
 
 def _check_up(bundle: Bundle, table: pd.DataFrame) -> Checkup | None:
@@ -111,48 +129,33 @@ def _check_up(bundle: Bundle, table: pd.DataFrame) -> Checkup | None:
     if new.empty:
         return None
     truth, predicted = bundle.against_truth(new)
+    promised = dict(bundle.metrics)
     if bundle.calibration:
-        return check_up(truth, predicted, None, bundle.calibration.decide(predicted), bundle.metrics)
+        return check_up(truth, predicted, covered=None, decided=bundle.calibration.decide(predicted), promised=promised)
     codes = bundle.encoder_.codes(new)
     forecast = bundle.forecast(codes, bundle.encoder_.expand(codes))
-    lower, upper = forecast.interval()
-    promised = dict(bundle.metrics)
     if forecast.added_variance is not None:  # Blanks and new categories make errors larger, and no model stale.
-        room = np.sqrt(1 + forecast.added_variance.mean() / max(promised["cv_rmse"] ** 2, 1e-300))
-        promised |= {name: room * promised[name] for name in ("cv_rmse", "cv_mae")}
-    return check_up(truth, predicted, (lower <= truth) & (truth <= upper), None, promised)
+        allowance = np.sqrt(1 + forecast.added_variance.mean() / max(promised["cv_rmse"] ** 2, TINY))
+        promised |= {name: allowance * promised[name] for name in ("cv_rmse", "cv_mae")}
+    lower, upper = forecast.interval()
+    return check_up(truth, predicted, covered=(lower <= truth) & (truth <= upper), decided=None, promised=promised)
 
 
-def _one_row_a_batch(bundle: Bundle, source: Source) -> Source:
-    """The file's own cells, in the columns that are the same throughout each batch."""
-    assert bundle.assembly
-    batch = bundle.assembly.batch_of(source.table)
-    first = np.unique(batch, return_index=True)[1]
-    codes = [pd.factorize(source.cells.iloc[:, j])[0] for j in range(source.cells.shape[1])]
-    kept = [
-        j
-        for j, code in enumerate(codes)
-        if j == source.positions.get(str(bundle.key)) or (code == code[first][batch]).all()
-    ]
+def _one_row_a_batch(source: Source, assembly: Assembly) -> Source:
+    """The file's own cells, in the key and the other columns that are the same throughout each batch."""
+    batch_of_row = assembly.batch_of(source.table)
+    first_rows = np.unique(batch_of_row, return_index=True)[1]
+    key_position = source.positions.get(str(assembly.key))
+    kept = []
+    for position in range(source.cells.shape[1]):
+        codes = pd.factorize(source.cells.iloc[:, position])[0]
+        if position == key_position or (codes == codes[first_rows][batch_of_row]).all():
+            kept.append(position)
     return replace(
         source,
-        table=source.table.iloc[first].reset_index(drop=True),
-        cells=source.cells.iloc[first, kept],
-        lines=source.lines[first],
-        positions={name: kept.index(j) for name, j in source.positions.items() if j in kept},
-        headings=tuple(source.headings[j] for j in kept),
+        table=source.table.iloc[first_rows].reset_index(drop=True),
+        cells=source.cells.iloc[first_rows, kept],
+        lines=source.lines[first_rows],
+        positions={name: kept.index(position) for name, position in source.positions.items() if position in kept},
+        headings=tuple(source.headings[position] for position in kept),
     )
-
-
-def _settings(overrides: Sequence[str]) -> dict[str, Any]:
-    known = {f"data.read.{name}" for name in ReadOptions.__dataclass_fields__} | {"data.join"}
-    settings = {}
-    for key, _, value in (override.partition("=") for override in overrides):
-        if key not in known:
-            raise UserError(f"{key!r} is not a setting for reading a file. Those are: {', '.join(sorted(known))}.")
-        try:  # Among blanks, `off` is a word and 1.10 is not 1.1.
-            loader = yaml.BaseLoader if key.endswith("missing") else yaml.SafeLoader
-            settings[key.rpartition(".")[2]] = yaml.load(value, loader)
-        except yaml.YAMLError:
-            settings[key.rpartition(".")[2]] = value
-    return settings

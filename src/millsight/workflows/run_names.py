@@ -2,72 +2,78 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
 
-from millsight.tracking.runs import sweep_of
+from mlflow.entities import Run
+
+from millsight.tracking.run_search import shared_sweep
 from millsight.tracking.tags import LABEL_TAG
+from millsight.workflows.settings.nested import walk
 
 PARTS = ("model", "selector", "optimizer")
-# Params and settings that do not make a contender: they say where it ran, or follow from the others.
-UNSAID = ("data", "target", "validation", "seed", "n_trials", "variant", "data.file", "data.target", "data.name")
-UNSAID_GROUPS = ("tuned", "compute", "experiment_name", "hydra")
+# Params and settings that tell no run from another: they say where it ran, or follow from the others.
+UNNAMED_KEYS = ("data", "target", "validation", "seed", "n_trials", "variant", "data.file", "data.target", "data.name")
+UNNAMED_GROUPS = ("tuned", "compute", "experiment_name", "hydra")
 MAX_CONFIG_WORDS = 4
 
 
-def run_names(runs: Mapping[str, Any], config_of: Callable[[Any], dict[str, Any]]) -> dict[str, str]:
+def run_names(runs: Mapping[str, Run], config_of: Callable[[Run], Mapping[str, object]]) -> dict[str, str]:
     """A name for each run, under the same key. `config_of` reads a run's whole configuration, which is slow."""
-    sweeps = {sweep_of(run) for run in runs.values()}
-    if len(sweeps) == 1 and None not in sweeps:
-        names = {key: _label(run) for key, run in runs.items()}
-    else:
-        differing = _differences({key: run.data.params for key, run in runs.items()}, always=["model"])
-        names = {key: " ".join([*_variant(run), *differing[key]]) for key, run in runs.items()}
+    names = _names_from_params(runs)
     namesakes = defaultdict(list)
     for key, name in names.items():
         namesakes[name].append(key)
     for name, keys in namesakes.items():
         if len(keys) > 1:
-            differing = _differences({key: _flat(config_of(runs[key])) for key in keys}, always=[])
+            differing = _differences({key: _flat(config_of(runs[key])) for key in keys})
             names |= {key: " ".join([name, *differing[key][:MAX_CONFIG_WORDS]]) for key in keys}
     return names | {key: run.info.run_name for key, run in runs.items() if _is_renamed(run)}
 
 
 def is_setting(key: str) -> bool:
-    return key not in UNSAID and key.partition(".")[0] not in UNSAID_GROUPS
+    """Whether a run's name should show this param where runs differ in it."""
+    return key not in UNNAMED_KEYS and key.partition(".")[0] not in UNNAMED_GROUPS
 
 
-def _label(run: Any) -> str:
+def _names_from_params(runs: Mapping[str, Run]) -> dict[str, str]:
+    """The runs of one sweep are already labelled with what varies."""
+    if shared_sweep(runs.values()):
+        return {key: _label(run) for key, run in runs.items()}
+    differing = _differences({key: run.data.params for key, run in runs.items()}, always=["model"])
+    return {key: " ".join([*_variant(run), *differing[key]]) for key, run in runs.items()}
+
+
+def _label(run: Run) -> str:
     return run.data.tags.get(LABEL_TAG, run.info.run_name)
 
 
-def _is_renamed(run: Any) -> bool:
+def _is_renamed(run: Run) -> bool:
     """Millsight's own name is the version and the label, with the seed and the target if a sweep varied them."""
     params = run.data.params
-    own = f"{_label(run)} seed={params.get('seed')} data.target={params.get('data.target')}"
-    return not set(re.sub(r"^v[0-9]+ ", "", run.info.run_name).split()) <= set(own.split())
+    own_words = f"{_label(run)} seed={params.get('seed')} data.target={params.get('data.target')}".split()
+    words = re.sub(r"^v[0-9]+ ", "", run.info.run_name).split()
+    return not set(words) <= set(own_words)
 
 
-def _variant(run: Any) -> list[str]:
+def _variant(run: Run) -> list[str]:
     """A study's own name for the run, if it has one."""
     label = _label(run)
-    return (
-        [word for word in label.split() if "=" not in word] if "variant" in run.data.params or "=" not in label else []
-    )
+    if "variant" in run.data.params or "=" not in label:
+        return [word for word in label.split() if "=" not in word]
+    return []
 
 
-def _differences(settings: Mapping[str, Mapping[str, str]], *, always: list[str]) -> dict[str, list[str]]:
+def _differences(settings: Mapping[str, Mapping[str, str]], *, always: Collection[str] = ()) -> dict[str, list[str]]:
     """For each run, `name=value` for those of its settings that not all the runs share."""
-    names = dict.fromkeys([*PARTS, *sorted({name for own in settings.values() for name in own if is_setting(name)})])
-    told = [name for name in names if name in always or len({own.get(name) for own in settings.values()}) > 1]
-    return {key: [f"{name}={own[name]}" for name in told if name in own] for key, own in settings.items()}
+    others = {name for own in settings.values() for name in own if is_setting(name) and name not in PARTS}
+    shown = []
+    for name in [*PARTS, *sorted(others)]:
+        values = {own.get(name) for own in settings.values()}
+        if name in always or len(values) > 1:
+            shown.append(name)
+    return {key: [f"{name}={own[name]}" for name in shown if name in own] for key, own in settings.items()}
 
 
-def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = "null" if value is None else str(value)
-    return flat
+def _flat(config: Mapping[str, object]) -> dict[str, str]:
+    settings = ((key, value) for key, value in walk(config) if not isinstance(value, Mapping))
+    return {key: "null" if value is None else str(value) for key, value in settings}

@@ -1,80 +1,112 @@
-"""Load a model, read a table as training did, and advise on each row."""
+"""Advise on the smallest changes that bring each row within limits."""
 
-import logging
-import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from millsight.advise.controls import Settings
-from millsight.advise.corrections.corrections import Corrections, controls_of, correct
+from millsight.advise.corrections.corrections import controls_of, correct
 from millsight.advise.goals import TRIAL, goal_of
 from millsight.bundle.bundle import Bundle
+from millsight.dataset.task import Label
+from millsight.findings import Finding, Remedy
 from millsight.tables.reading import Source
-from millsight.tables.writing import check_destination, write_table
-from millsight.workflows.predict import load, read_inputs
+from millsight.tables.writing import write_table
+from millsight.workflows.loading import ModelReference, load_model
+from millsight.workflows.new_rows import NewRows
+from millsight.workflows.workspace import PathLike, Workspace
 
-log = logging.getLogger(__name__)
-
-CROWDED = (
-    "The model has %d inputs for %d training rows, so it may miss causes and its advice may fail. "
-    "Train it again with a selector, such as selector=boruta."
-)
+MIN_TRAINING_ROWS_PER_INPUT = 2
 
 
-def suggest(
-    model: str | Bundle,
-    table: pd.DataFrame | str | os.PathLike[str],
-    controls: Settings,
-    min: float | None = None,
-    max: float | None = None,
-    *,
-    level: float | None = None,
-    wanted: Any = None,
-    output: str | os.PathLike[str] | None = None,
-    sheet: str | None = None,
-    overrides: Sequence[str] = (),
-    join: Sequence[str] = (),
-) -> pd.DataFrame:
-    """The table with the advised settings in its control columns, then `status` and the predictions after and before.
+@dataclass(frozen=True, kw_only=True)
+class SuggestRequest:
+    """A model, the rows to advise on, the columns that may move, and the limits to meet."""
 
-    `controls` lists `"COLUMN"`, `"COLUMN=LOW:HIGH[:STEP]"` or `"COLUMN=A,B,C"`, or maps each column to None,
-    `(low, high)`, `(low, high, step)` or a set of values. `wanted` is the class that passes, if there are over two.
-    """
-    if output is not None:
-        check_destination(output, None if isinstance(table, pd.DataFrame) else table, *join)
-    bundle = load(model)
-    goal, movable = goal_of(bundle, min, max, level, wanted), controls_of(bundle, controls)
-    source = read_inputs(bundle, table, sheet, overrides, join, labels=False)
-    advice = correct(goal, movable, source.table[list(bundle.formats)])
+    model: ModelReference
+    rows: NewRows
+    controls: Settings
+    low: float | str | None = None
+    high: float | str | None = None  # For classes, the highest probability of failing.
+    level: float | None = None
+    wanted: Label | None = None  # The class that passes, if there are more than two.
+    output: PathLike | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuggestResult:
+    """The advice."""
+
+    table: pd.DataFrame  # The rows with the advised settings, then `status` and the predictions after and before.
+    counts: Mapping[str, int]  # Rows or batches, by status.
+    findings: tuple[Finding, ...]
+
+
+def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
+    """Only the controls' cells change. All others stay as they were typed."""
+    if request.output is not None:
+        request.rows.check_destination(request.output, workspace)
+    bundle = load_model(request.model, workspace)
+    goal = goal_of(bundle, low=request.low, high=request.high, level=request.level, label=request.wanted)
+    controls = controls_of(bundle, request.controls)
+    source = request.rows.read(bundle, workspace, with_labels=False)
+    advice = correct(goal, controls, source.table[list(bundle.formats)])
+
     # A control from a joined file has no cells in this one, so it becomes a new column.
-    own = {name: new for name, new in advice.settings.items() if name in source.positions}
-    joined = advice.settings.drop(columns=list(own))
-    added = pd.concat([joined.where(joined.notna(), source.table[joined.columns]), advice.added], axis=1)
-    if output is not None:
-        write_table(output, added, source, own)
-    log.info("%s %s", _summary(advice, "batches" if bundle.key else "rows"), TRIAL)
-    if (inputs := len(bundle.encoder_.columns)) > len(bundle.trained_on) / 2:
-        log.warning(CROWDED, inputs, len(bundle.trained_on))
-    if isinstance(table, pd.DataFrame):
-        return _beside(table.reset_index(drop=True), source, own, added).set_axis(table.index)
-    typed = source.cells.reset_index(drop=True)
-    for name, position in source.positions.items():
-        typed.isetitem(position, source.table[name])
-    return _beside(typed, source, own, added)
+    own_settings = {name: new for name, new in advice.settings.items() if name in source.positions}
+    joined_settings = advice.settings.drop(columns=list(own_settings))
+    joined_settings = joined_settings.where(joined_settings.notna(), source.table[joined_settings.columns])
+    added = pd.concat([joined_settings, advice.added], axis=1)
+    workspace.checkpoint()
+    if request.output is not None:
+        write_table(workspace.resolve(request.output), added, source, replace=own_settings)
+    return SuggestResult(
+        table=_advised_table(request.rows, source, settings=own_settings, added=added),
+        counts=advice.counts,
+        findings=(*source.findings, _summary(advice.counts, bundle), *_too_many_inputs(bundle)),
+    )
 
 
-def _summary(advice: Corrections, unit: str) -> str:
-    counts = ", ".join(f"{count:,} {status}" for status, count in advice.counts.items())
-    return f"Of {sum(advice.counts.values()):,} {unit}: {counts}."
+def _summary(counts: Mapping[str, int], bundle: Bundle) -> Finding:
+    by_status = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    unit = "batches" if bundle.key else "rows"
+    return Finding("needs_trial", f"Of {sum(counts.values()):,} {unit}: {by_status}.", TRIAL)
 
 
-def _beside(table: pd.DataFrame, source: Source, settings: dict[str, pd.Series], added: pd.DataFrame) -> pd.DataFrame:
+def _too_many_inputs(bundle: Bundle) -> list[Finding]:
+    n_inputs = len(bundle.encoder_.columns)
+    n_rows = len(bundle.trained_on)
+    if n_rows >= MIN_TRAINING_ROWS_PER_INPUT * n_inputs:
+        return []
+    message = (
+        f"The model has {n_inputs} inputs for {n_rows} training rows, so it may miss causes and its advice may fail."
+    )
+    return [Finding("many_inputs", message, remedies=(Remedy("To train it on fewer", "selector", "boruta"),))]
+
+
+def _advised_table(
+    rows: NewRows, source: Source, *, settings: Mapping[str, pd.Series], added: pd.DataFrame
+) -> pd.DataFrame:
+    """A DataFrame keeps its own index and types. A file's columns are typed where the model read them."""
+    if isinstance(rows.table, pd.DataFrame):
+        table = rows.table.reset_index(drop=True)
+    else:
+        table = source.cells.reset_index(drop=True)
+        for name, position in source.positions.items():
+            table.isetitem(position, source.table[name])
     for name, new in settings.items():
-        old = table.iloc[:, source.positions[name]]
-        cells = old.astype(object).mask(new.notna(), new.astype(object))
-        if old.dtype.kind in "iu" and (new.dropna() % 1 == 0).all():
-            cells = cells.astype(old.dtype if old.dtype.itemsize == 8 or old.hasnans else int)
-        table.isetitem(source.positions[name], cells.infer_objects())
-    return pd.concat([table.rename(columns={name: f"{name}_input" for name in added}), added], axis=1)
+        position = source.positions[name]
+        table.isetitem(position, _with_new_cells(table.iloc[:, position], new))
+    advised = pd.concat([table.rename(columns={name: f"{name}_input" for name in added}), added], axis=1)
+    return advised.set_axis(rows.table.index) if isinstance(rows.table, pd.DataFrame) else advised
+
+
+def _with_new_cells(old: pd.Series, new: pd.Series) -> pd.Series:
+    """`new` is NaN where a cell stays. Whole numbers stay whole, in a type that is wide enough for the new ones."""
+    cells = old.astype(object).mask(new.notna(), new.astype(object))
+    if old.dtype.kind in "iu" and (new.dropna() % 1 == 0).all():
+        is_widest = old.dtype.itemsize == np.dtype(np.int64).itemsize
+        cells = cells.astype(old.dtype if is_widest or old.hasnans else int)
+    return cells.infer_objects()

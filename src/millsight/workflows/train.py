@@ -1,162 +1,244 @@
 """Train: read, assemble, check, validate the recipe, calibrate, explain, record."""
 
-import logging
-import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from millsight.analysis.analysis import Analysis, analyse
-from millsight.analysis.plan import Plan
 from millsight.bundle.bundle import Bundle
-from millsight.dataset.dataset import Dataset
 from millsight.errors import UserError
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy, remedies_for_all
 from millsight.recipe.cache import Cache, RescueCache
-from millsight.recipe.duration import estimate_seconds
-from millsight.recipe.recipe import Recipe
-from millsight.tracking.caller import current_caller, without_autologging
+from millsight.recipe.fitting import Fitter, no_spare_cores
+from millsight.recipe.pilot import check_can_be_saved, estimate_seconds
+from millsight.tracking.guest import without_autologging
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.runs import finishing, report_address
-from millsight.tracking.store import Store, open_store
 from millsight.wording import listing
-from millsight.workflows.intake import Intake, take_in
-from millsight.workflows.record import Setting, open_run, record, record_inputs
-from millsight.workflows.running.pool import pool
+from millsight.workflows.events import Estimate
+from millsight.workflows.intake import Intake, read_and_check
+from millsight.workflows.pool import pool
+from millsight.workflows.record import Recorder, RunContext, SweepRun, open_run
 from millsight.workflows.settings.build import build_plan, build_recipe
-from millsight.workflows.settings.compose import Job, as_overrides, compose
+from millsight.workflows.settings.compose import Job
+from millsight.workflows.workspace import Workspace
 
-log = logging.getLogger("millsight")
+MAX_DEFAULT_NAME_CHARACTERS = 60
+SECONDS_PER_HOUR = 3600
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, kw_only=True)
+class SweepMember:
+    """A job's place in its sweep."""
+
+    varying: tuple[str, ...]  # Its own overrides.
+    sweep_run: SweepRun
+    shares_cores: bool  # Whether other jobs run beside it.
+    spare_cores: Callable[[], int] = no_spare_cores  # Those that they have left idle by now.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainRequest:
+    """One run."""
+
+    job: Job
+    frame: pd.DataFrame | None = None  # In place of the job's file.
+    command: str | None = None  # What repeats the run, if there is a plainer way than the job's overrides.
+    sweep: SweepMember | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TrainResult:
+    """A finished run, and the model that it registered.
+
+    Parameters
+    ----------
+    run_id : str
+        The MLflow run.
+    model_name : str
+        The registered model.
+    model_version : int
+        The version that this run added.
+    report : str
+        The HTML page's path or address.
+    tracking_uri : str
+        The store, as `mlflow.set_tracking_uri` takes it.
+    analysis : Analysis
+        All that the run computed. Its `tables` are the run's, by name.
+
+    Attributes
+    ----------
+    metrics : dict of str to float
+        The validated scores, such as `cv_rmse`, and what the run took.
+    model : Bundle
+        The trained model.
+    inputs : list of str
+        The inputs that were offered.
+    selected : list of str
+        Those that the model uses.
+    findings : tuple of Finding
+        What could mislead in the data, and what was done about it.
+
+    Examples
+    --------
+    >>> import millsight
+    >>> result = millsight.train(overrides=["data=nozzle", "model=linear", "optimizer=none", "compute.workers=1"])
+    >>> result.model_name, len(result.inputs), result.findings[0].kind
+    ('nozzle', 5, 'simulated')
+    """
+
     run_id: str
     model_name: str
     model_version: int
-    report: str  # The HTML page's path or address.
+    report: str
     tracking_uri: str
     analysis: Analysis
 
     @property
     def metrics(self) -> dict[str, float]:
+        """The validated scores, and what the run took."""
         return self.analysis.metrics
 
     @property
     def model(self) -> Bundle:
+        """The trained model."""
         return self.analysis.bundle
 
     @property
     def inputs(self) -> list[str]:
+        """The inputs that were offered."""
         return self.analysis.data.X.columns.tolist()
 
     @property
     def selected(self) -> list[str]:
+        """The inputs that the model uses."""
         return list(self.model.encoder_.columns)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What could mislead in the data."""
+        return self.analysis.data.findings
 
     def __repr__(self) -> str:
         return f"<{self.model_name}/{self.model_version}, run {self.run_id}>"
 
 
-def train(
-    table: pd.DataFrame | str | os.PathLike[str] | None = None,
-    target: str | None = None,
-    overrides: Sequence[str] = (),
-    *,
-    config_dir: str | Path | None = None,
-    **arguments: Any,
-) -> Result:
-    """As `millsight train`. `arguments` are its flags, such as `ignore=["No"]`, `group="lot"` or `name="strength"`."""
-    frame = table if isinstance(table, pd.DataFrame) else None
-    flags = {"file": table if frame is None else None, "target": target, **arguments}
-    job = compose(
-        [*as_overrides(flags, frame is not None), *([overrides] if isinstance(overrides, str) else overrides)],
-        config_dir,
+def run_train(request: TrainRequest, workspace: Workspace) -> TrainResult:
+    """Every mistake that can be known beforehand is refused before the store is touched."""
+    context = _prepare(request, workspace)
+    with without_autologging(), _parameter_errors_as_mistakes(), _fitter(request, context, workspace) as fitter:
+        context = replace(context, plan=replace(context.plan, fitter=fitter))
+        check_can_be_saved(context.recipe, context.intake.data)
+        _estimate_duration(context, workspace)
+        return _fit_and_record(context, workspace, sweep_run=request.sweep.sweep_run if request.sweep else None)
+
+
+def _prepare(request: TrainRequest, workspace: Workspace) -> RunContext:
+    job = request.job
+    intake = read_and_check(job, workspace, request.frame)
+    if blocking := [finding for finding in intake.data.findings if finding.blocking]:
+        message = " ".join(f"{finding.message} {finding.advice}".strip() for finding in blocking)
+        raise UserError(message, remedies_for_all(blocking))
+    return RunContext(
+        job=job,
+        intake=_with_blank_columns_noted(intake, job.settings.preparation.max_missing),
+        recipe=build_recipe(job, intake.data, cache=Cache(workspace.own_folder / "cache")),
+        plan=build_plan(job, intake.data, in_sweep=request.sweep is not None),
+        model_name=_model_name(job, intake.data.target),
+        command=request.command or shlex.join(["millsight", "train", *job.overrides]),
+        varying=request.sweep.varying if request.sweep else (),
     )
-    call = "millsight.train(table, overrides=" + repr(list(job.overrides)) + ")"
-    return run_job(job, call if frame is not None else shlex.join(["millsight", "train", *job.overrides]), frame)
 
 
-def run_job(
-    job: Job,
-    command: str,
-    table: pd.DataFrame | None = None,
-    varying: Sequence[str] = (),
-    parent: Callable[[Store, str], str] | None = None,
-    spare: Callable[[], int] = int,
-) -> Result:
-    """In a sweep, `varying` holds the job's own overrides, and `parent` gives the sweep's run in an experiment."""
-    intake = take_in(job.config["data"], job.choices["data"], table)
-    _stop_at_leaks(intake.data.findings)
-    recipe, plan = build_recipe(job, intake.data), build_plan(job, intake.data, parent is not None)
-    intake = _note_dropped(intake, recipe)
-    name = _model_name(job, intake.data)
-    with without_autologging(), pool(job) as workers, _kept_fits(job, recipe) as finished:
-        plan = replace(plan, workers=workers, spare=spare, finished=finished)
-        _announce_duration(job, recipe, intake.data, plan)
-        store = open_store(create=True)
-        check_target(store, name, intake.data.target)
-        setting = Setting(
-            job=job,
-            intake=intake,
-            recipe=recipe,
-            plan=plan,
-            name=name,
-            command=command,
-            varying=tuple(varying),
-            caller=current_caller(store),
-        )
-        run = open_run(store, setting, parent)
-        with finishing(store, run):
-            dataset = record_inputs(store, run, setting)
-            with store.client.watched():
-                analysis = analyse(intake.source, intake.assembly, intake.data, recipe, plan)
-            version = record(store, run, setting, analysis, dataset)
-    return Result(run.info.run_id, name, version, report_address(store, run), store.uri, analysis)
+def _fit_and_record(context: RunContext, workspace: Workspace, *, sweep_run: SweepRun | None) -> TrainResult:
+    intake = context.intake
+    store = workspace.open_store(create=True)
+    check_target(store, context.model_name, intake.data.target)
+    run = open_run(store, context, workspace, sweep_run=sweep_run)
+    with finishing(store, run):
+        recorder = Recorder(store=store, run=run, context=context)
+        dataset = recorder.record_inputs()
+        with store.client.watched(workspace.on_event):
+            analysis = analyse(intake.source, intake.assembly, intake.data, recipe=context.recipe, plan=context.plan)
+        workspace.checkpoint()
+        version = recorder.record_results(analysis, dataset)
+    return TrainResult(
+        run_id=run.info.run_id,
+        model_name=context.model_name,
+        model_version=version,
+        report=report_address(store, run),
+        tracking_uri=store.uri,
+        analysis=analysis,
+    )
 
 
-def _kept_fits(job: Job, recipe: Recipe) -> AbstractContextManager[Cache]:
+@contextmanager
+def _fitter(request: TrainRequest, context: RunContext, workspace: Workspace) -> Iterator[Fitter]:
     """Whole fits are large, so they are written only if the run breaks off, or if the workers can keep no trials."""
-    if job.config["compute"]["backend"] == "dask":
-        return nullcontext(Cache(recipe.cache.folder, workers_are_remote=True))
-    return RescueCache(recipe.cache.folder).guarding()
+    compute = request.job.settings.compute
+    sweep = request.sweep
+    folder = context.recipe.cache.folder
+    with pool(compute, shares_cores=sweep is not None and sweep.shares_cores) as workers:
+        fitter = Fitter(workers=workers, report=workspace.on_event, checkpoint=workspace.checkpoint)
+        if compute.backend == "dask":
+            yield replace(fitter, finished=Cache(folder, workers_are_remote=True))
+            return
+        with RescueCache(folder).guarding() as finished:
+            yield replace(fitter, finished=finished, spare_cores=sweep.spare_cores if sweep else no_spare_cores)
 
 
-def _stop_at_leaks(findings: Sequence[Finding]) -> None:
-    if leaks := [f"{finding.message} {finding.action}" for finding in findings if finding.blocking]:
-        raise UserError(" ".join(leaks))
+@contextmanager
+def _parameter_errors_as_mistakes() -> Iterator[None]:
+    """The parts of a user's pipeline check their parameters only as they are fitted."""
+    try:
+        yield
+    except ValueError as error:
+        if type(error).__name__ == "InvalidParameterError":  # scikit-learn's, whose class is private.
+            raise UserError(str(error)) from error
+        raise
 
 
-def _note_dropped(intake: Intake, recipe: Recipe) -> Intake:
-    data, most = intake.data, recipe.preparation.max_missing
-    if blank := data.X.columns[data.X.isna().mean() > most].tolist():
-        action = "To keep them: preparation.max_missing=1."
-        note = Finding(
-            "mostly_blank", f"Left out for being over {most:.0%} blank: {listing(blank)}.", action, tuple(blank)
-        )
-        return replace(intake, data=replace(data, findings=(*data.findings, note)))
-    return intake
+def _with_blank_columns_noted(intake: Intake, max_missing: float) -> Intake:
+    data = intake.data
+    dropped = data.X.columns[data.X.isna().mean() > max_missing].tolist()
+    if not dropped:
+        return intake
+    finding = Finding(
+        "mostly_blank",
+        f"Left out for being over {max_missing:.0%} blank: {listing(dropped)}.",
+        columns=tuple(dropped),
+        remedies=(Remedy("To keep them", "preparation.max_missing", 1),),
+    )
+    return replace(intake, data=replace(data, findings=(*data.findings, finding)))
 
 
-def _model_name(job: Job, data: Dataset) -> str:
-    name = job.config["data"]["name"]
-    name = (re.sub(r"\W+", "-", data.target.lower()).strip("-")[:60] or "model") if name is None else str(name)
+def _model_name(job: Job, target: str) -> str:
+    name = job.settings.data.name
+    if name is None:
+        name = re.sub(r"\W+", "-", target.lower()).strip("-")[:MAX_DEFAULT_NAME_CHARACTERS] or "model"
     check_name(name)
     return name
 
 
-def _announce_duration(job: Job, recipe: Recipe, data: Dataset, plan: Plan) -> None:
-    seconds = estimate_seconds(recipe, data, plan.folds, plan.workers, job.config["model"].get("growth", 1))
-    if seconds > 3600 * job.config["compute"]["max_hours"]:
+def _estimate_duration(context: RunContext, workspace: Workspace) -> None:
+    """Tell the workspace how long the fits will take, or refuse them if that is too long."""
+    settings = context.job.settings
+    data = context.intake.data
+    plan = context.plan
+    seconds = estimate_seconds(context.recipe, data, plan.folds, workers=plan.workers, growth=settings.model.growth)
+    hours = seconds / SECONDS_PER_HOUR
+    if hours > settings.compute.max_hours:
         raise UserError(
-            f"model={job.choices['model']} would take about {seconds / 3600:.0f} hours on these {len(data.y):,} rows. "
-            "Use model=auto, or model=xgboost optimizer=none, which take minutes; or raise compute.max_hours."
+            f"The model {context.job.choices.model} would take about {hours:.0f} hours on these {len(data.y):,} rows.",
+            [
+                Remedy("For one that takes minutes", "model", "auto"),
+                Remedy("To fit it without a search", "optimizer", "none"),
+                Remedy("To wait", "compute.max_hours", placeholder="HOURS"),
+            ],
         )
-    if seconds > 45:
-        log.info("This will take about %d minute%s.", minutes := max(1, round(seconds / 60)), "s" * (minutes > 1))
+    if seconds > 0:
+        workspace.on_event(Estimate(seconds))

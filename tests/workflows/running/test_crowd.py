@@ -1,6 +1,7 @@
 import os
 
 import numpy as np
+from millsight.workflows.running.crowd import Crowd
 
 from millsight.dataset.dataset import Roles
 from millsight.dataset.roles import examine
@@ -8,7 +9,6 @@ from millsight.evaluation.splits import Folds
 from millsight.models import SVRegressor
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import validate
-from millsight.workflows.running.crowd import Crowd
 from tests.samples import mill
 
 

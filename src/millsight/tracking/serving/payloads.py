@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,6 +30,8 @@ NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 @dataclass(frozen=True, kw_only=True)
 class Payload:
+    """A request's rows, what it asks of them, and what the reader had to decide."""
+
     table: pd.DataFrame
     explain: bool = False
     level: float | None = None
@@ -42,7 +43,8 @@ def parse(body: bytes, content_type: str, formats: Formats) -> Payload:
     if content_type == JSON:
         return _from_json(body)
     if content_type == CSV:
-        if (table := plain_rows(body, formats)) is not None:
+        table = plain_rows(body, formats)
+        if table is not None:
             return Payload(table=table)
         source = read_csv_bytes(body, formats=formats)
         return Payload(table=_with_blank_rows(source, body), findings=source.findings)
@@ -111,12 +113,12 @@ def _from_json(body: bytes) -> Payload:
     level = params.get("level") or None
     if not isinstance(explain, bool) or not isinstance(level, int | float | None):
         raise UserError('In "params", "explain" is true or false, and "level" is a number.')
-    content = document[keys[0]]
-    table = _from_split(content) if keys[0] == "dataframe_split" else _from_records_or_columns(content, keys[0])
+    [key] = keys
+    table = _from_split(document[key]) if key == "dataframe_split" else _from_records_or_columns(document[key], key)
     return Payload(table=table, explain=explain, level=level)
 
 
-def _from_split(content: Any) -> pd.DataFrame:
+def _from_split(content: object) -> pd.DataFrame:
     columns = content.get("columns") if isinstance(content, dict) else None
     rows = content.get("data") if isinstance(content, dict) else None
     if not isinstance(columns, list) or not isinstance(rows, list):
@@ -127,7 +129,7 @@ def _from_split(content: Any) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[str(name) for name in columns])
 
 
-def _from_records_or_columns(content: Any, key: str) -> pd.DataFrame:
+def _from_records_or_columns(content: object, key: str) -> pd.DataFrame:
     if isinstance(content, dict):
         columns = {name: cells if isinstance(cells, list) else [cells] for name, cells in content.items()}
         if len({len(cells) for cells in columns.values()}) > 1:

@@ -30,7 +30,7 @@ MAX_MESSAGE_CHARACTERS = 1000  # A message may quote a cell or a name, and those
 
 
 def scoring_app(
-    bundle: Bundle, *, host: str, allowed_hosts: Collection[str] = (), told: Collection[str] = ()
+    bundle: Bundle, *, host: str, allowed_hosts: Collection[str] = (), warned_of: Collection[str] = ()
 ) -> Starlette:
     """The web application that answers for one model.
 
@@ -42,11 +42,13 @@ def scoring_app(
         Where it will listen. There, if that is this machine alone, only this machine's names for itself are answered.
     allowed_hosts : collection of str
         Further names to answer to. Giving any turns that check on for every `host`.
-    told : collection of str
+    warned_of : collection of str
         The kinds of the reader's findings that an answer lists as `warnings`.
     """
     names = {_hostname(f"//{name}") for name in allowed_hosts}
-    scorer = _Scorer(bundle=bundle, checks_host=_is_local(host) or bool(names), allowed_hosts=names, told=told)
+    scorer = _Scorer(
+        bundle=bundle, checks_host=_is_local(host) or bool(names), allowed_hosts=names, warned_of=warned_of
+    )
     routes = [
         Route("/invocations", scorer.invocations, methods=["POST"]),
         Route("/ping", scorer.ping),
@@ -61,7 +63,7 @@ class _Scorer:
     bundle: Bundle
     checks_host: bool
     allowed_hosts: set[str]
-    told: Collection[str]
+    warned_of: Collection[str]
 
     async def ping(self, request: Request) -> Response:
         self._check_sender(request)
@@ -98,7 +100,7 @@ class _Scorer:
         try:
             payload = parse(body, content_type, self.bundle.formats)
             with np.errstate(all="ignore"):  # An absurd cell overflows, and its row is then out of range.
-                added = self.bundle.predict(payload.table, payload.explain, payload.level)
+                added = self.bundle.predict(payload.table, explain=payload.explain, level=payload.level)
         except UserError as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST, error.message) from None
         except (TypeError, ValueError, OverflowError) as error:
@@ -107,7 +109,7 @@ class _Scorer:
                 HTTPStatus.BAD_REQUEST, "Each cell must be a number, text, a boolean or null."
             ) from None
         answer: dict[str, object] = {"predictions": _records(added)}
-        if warnings := [finding.message for finding in payload.findings if finding.kind in self.told]:
+        if warnings := [finding.message for finding in payload.findings if finding.kind in self.warned_of]:
             answer["warnings"] = warnings
         return json.dumps(answer, allow_nan=False)
 
@@ -143,7 +145,7 @@ def _records(added: pd.DataFrame) -> list[dict[str, object]]:
 def _refusal(request: Request, error: HTTPException) -> Response:
     """In the shape of MLflow's errors."""
     refusal = {"error_code": HTTPStatus(error.status_code).name, "message": error.detail[:MAX_MESSAGE_CHARACTERS]}
-    return Response(json.dumps(refusal), error.status_code, error.headers, media_type=JSON)
+    return Response(json.dumps(refusal), status_code=error.status_code, headers=error.headers, media_type=JSON)
 
 
 def _hostname(address: str) -> str:

@@ -6,16 +6,16 @@ import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from millsight.errors import StoreError
 from millsight.tracking.registry import all_models
-from millsight.tracking.runs import SCORED
+from millsight.tracking.run_search import SCORED
 from millsight.tracking.serving.listening import LOOPBACK, listen
 from millsight.tracking.serving.view import VIEW_KEY, VIEW_TAG, scores_view
 from millsight.tracking.store import Store
@@ -76,11 +76,11 @@ def _first_page(store: Store, index: str, request: Request) -> HTMLResponse:
 class _RecordingChampions:
     """Wraps MLflow's application, to record each change of champion as it is made."""
 
-    def __init__(self, app: Any, store: Store) -> None:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
         self.app = app
         self.store = store
 
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["method"] != "GET" and scope["path"].endswith(ALIAS_CHANGES):
             await run_in_threadpool(self._catch_up)
             await self.app(scope, receive, send)

@@ -1,1 +1,1 @@
-"""From arguments and Hydra to the parts of a run."""
+"""From arguments and Hydra's files to typed settings, and from those to the parts of a run."""

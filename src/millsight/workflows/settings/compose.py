@@ -1,17 +1,17 @@
-"""From plain arguments and Hydra's configuration to one job's settings."""
+"""From overrides and Hydra's files to one job's typed settings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import cast
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.initialize import get_gh_backup, restore_gh_from_backup
 from omegaconf import DictConfig, OmegaConf
@@ -19,92 +19,94 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from millsight.errors import UserError
+from millsight.findings import Remedy
+from millsight.wording import did_you_mean
+from millsight.workflows.settings.fields import validated
+from millsight.workflows.settings.nested import walk
+from millsight.workflows.settings.overrides import key_of, quote
+from millsight.workflows.settings.schema import Settings
 
-PACKAGES = ("millsight.conf", "millsight.experiments")
-KEYS = {  # The plain arguments, and the settings that they stand for.
-    "file": "data.file",
-    "target": "data.target",
-    "outcome": "data.outcomes",
-    "ignore": "data.ignore",
-    "input": "data.inputs",
-    "category": "data.categories",
-    "group": "data.group",
-    "time": "data.time",
-    "defect": "data.defect",
-    "bounds": "data.bounds",
-    "sheet": "data.read.sheet",
-    "join": "data.join",
-    "on": "data.join_on",
-    "name": "data.name",
-}
-LISTS = ("outcome", "ignore", "input", "category", "join", "on")
+CONFIG_PACKAGE = "millsight.conf"
+STUDIES_PACKAGE = "millsight.experiments"
+HYDRA_VERSION = "1.3"
+GROUPS_WITH_THEIR_OWN_SETTINGS = ("data", "model", "selector", "optimizer", "compute")
+
+_ONE_COMPOSITION_AT_A_TIME = Lock()  # Hydra keeps its state in singletons.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """The option that was chosen from each of Hydra's groups."""
+
+    data: str
+    model: str
+    selector: str
+    optimizer: str
+    rules: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
-    config: dict[str, Any]  # Resolved.
-    choices: dict[str, str]  # Each group's option.
+    """One run's settings, and how the user arrived at them."""
+
+    settings: Settings
+    choices: Choices
     overrides: tuple[str, ...]
-    launcher: str = "basic"
+    config: Mapping[str, object]  # The same settings as Hydra gave them, only to be recorded.
 
     @classmethod
-    def of(cls, config: DictConfig, runtime: Any) -> "Job":
-        with readable_errors(()):
-            plain: Any = OmegaConf.to_container(
-                OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]), resolve=True
-            )
-        choices = {group: option for group, option in runtime.runtime.choices.items() if option}
-        return cls(plain, choices, tuple(runtime.overrides.task), choices["hydra/launcher"])
+    def from_hydra(cls, config: DictConfig) -> "Job":
+        """From the configuration that Hydra is running. It raises `UserError` for any wrong setting."""
+        runtime = HydraConfig.get()
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        with readable_errors():
+            plain = cast(dict[str, object], OmegaConf.to_container(own, resolve=True))
+        chosen = runtime.runtime.choices
+        return cls(
+            settings=validated(Settings, plain),
+            choices=Choices(**{group: chosen.get(group) or "none" for group in Choices.__annotations__}),
+            overrides=tuple(runtime.overrides.task),
+            config=plain,
+        )
 
-    def overridden(self, key: str) -> bool:
+    def overrides_key(self, key: str) -> bool:
+        """Whether the user set this very setting, or chose from this group."""
         return any(key_of(override) == key for override in self.overrides)
 
-
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
-
-
-def quote(text: object) -> str:
-    r"""Any name as one Hydra string.
-
-    >>> print(quote("cost (${unit}), Bob's"))
-    'cost (\${unit}), Bob\'s'
-    """
-    return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", str(text)), Quote.single).with_quotes()
+    def overrides_within(self, key: str) -> bool:
+        """Whether the user set any setting in this section."""
+        return any(key_of(override).startswith(f"{key}.") for override in self.overrides)
 
 
-def as_overrides(flags: dict[str, Any], own_table: bool = False) -> list[str]:
-    overrides = ["data=file"] if own_table or flags.get("file") is not None else []
-    for flag, value in flags.items():
-        if flag not in KEYS:
-            raise UserError(f"There is no argument {flag!r}. The arguments are {', '.join(KEYS)}.")
-        if flag in LISTS and value:
-            overrides.append(
-                f"{KEYS[flag]}=[{','.join(map(quote, [value] if isinstance(value, str | Path) else value))}]"
-            )
-        elif flag == "bounds" and isinstance(value, tuple | list):
-            ends = ("" if end is None else str(end) for end in value)
-            overrides.append(f"{KEYS[flag]}={quote(':'.join(ends))}")
-        elif flag not in LISTS and value is not None:
-            overrides.append(f"{KEYS[flag]}={quote(value)}")
-    return overrides
+def compose(overrides: Sequence[str], config_dir: Path | None = None) -> Job:
+    """The job that these overrides describe. `config_dir` holds the user's own options."""
+    with readable_errors(overrides, config_dir), _composed(overrides, config_dir) as config:
+        return Job.from_hydra(config)
 
 
-def compose(overrides: Sequence[str], config_dir: str | Path | None = None) -> Job:
-    with readable_errors(overrides, config_dir):
-        config = _compose(overrides, config_dir)
-    return Job.of(config, config.hydra)
+def launcher_of(overrides: Sequence[str], config_dir: Path | None) -> str:
+    """The name of the launcher that a sweep with these overrides would have."""
+    with readable_errors(overrides, config_dir), _composed(overrides, config_dir) as config:
+        return config.hydra.runtime.choices["hydra/launcher"]
+
+
+def check_config_dir(folder: Path) -> None:
+    """Hydra would silently prefer a packaged file of the same name."""
+    if not folder.is_dir():
+        raise UserError(f"There is no folder {folder} to read configuration from.")
+    for path in folder.glob("*/*.yaml"):
+        for package in (CONFIG_PACKAGE, STUDIES_PACKAGE):
+            if files(package).joinpath(path.parent.name).joinpath(path.name).is_file():
+                raise UserError(f"{path} has the name of a built-in option, so it would never be read. Rename it.")
 
 
 @contextmanager
-def readable_errors(overrides: Sequence[str], config_dir: str | Path | None = None) -> Iterator[None]:
+def readable_errors(overrides: Sequence[str] = (), config_dir: Path | None = None) -> Iterator[None]:
+    """Turn what Hydra raises over these overrides into one plain message."""
     try:
         yield
     except MissingConfigException as error:
-        group, _, option = str(error.missing_cfg_file).rpartition("/")
-        raise UserError(
-            f"{group or 'The configuration'} has no option {option!r}. {_choices(option, error.options)}"
-        ) from error
+        raise _unknown_option(error) from error
     except OverrideParseException as error:
         raise UserError(
             f"{error.override!r} is not a setting of the form name=value. Quote text: name='a (b)'."
@@ -113,64 +115,56 @@ def readable_errors(overrides: Sequence[str], config_dir: str | Path | None = No
         raise UserError(f"A YAML file cannot be read: {' '.join(str(error).split())}") from error
     except (HydraException, OmegaConfBaseException) as error:
         if unknown := re.match(r"Could not override '(.+?)'", str(error)):
-            groups = [
-                one for one in overrides if key_of(one) in ("data", "model", "selector", "optimizer") and "," not in one
-            ]
-            known = list(_keys(OmegaConf.to_container(_compose(groups, config_dir))))
-            raise UserError(
-                f"There is no setting {unknown[1]!r}. {_choices(unknown[1], known, list_all=False)}"
-            ) from error
+            raise _unknown_setting(unknown[1], overrides, config_dir) from error
         if ambiguous := re.match(r"Ambiguous value for argument '(.+)'", str(error)):
-            raise UserError(f"{ambiguous[1]} gives several values. Add -m to try each of them.") from error
+            raise UserError(f"{ambiguous[1]} gives several values.", [Remedy("To try each of them", "-m")]) from error
         raise UserError(str(error).splitlines()[0]) from error
     except ValueError as error:
-        if type(error).__name__ == "InvalidParameterError":  # scikit-learn's, whose class is private.
-            raise UserError(str(error)) from error
         if str(error).startswith("Config group override must be"):
             raise UserError("A group's option is a name, such as selector=none, and never null or a number.") from error
         raise
 
 
-def _compose(overrides: Sequence[str], config_dir: str | Path | None) -> DictConfig:
+@contextmanager
+def _composed(overrides: Sequence[str], config_dir: Path | None) -> Iterator[DictConfig]:
+    """Hydra as if it ran this configuration. The caller may be a Hydra application, and gets its own state back."""
+    words = list(overrides)
     if config_dir is not None:
-        check_config_dir(Path(config_dir))
-        overrides = [
-            *overrides,
-            f"hydra.searchpath=[pkg://{PACKAGES[1]},{quote(f'file://{Path(config_dir).resolve()}')}]",
-        ]
-    callers = get_gh_backup()  # The caller may be a Hydra application itself.
-    GlobalHydra.instance().clear()
-    try:
-        with hydra.initialize_config_module(PACKAGES[0], version_base="1.3"):
-            return hydra.compose("config", list(overrides), return_hydra_config=True)
-    finally:
-        restore_gh_from_backup(callers)
+        check_config_dir(config_dir)
+        words.append(f"hydra.searchpath=[pkg://{STUDIES_PACKAGE},{quote(f'file://{config_dir.resolve()}')}]")
+    with _ONE_COMPOSITION_AT_A_TIME:
+        callers_hydra = get_gh_backup()
+        callers_config = HydraConfig.instance().cfg
+        GlobalHydra.instance().clear()
+        try:
+            with hydra.initialize_config_module(CONFIG_PACKAGE, version_base=HYDRA_VERSION):
+                config = hydra.compose("config", words, return_hydra_config=True)
+            HydraConfig.instance().set_config(config)
+            yield config
+        finally:
+            HydraConfig.instance().cfg = callers_config
+            restore_gh_from_backup(callers_hydra)
 
 
-def check_config_dir(folder: Path) -> None:
-    """Hydra would silently prefer a packaged file of the same name."""
-    if not folder.is_dir():
-        raise UserError(f"There is no folder {folder} to read configuration from.")
-    for path in folder.glob("*/*.yaml"):
-        if any(files(package).joinpath(path.parent.name, path.name).is_file() for package in PACKAGES):
-            raise UserError(f"{path} has the name of a built-in option, so it would never be read. Rename it.")
+def _unknown_option(error: MissingConfigException) -> UserError:
+    group, _, option = str(error.missing_cfg_file).rpartition("/")
+    sentences = [f"{group or 'The configuration'} has no option {option!r}."]
+    if error.options:
+        sentences += [did_you_mean(option, error.options), f"The options are {', '.join(error.options)}."]
+    return UserError(" ".join(filter(None, sentences)))
 
 
-def _choices(typed: str, known: Sequence[str] | None, list_all: bool = True) -> str:
-    ends = [
-        name for name in known or () if name.rpartition(".")[2] == typed.rpartition(".")[2] and name[:3] == typed[:3]
-    ]
-    nearest = ends or get_close_matches(typed, known or (), 1)
-    rest = (
-        f"The options are {', '.join(known)}."
-        if list_all and known
-        else "`millsight train --cfg job` lists the settings."
-    )
-    return f"Did you mean {' or '.join(map(repr, nearest[:2]))}? {rest}" if nearest else rest
+def _unknown_setting(typed: str, overrides: Sequence[str], config_dir: Path | None) -> UserError:
+    """A key that only lacks its middle, as model.C does, is nearer than any other."""
+    choices = [word for word in overrides if key_of(word) in GROUPS_WITH_THEIR_OWN_SETTINGS and "," not in word]
+    with _composed(choices, config_dir) as config:
+        known = [key for key, _ in walk(cast(dict[str, object], OmegaConf.to_container(config)))]
+    alike = [key for key in known if _ends(key) == _ends(typed)]
+    question = did_you_mean(typed, alike) or did_you_mean(typed, known)
+    listing = Remedy("To list the settings", "millsight train", ("--cfg", "job"))
+    return UserError(f"There is no setting {typed!r}. {question}".strip(), [listing])
 
 
-def _keys(config: Any, prefix: str = "") -> Iterator[str]:
-    for key, value in config.items():
-        yield f"{prefix}{key}"
-        if isinstance(value, dict):
-            yield from _keys(value, f"{prefix}{key}.")
+def _ends(key: str) -> tuple[str, str]:
+    parts = key.split(".")
+    return parts[0], parts[-1]

@@ -1,0 +1,60 @@
+"""Train one job in this process, alone or as one of a sweep's, and word its result."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from millsight.cli.printing import bullets
+from millsight.startup import collect_as_usual
+
+if TYPE_CHECKING:
+    from millsight.workflows.settings.compose import Job
+    from millsight.workflows.train import TrainResult
+
+
+@contextmanager
+def ready_to_train(job: Job, *, shares_cores: bool = False) -> Iterator[None]:
+    """Load the libraries that training needs, in this process and in its workers at the same time."""
+    from millsight.workflows.pool import head_start
+
+    with head_start(job.settings.compute, shares_cores=shares_cores):
+        import millsight.workflows.train  # noqa: F401
+
+        collect_as_usual()
+        yield
+
+
+def document_of(result: TrainResult) -> dict[str, object]:
+    """What `--json` prints."""
+    return {
+        "run_id": result.run_id,
+        "model_name": result.model_name,
+        "model_version": result.model_version,
+        "metrics": result.metrics,
+        "inputs": result.inputs,
+        "selected": result.selected,
+        "report": result.report,
+    }
+
+
+def print_summary(result: TrainResult) -> None:
+    """The findings, the verdict, the drivers, and what to do next."""
+    from millsight.report.verdict import drivers, verdict
+
+    sections = {
+        "The data": [finding.text for finding in result.findings],
+        "How good it is": verdict(result.analysis),
+        "What matters": drivers(result.analysis),
+    }
+    for title, lines in sections.items():
+        if lines:
+            print(f"\n{title}\n{bullets(lines)}")
+    print(f"\nRegistered {result.model_name}/{result.model_version}.")
+    print(f"Report: {result.report}")
+    if result.metrics["beats_baseline"]:
+        print(f"Next: millsight promote {shlex.quote(result.model_name)}")
+    else:
+        print("Next: read the report; promotion would be refused")

@@ -1,0 +1,92 @@
+"""The one pool of workers: this machine's cores, or a Dask cluster."""
+
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from threading import Lock
+
+import joblib
+
+from millsight.borrowing import shared_by_threads
+from millsight.errors import UserError, import_extra
+from millsight.startup import prepare_worker
+from millsight.workflows.settings.schema import ComputeSettings
+
+PRELOADED_MODULES = ("millsight.analysis.analysis", "millsight.report.figures.for_run")
+DASK_CONNECT_SECONDS = 5
+MIN_DASK_WORKERS = 2  # joblib would run the tasks of a pool of one in this process.
+
+# joblib has one set of workers for the whole process, and kills them all when any run fails or is cancelled.
+_LOCAL_WORKERS = Lock()
+
+
+def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractContextManager[int]:
+    """Gives the number of workers. A job that `shares_cores` with others of its sweep has one."""
+    workers = settings.workers or joblib.cpu_count()
+    if settings.backend == "dask":
+        return _dask_pool(settings, workers)
+    return _local_pool(1 if shares_cores else workers)
+
+
+@contextmanager
+def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[None]:
+    """This machine's workers load their libraries while the caller loads its own."""
+    started = ()
+    if settings.backend == "local":
+        with pool(settings, shares_cores=shares_cores) as workers:
+            started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # A broken pool is reported by the work that needed it.
+            list(started)
+
+
+@contextmanager
+def _local_pool(workers: int) -> Iterator[int]:
+    """A run that finds the workers taken by another thread's run does its own fits, with the same results."""
+    has_workers = workers > 1 and _LOCAL_WORKERS.acquire(blocking=False)
+    try:
+        with (
+            _without_harmless_warnings(),
+            joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES)),
+        ):
+            yield workers if has_workers else 1
+    finally:
+        if has_workers:
+            _LOCAL_WORKERS.release()
+
+
+@contextmanager
+def _dask_pool(settings: ComputeSettings, local_workers: int) -> Iterator[int]:
+    distributed = import_extra("distributed", "dask")
+    with ExitStack() as stack:
+        scheduler = settings.address or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=local_workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = stack.enter_context(distributed.Client(scheduler, timeout=DASK_CONNECT_SECONDS))
+            client.wait_for_workers(1, timeout=settings.wait)
+        except (OSError, ValueError) as error:
+            raise UserError(f"No Dask scheduler with a worker answers at {settings.address}.") from error
+        stack.enter_context(_without_harmless_warnings())
+        stack.enter_context(joblib.parallel_config("dask", client=client))
+        yield max(MIN_DASK_WORKERS, sum(client.nthreads().values()))
+
+
+@shared_by_threads
+@contextmanager
+def _without_harmless_warnings() -> Iterator[None]:
+    """joblib replaces a worker that has grown, as one does on loading torch, and drops the tasks of a stopped run."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+        warnings.filterwarnings("ignore", ".*You could benefit from adjusting the input task iterator")
+        yield

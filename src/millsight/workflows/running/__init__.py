@@ -1,1 +1,0 @@
-"""Launch jobs, and share the cores among them."""

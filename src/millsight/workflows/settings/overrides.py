@@ -1,0 +1,81 @@
+"""Hydra's overrides, and the plain arguments that stand for some of them."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from millsight.findings import FLAGS
+
+KEY_OF_ARGUMENT = {"file": "data.file"} | {flag: key for key, flag in FLAGS.items()}
+LIST_ARGUMENTS = ("outcome", "ignore", "input", "category", "join", "on")
+
+Columns = str | Iterable[str]
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+TargetBounds = str | tuple[float | None, float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataArguments:
+    """The plain arguments of `check` and `train`. Names are awkward in Hydra's grammar, and these need no quoting."""
+
+    file: str | os.PathLike[str] | None = None
+    target: str | None = None
+    outcome: Columns | None = None
+    ignore: Columns | None = None
+    input: Columns | None = None
+    category: Columns | None = None
+    group: str | None = None
+    time: str | None = None
+    bounds: TargetBounds | None = None
+    defect: object = None
+    sheet: str | int | None = None
+    join: Files | None = None
+    on: Columns | None = None
+    name: str | None = None
+
+    @property
+    def given(self) -> dict[str, list[str]]:
+        """The values of each argument that has any, as text."""
+        texts = {name: _as_texts(name, value) for name, value in vars(self).items() if value is not None}
+        return {name: values for name, values in texts.items() if values}
+
+    def as_overrides(self, *, has_table: bool = False) -> list[str]:
+        """With a file, or a table that is handed over, the simulated data's settings give way to blank ones."""
+        overrides = ["data=file"] if has_table or self.file is not None else []
+        for name, values in self.given.items():
+            listed = ",".join(map(quote, values))
+            value = f"[{listed}]" if name in LIST_ARGUMENTS else listed
+            overrides.append(f"{KEY_OF_ARGUMENT[name]}={value}")
+        return overrides
+
+
+def key_of(override: str) -> str:
+    """The setting that an override changes.
+
+    >>> key_of("+model.regression.C=3")
+    'model.regression.C'
+    """
+    return override.partition("=")[0].lstrip("+~")
+
+
+def quote(text: object) -> str:
+    r"""Any name as one Hydra string.
+
+    >>> print(quote("cost (${unit}), Bob's"))
+    'cost (\${unit}), Bob\'s'
+    """
+    without_interpolations = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(text))
+    return QuotedString(without_interpolations, Quote.single).with_quotes()
+
+
+def _as_texts(name: str, value: object) -> list[str]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [] if value == "" and name in LIST_ARGUMENTS else [str(value)]
+    if name in LIST_ARGUMENTS:
+        return [str(item) for item in value]
+    if name == "bounds":
+        return [":".join("" if end is None else str(end) for end in value)]
+    return [str(value)]

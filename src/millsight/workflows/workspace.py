@@ -1,0 +1,84 @@
+"""All that a workflow knows of the world beyond its request."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from millsight.errors import Cancelled
+from millsight.findings import ignore
+from millsight.tracking.caller import Caller
+from millsight.workflows.events import Event
+
+if TYPE_CHECKING:
+    from millsight.tracking.address import Address
+    from millsight.tracking.store import Store
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder with its store, a listener to progress, and a way to stop the work.
+
+    Threads may work at once, in one workspace or in several.
+
+    Parameters
+    ----------
+    folder : str or path, default="."
+        Relative paths start here, and its `mlruns` holds the cache and, unless `caller` names another, the store.
+    caller : millsight.tracking.caller.Caller, optional
+        Another store's address, and an experiment or a run to record under. By default there is none, whatever the
+        environment says.
+    on_event : callable, optional
+        Called with each `Progress` (`stage`, `done`, `total`, `has_ended`), `Estimate` (`seconds`), and `Finding`
+        about the store. It may be called from another thread.
+
+    Examples
+    --------
+    >>> import millsight
+    >>> events = []
+    >>> workspace = millsight.Workspace(on_event=events.append)
+    >>> result = millsight.train(overrides=["model=linear", "optimizer=none", "compute.workers=1"], workspace=workspace)
+    >>> events[-1]
+    Progress(stage='Fits', done=6, total=6, has_ended=True)
+    """
+
+    folder: PathLike = "."
+    _: KW_ONLY
+    caller: Caller = field(default_factory=Caller)
+    on_event: Callable[[Event], None] = ignore
+    _cancelled: threading.Event = field(default_factory=threading.Event, init=False, repr=False)
+
+    def cancel(self) -> None:
+        """Stop all work here, from any thread, after the fit or the batch of trials in hand. It cannot be undone."""
+        self._cancelled.set()
+
+    def checkpoint(self) -> None:
+        """Raise `Cancelled` if the work is to stop. A workflow calls this between steps, and before it writes."""
+        if self._cancelled.is_set():
+            raise Cancelled("The work was cancelled.")
+
+    def resolve(self, path: PathLike) -> Path:
+        """Where a path that the user gave leads."""
+        return Path(self.folder, Path(path).expanduser())
+
+    @property
+    def own_folder(self) -> Path:
+        """Where Millsight keeps its files."""
+        return self.resolve("mlruns").resolve()
+
+    def address(self, *, training: bool = False) -> "Address":
+        """Where the store is."""
+        from millsight.tracking.address import locate
+
+        return locate(Path(self.folder), self.caller, training=training)
+
+    def open_store(self, *, create: bool = False) -> "Store":
+        """Open the store, which loads MLflow. Only training may `create` it."""
+        from millsight.tracking.store import open_store
+
+        self.checkpoint()
+        return open_store(self.address(training=create), create=create, notify=self.on_event)
