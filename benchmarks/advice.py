@@ -26,6 +26,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.harness import DATA, timed
+from millsight import design_best, suggest
 from millsight.analysis.analysis import analyse
 from millsight.analysis.plan import Plan
 from millsight.assembly.assembly import Assembly
@@ -38,8 +39,6 @@ from millsight.models import AutoClassifier, AutoRegressor
 from millsight.recipe.recipe import Recipe
 from millsight.selectors import Boruta
 from millsight.tables.reading import read_table, source_from_frame
-from millsight.workflows.design import design_best
-from millsight.workflows.suggest import suggest
 
 SEED = 101
 PROCESSES = {  # The simulator, its target and law, the controls, and the limits.
@@ -166,7 +165,7 @@ def against_dice(rows):
 
 def tablets():
     laboratory, process = read_table(DATA / "tablets_laboratory.csv"), read_table(DATA / "tablets_process.csv")
-    table = join_tables(laboratory, process.iloc[:, :-6], "batch")
+    table = join_tables(laboratory, process.iloc[:, :-6], "batch").table
     model = fit(table, Roles("dissolution_av", tuple(laboratory.columns[-5:])))
     statuses = {low: suggest(model, table, "main_CompForce mean", low).status.value_counts() for low in (85, 88, 91)}
     counts = pd.DataFrame(statuses).T.reindex(columns=["changed", "in_spec", "no_supported_change", "unreachable"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from numpydoc.validate import validate
 
-PACKAGES = ["millsight.models", "millsight.selectors", "millsight.optimizers", "millsight.explain"]
+PACKAGES = ["millsight", "millsight.models", "millsight.selectors", "millsight.optimizers", "millsight.explain"]
 OPTIONAL_CHECKS = {
     "SA01",  # A "See Also" section.
     "ES01",  # An extended summary.

@@ -9,11 +9,13 @@ from millsight.findings import Remedy
 LEFT = pd.DataFrame({"lot": [2.0, 1, 2, np.nan], "code": [7.0, np.nan, 7, 9], "speed": [1.0, 2, 3, 4]})
 
 
-def test_rows_keep_their_order_and_shared_columns_are_kept_once_or_apart(caplog):
+def test_rows_keep_their_order_and_shared_columns_are_kept_once_or_apart():
     right = pd.DataFrame({"lot": ["1", "2", None, "x", "x"], "code": [5.0, 7, 0, 0, 0], "speed": [8.0, 9, 0, 0, 0]})
     expected = LEFT.assign(**{"code": [7.0, 5, 7, 9], "speed (joined)": [9, 8, 9, np.nan]})
-    pd.testing.assert_frame_equal(join_tables(LEFT, right, "lot"), expected)
-    assert "1 rows have no partner" in caplog.text and "disagree on 'speed'" in caplog.text
+    joined = join_tables(LEFT, right, "lot")
+    pd.testing.assert_frame_equal(joined.table, expected)
+    alone, disagreement = joined.findings
+    assert "1 rows have no partner" in alone.message and "disagree on 'speed'" in disagreement.message
 
 
 @pytest.mark.parametrize(
@@ -32,21 +34,21 @@ def test_bad_joins_are_named(right, message):
 def test_the_two_tablet_files_join_on_batch(shared):
     laboratory = pd.read_csv(shared / "data/tablets_laboratory.csv")
     process = pd.read_csv(shared / "data/tablets_process.csv", sep=";").sample(frac=1, random_state=0)
-    joined = join_tables(laboratory, process, "batch")
+    joined = join_tables(laboratory, process, "batch").table
     pd.testing.assert_frame_equal(joined, laboratory.merge(process, on=["batch", "code"]))
 
 
 def test_keys_match_without_case_spacing_or_leading_zeros_unless_those_tell_keys_apart():
     right = pd.DataFrame({"lot": ["b 12", "007", "100"], "x": [1.0, 2, 3]})
-    assert join_tables(pd.DataFrame({"lot": ["100", "7", "B12"]}), right, "lot").x.tolist() == [3, 2, 1]
+    assert join_tables(pd.DataFrame({"lot": ["100", "7", "B12"]}), right, "lot").table.x.tolist() == [3, 2, 1]
     right = pd.DataFrame({"lot": ["07", "7"], "x": [1.0, 2]})
-    assert join_tables(pd.DataFrame({"lot": ["7", "07"]}), right, "lot").x.tolist() == [2, 1]
+    assert join_tables(pd.DataFrame({"lot": ["7", "07"]}), right, "lot").table.x.tolist() == [2, 1]
 
 
 def test_a_date_finds_its_partner_as_text():
     left = pd.DataFrame({"day": pd.to_datetime(["2024-01-31", "2024-02-01"])})
     right = pd.DataFrame({"day": ["2024-02-01", "2024-01-31"], "x": [1.0, 2]})
-    assert join_tables(left, right, "day").x.tolist() == [2, 1]
+    assert join_tables(left, right, "day").table.x.tolist() == [2, 1]
 
 
 def test_a_refusal_of_the_joined_file_keeps_its_remedies():

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from millsight import suggest
 from millsight.cli.suggest import main
 from millsight.errors import UserError
-from millsight.workflows.suggest import suggest
 from tests.advise import mills
 
 

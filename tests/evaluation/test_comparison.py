@@ -23,8 +23,8 @@ def run(label, spread, seed=0, data="mill"):
     return Entry(
         run_id=f"{label}{seed}",
         label=label,
-        contender=label,
-        arena=data,
+        config_key=label,
+        comparable_key=data,
         params=params,
         metrics=metrics,
         table=lambda name: table,

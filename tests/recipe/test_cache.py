@@ -15,7 +15,7 @@ from millsight.errors import StoreError
 from millsight.forms.foreign import Foreign
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.tuning import Search, distribution
+from millsight.recipe.tuning import Tuner, distribution
 from tests.samples import graded, mill
 
 SMALL = ["validation.outer_folds=2", "compute.workers=1"]
@@ -73,7 +73,7 @@ def test_a_trial_that_failed_for_want_of_memory_is_tried_again(message):
             raise RuntimeError(message)
         return params["x"]
 
-    search = Search({"x": distribution({"low": 0.0, "high": 1.0})}, optuna.samplers.RandomSampler, 10)
+    search = Tuner({"x": distribution({"low": 0.0, "high": 1.0})}, optuna.samplers.RandomSampler, 10)
     cache = Cache(Path("cache"))
     failed = search.run(crowded, cache, "key")[1].loss.isna()
     repeated = search.run(lambda params: params["x"], cache, "key")[1]

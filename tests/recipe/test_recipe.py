@@ -18,7 +18,7 @@ from millsight.optimizers import IAOASampler
 from millsight.optimizers.grid import BudgetGridSampler
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.tuning import Search, distribution
+from millsight.recipe.tuning import Tuner, distribution
 from millsight.recipe.validation import validate
 from millsight.selectors import RFESHAP, SVRRFE, Boruta, Chi2, Lasso, MutualInfo, Pearson
 from tests.samples import graded, mill
@@ -52,7 +52,7 @@ def test_groups_reach_every_split():
     table = mill(90).assign(lot=np.arange(90) // 3)
     table.insert(0, "marker", np.sqrt(table.lot + 2))
     Spy.seen.clear()
-    validate(Recipe(Spy(), Spy(), Search(SPACE, IAOASampler, 2)), examine(table, Roles("y", group="lot")), Folds())
+    validate(Recipe(Spy(), Spy(), Tuner(SPACE, IAOASampler, 2)), examine(table, Roles("y", group="lot")), Folds())
     assert len(Spy.seen) > 100 and not any(overlap for splits in Spy.seen for overlap in splits)
 
 
@@ -107,7 +107,7 @@ def test_a_search_is_replayed_from_its_cache_and_a_failed_trial_fails_alone():
             raise FloatingPointError("diverged")
         return abs(np.log(params["C"] / 3))
 
-    search, cache = Search(SPACE, optuna.samplers.TPESampler, 30), Cache(Path("cache"))
+    search, cache = Tuner(SPACE, optuna.samplers.TPESampler, 30), Cache(Path("cache"))
     with pytest.raises(KeyboardInterrupt):
         search.run(objective, cache, "key")
     best, trials = search.run(objective, cache, "key")
@@ -141,5 +141,5 @@ def test_a_selection_is_reused_only_for_the_same_rows_settings_and_code(monkeypa
 
 def test_the_grid_fits_its_budget_and_repeats_nothing():
     space = SPACE | {"depth": distribution({"low": 1, "high": 3}), "kind": distribution({"choices": ["a", "b"]})}
-    _, trials = Search(space, BudgetGridSampler, 40).run(lambda params: params["C"], Cache(), "")
+    _, trials = Tuner(space, BudgetGridSampler, 40).run(lambda params: params["C"], Cache(), "")
     assert len(trials.drop_duplicates(list(space))) == len(trials) == 6 * 3 * 2

@@ -16,7 +16,7 @@ from millsight.evaluation.comparison import Entry
 from millsight.evaluation.splits import Folds
 from millsight.models import LinearClassifier, SVRegressor
 from millsight.recipe.recipe import Recipe
-from millsight.recipe.tuning import Search, distribution
+from millsight.recipe.tuning import Tuner, distribution
 from millsight.selectors import RFESHAP, Boruta
 from millsight.tables.reading import source_from_frame
 
@@ -44,7 +44,7 @@ def run(table, recipe, plan=None, **roles):
 @pytest.fixture(scope="session")
 def quantity():
     X, y = mill()
-    search = Search({"C": distribution({"low": 3.0, "high": 30.0})}, RandomSampler, 2)
+    search = Tuner({"C": distribution({"low": 3.0, "high": 30.0})}, RandomSampler, 2)
     return run(X.assign(**{TARGET: y}), Recipe(SVRegressor(), RFESHAP(), search, cv=Folds(count=2)))
 
 
@@ -101,8 +101,8 @@ def sweep():
             yield Entry(
                 run_id=str(k),
                 label=label,
-                contender=label,
-                arena=target,
+                config_key=label,
+                comparable_key=target,
                 params=params,
                 metrics=metrics,
                 table=partial(table, tables, worse),

@@ -4,7 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from millsight.errors import UserError
-from millsight.tables.reading import ReadOptions, read_csv_bytes, read_source
+from millsight.tables.reading import read_csv_bytes, read_source
+from millsight.tables.source import ReadOptions
 
 NAMES = "lot,mic,length,strength"
 UNITS = ",µg/in,mm,cN/tex"

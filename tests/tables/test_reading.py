@@ -13,8 +13,8 @@ import xlsxwriter
 from pandas.testing import assert_frame_equal
 
 from millsight.errors import UserError
-from millsight.tables.reading import ReadOptions, conform, read_csv_bytes, read_source, read_table, source_from_frame
-from millsight.tables.source import LIMITS
+from millsight.tables.reading import conform, read_csv_bytes, read_source, read_table, source_from_frame
+from millsight.tables.source import LIMITS, ReadOptions
 
 NAN = np.nan
 PLAIN = pd.DataFrame({"a": [1.5, 2.5, 4.0], "b": [2.0, 3.0, 7.0], "c": [5.0, 6.0, 9.0]})

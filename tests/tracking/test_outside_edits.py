@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Barrier, Thread
 
 import mlflow.cli
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from mlflow import MlflowClient
@@ -46,6 +47,20 @@ def test_an_alias_set_outside_is_in_the_history_and_rollback_returns_to_it(train
     assert millsight.rollback("y").version == champion(trained) == 3
     assert changes() == [("promote", None, 1), ("outside", 1, 3), ("promote", 3, 2), ("rollback", 2, 3)]
     assert "changed to version 3, in place of version 1" in cli("models")[1]
+    for version in "12":
+        trained.set_registered_model_alias("y", "champion", version)
+        output = cli("models")[1]
+    assert "The last 5 of 6 changes" in output
+
+
+def test_an_event_from_the_first_release_replaced_the_champion_that_its_reasons_name(trained):
+    reasons = {1: "It beats the baseline.", 2: "It scores no worse than the champion, version 3, on the 80 rows."}
+    for version, why in reasons.items():
+        event = {"action": "promote", "version": version, "by": "ann", "at": "2026-05-01T08:00:00+00:00", "why": why}
+        trained.set_registered_model_tag("y", f"millsight.history.{version:05}", json.dumps(event))
+    trained.set_registered_model_alias("y", "champion", "2")
+    assert changes() == [("promote", None, 1), ("promote", 3, 2)]
+    assert [millsight.rollback("y").version for _ in range(2)] == [3, 1]
 
 
 def test_a_champion_that_was_only_used_is_remembered(trained):
@@ -130,6 +145,14 @@ def test_renamed_models_experiments_and_runs_are_followed(trained, cli):
     assert millsight.rollback("strength").version == 1
 
 
+def test_a_model_renamed_to_hold_an_at_sign_is_found(trained, cli):
+    trained.rename_registered_model("y", "y@line2")
+    assert [cli("promote", f"y@line2/{version}", "--force")[0] for version in (1, 2)] == [0, 0]
+    assert model_folder("y@line2") == model_folder("y@line2@champion") == model_folder("models:/y@line2/2")
+    with pytest.raises(UserError, match=r"no model named 'y/line2'\. Did you mean 'y@line2'"):
+        millsight.load("y/line2/1")
+
+
 def test_training_again_does_not_bring_a_deleted_experiments_runs_back(trained):
     trained.delete_experiment("1")
     with pytest.raises(UserError, match="No version of 'y' has a run"):
@@ -155,6 +178,18 @@ def test_versions_registered_outside_are_listed_and_tried(trained, cli):
     with pytest.raises(UserError, match="It predicts 'speed', and 'y' is for 'y'"):
         millsight.promote("y", 5, force=True)
     assert cli("models")[0] == 0
+
+
+def test_a_foreign_champion_is_named_as_one_and_so_is_the_way_past_it(trained, cli):
+    millsight.promote("y", 1, force=True)
+    Path("other").mkdir()
+    trained.create_model_version("y", Path("other").resolve().as_uri(), trained.create_run("0").info.run_id)
+    trained.set_registered_model_alias("y", "champion", "4")
+    with pytest.raises(Refusal, match="version 4, which Millsight did not train"):
+        millsight.promote("y", 2)
+    millsight.promote("y", 2, force=True)
+    code, _, message = cli("rollback", "y")
+    assert code == 2 and "`millsight promote y/1 --force`" in message
 
 
 def halve(path):
@@ -239,3 +274,38 @@ def test_a_run_interrupted_after_registering_is_finished(store, no_figures, monk
     with closing(sqlite3.connect("mlruns/mlflow.db")) as database:
         assert database.execute("SELECT status FROM runs").fetchall() == [("FINISHED",)]
     assert millsight.promote("y").version == 1
+
+
+def keep_four_rows(path):
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:5]))
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[100] ^= 1
+    path.write_bytes(content)
+
+
+RUN_DAMAGES = [
+    ("tables/predictions.csv", halve),
+    ("tables/predictions.csv", keep_four_rows),
+    ("data.parquet", halve),
+    ("data.parquet", flip_a_byte),
+    ("data.parquet", lambda path: pd.read_parquet(path)[:4].to_parquet(path)),
+    ("data.parquet", lambda path: pd.read_parquet(path).drop(columns="y").to_parquet(path)),
+]
+
+
+def test_a_damaged_table_does_not_switch_the_gate_off(trained, cli):
+    millsight.promote("y", 2)
+    folder = open_store().fetch(trained.get_run(run_of(trained, 2)).info.artifact_uri)
+    for file, damage in RUN_DAMAGES:
+        content = (folder / file).read_bytes()
+        damage(folder / file)
+        with pytest.raises(Refusal, match=f"{file} of run .* is missing or damaged.*--force"):
+            millsight.promote("y", 3)
+        (folder / file).write_bytes(content)
+    keep_four_rows(folder / "tables/predictions.csv")
+    code, _, message = cli("compare")
+    assert code == 2 and "cut short" in message
+    assert "damaged" in millsight.promote("y", 3, force=True).why

@@ -6,7 +6,9 @@ import pytest
 
 import millsight
 from millsight.tracking.tags import LABEL_TAG, PARENT_TAG
+from millsight.workflows.record import config_key
 from millsight.workflows.run_names import run_names
+from millsight.workflows.settings.compose import compose
 from tests.samples import QUICK, mill
 
 
@@ -39,6 +41,17 @@ def test_a_leader_whose_version_is_deleted_is_not_offered(trained, cli):
     assert millsight.promote("y", force=True).version == 3
 
 
+@pytest.mark.parametrize(("subject", "deleted"), [(None, "2"), ("y", "2"), ("y", "23")])
+def test_runs_that_were_restored_after_a_comparison_are_ranked_again(trained, subject, deleted):
+    runs = [trained.get_model_version("y", version).run_id for version in deleted]
+    for run in runs:
+        trained.delete_run(run)
+    assert millsight.compare(subject).comparisons[0].versions[0].number != 2
+    for run in runs:
+        trained.restore_run(run)
+    assert millsight.promote("y").version == 2
+
+
 @pytest.mark.parametrize(
     ("share_of_baseline", "beats", "verdict"),
     [(0.5, 1, "Beats the baseline."), (0.95, 1, "rough guide only."), (0.95, 0, "Does not beat the baseline.")],
@@ -49,6 +62,13 @@ def test_a_run_that_kept_no_verdict_gets_a_plain_one(trained, share_of_baseline,
     trained.log_metric(run.info.run_id, "baseline_rmse", run.data.metrics["cv_rmse"] / share_of_baseline)
     trained.log_metric(run.info.run_id, "beats_baseline", beats)
     assert verdict in millsight.compare().comparisons[0].statement
+
+
+def test_a_command_of_the_first_release_is_the_same_contender_now():
+    """If this fails for a new setting, add that to `LATER_DEFAULTS`."""
+    command = ["data=file", "data.target=y", *QUICK]
+    assert config_key(compose(command).config) == "7f2a93817244015a144d8969"
+    assert config_key(compose([*command, "data.bounds=none"]).config) != config_key(compose(command).config)
 
 
 def fake_run(name, tags, **params):

@@ -6,10 +6,10 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.linear_model import LinearRegression
 
+from millsight import design_best, design_sample
 from millsight.data import nozzle
 from millsight.dataset.dataset import Roles
 from millsight.errors import UserError
-from millsight.workflows.design import design_best, design_sample
 from tests.advise import mills
 from tests.advise.mills import DAMP, HEAT, OIL, PASSES
 

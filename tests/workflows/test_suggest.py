@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from millsight import suggest
 from millsight.data import nozzle
 from millsight.dataset.dataset import Roles
 from millsight.errors import UserError
 from millsight.models import LinearClassifier
-from millsight.workflows.suggest import suggest
 from tests.advise import mills
 from tests.advise.mills import DAMP, HEAT, HUM, OIL, PASSES
 

@@ -6,20 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from millsight.advise import parsing
 from millsight.advise.parsing import StatedRange, parse_number, parse_range, parse_values
 from millsight.bundle.bundle import Bundle
 from millsight.bundle.ranges import CategoryRange, NumberRange, Range
 from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.names import fitting, match_column
-from millsight.preparation.encoder import BLANK, level_of
+from millsight.preparation.encoder import BLANK, text_of
 from millsight.wording import listing
-
-# For `workflows.design` and `workflows.suggest`, until they import from `parsing`.
-Settings = parsing.ControlSpec
-named = parsing.parse_specs
-bounds_of = parsing.parse_range
 
 MIN_STEPS = 100  # Without a stated step, a range is cut into at least this many, each a power of ten.
 STEP_DIGITS = 9  # A setting is exact to this many decimals of its step. What lies beyond is round-off.
@@ -94,8 +88,8 @@ class Control:
         """Cells as settings: NaN for a blank, and `NO_LEVEL` for a category that is not allowed."""
         if not self.is_category:
             return cells.to_numpy(dtype=float, na_value=np.nan)
-        positions = {BLANK: np.nan} | {level_of(level): k for k, level in enumerate(self.levels)}
-        return np.array([positions.get(level_of(cell), NO_LEVEL) for cell in cells.tolist()], dtype=float)
+        positions = {BLANK: np.nan} | {text_of(level): k for k, level in enumerate(self.levels)}
+        return np.array([positions.get(text_of(cell), NO_LEVEL) for cell in cells.tolist()], dtype=float)
 
     def cells(self, values: np.ndarray) -> np.ndarray:
         """Settings as cells of the user's table."""
@@ -205,10 +199,10 @@ def _category_control(name: str, spec: object, training_levels: list[str | float
 
 def _named_levels(name: str, spec: object, training_levels: list[str | float]) -> list[str | float]:
     """The levels that a spec lists, once each. One level's name may hold a comma."""
-    known = {level_of(level): level for level in training_levels}
+    known = {text_of(level): level for level in training_levels}
     if isinstance(spec, str) and spec in known:
         return [known[spec]]
-    wanted = [level_of(value) for value in parse_values(spec)]
+    wanted = [text_of(value) for value in parse_values(spec)]
     unknown = [text for text in wanted if len(fitting(text, known)) != 1]
     if unknown:
         raise UserError(

@@ -15,7 +15,7 @@ from millsight.dataset.task import Classification, Label
 from millsight.errors import UserError
 from millsight.findings import Remedy
 from millsight.names import fitting
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.uncertainty.intervals import check_level
 from millsight.wording import listing
 
@@ -201,8 +201,8 @@ def _wanted_class(target: str, task: Classification, label: Label | None) -> int
     """Its position. Of two classes, the default is the one that is not the defect."""
     if label is None and task.is_binary:
         return 0
-    texts = [level_of(known) for known in task.labels]
-    matches = [] if label is None else fitting(level_of(label), texts)
+    texts = [text_of(known) for known in task.labels]
+    matches = [] if label is None else fitting(text_of(label), texts)
     if len(matches) != 1:
         raise UserError(
             f"Name the class of {target!r} that is wanted: one of {listing(texts, most=MAX_LISTED_LEVELS)}.",

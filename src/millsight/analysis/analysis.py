@@ -25,7 +25,9 @@ from millsight.explain.rules.rule_list import RuleList
 from millsight.explain.rules.scores import RuleReport
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import Validation
-from millsight.tables.reading import Source, source_from_frame
+from millsight.tables.formats import NOT_READ
+from millsight.tables.reading import source_from_frame
+from millsight.tables.source import Source
 from millsight.uncertainty.domain_learning import learn_domain
 
 
@@ -213,7 +215,7 @@ def _bundle(
     return Bundle(
         target=data.target,
         formats={name: source.formats[name] for name in raw_columns},
-        target_format=source.formats.get(data.target, {}),
+        target_format=source.formats.get(data.target, NOT_READ),
         assembly=assembly,
         predictor=predictor,
         domain=learn_domain(encoder, codes, groups=data.groups, importance=insight.importance[inputs].to_numpy()),

@@ -17,7 +17,7 @@ from millsight.errors import UserError
 from millsight.findings import Remedy
 from millsight.names import column_remedies, nearest
 from millsight.portable import Portable
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import distinct_texts
 from millsight.wording import series
 
@@ -192,8 +192,8 @@ class Assembly(Portable, tag="assembly"):
         if self.block is None:
             return np.zeros(len(table), dtype=int)
         codes, values = pd.factorize(table[self.block], use_na_sentinel=False)
-        known = [level_of(value) for value in self.blocks]
-        found = [level_of(value) for value in values]
+        known = [text_of(value) for value in self.blocks]
+        found = [text_of(value) for value in values]
         unknown = [label for label in found if label not in known]
         if unknown:
             named = [label for label in unknown if label]

@@ -1,20 +1,27 @@
 """Adding one table's columns to another's rows, by a key."""
 
-import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import pandas as pd
 
 from millsight.errors import UserError
+from millsight.findings import Finding
 from millsight.preparation.encoder import as_category
 from millsight.tables.cells import distinct_texts, spelling
 from millsight.wording import listing, series
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class JoinedTable:
+    """The main table with its new columns, and where the two tables did not fit."""
+
+    table: pd.DataFrame
+    findings: tuple[Finding, ...]
 
 
-def join_tables(left: pd.DataFrame, right: pd.DataFrame, key: str, results: Collection[str] = ()) -> pd.DataFrame:
+def join_tables(left: pd.DataFrame, right: pd.DataFrame, key: str, *, results: Collection[str] = ()) -> JoinedTable:
     """The rows of `left`, in order, each with the columns of its one partner in `right`.
 
     A column in both is kept once where the two agree, and otherwise also as "name (joined)". `results` get no
@@ -23,7 +30,11 @@ def join_tables(left: pd.DataFrame, right: pd.DataFrame, key: str, results: Coll
     for which, table in [("main", left), ("joined", right)]:
         if key not in table:
             raise UserError(f"The {which} table has no column {key!r} to join on. It has {listing(table.columns)}.")
-    partners = _partners(left, right, key)
+    partners, is_alone = _partners(left, right, key)
+    findings = []
+    if is_alone.any():
+        message = f"{is_alone.sum():,} rows have no partner and get blanks: {key} {_shown(left[key][is_alone])}."
+        findings.append(Finding("no_partner", message, columns=(key,)))
     columns = dict(left.items())
     for name, theirs in partners.items():
         if name not in left:
@@ -33,12 +44,12 @@ def join_tables(left: pd.DataFrame, right: pd.DataFrame, key: str, results: Coll
         if agreed is not None:
             columns[name] = agreed
         elif name in results:
-            log.warning("The two tables disagree on %r. The joined table's is left out.", name)
+            findings.append(_disagreement(name, "The joined table's is left out."))
         else:
             twin = _twin_name(name, taken={*columns, *partners})
             columns[twin] = theirs
-            log.warning("The two tables disagree on %r, so the joined table's is kept as %r.", name, twin)
-    return pd.DataFrame(columns)
+            findings.append(_disagreement(name, f"The joined table's is kept as {twin!r}."))
+    return JoinedTable(pd.DataFrame(columns), tuple(findings))
 
 
 @contextmanager
@@ -50,8 +61,12 @@ def joined_file(name: str) -> Iterator[None]:
         raise UserError(f"In the joined file {name}: {error.message}", error.remedies) from error
 
 
-def _partners(left: pd.DataFrame, right: pd.DataFrame, key: str) -> pd.DataFrame:
-    """For each row of `left`, the other columns of its row in `right`, or blanks."""
+def _disagreement(name: str, advice: str) -> Finding:
+    return Finding("tables_disagree", f"The two tables disagree on {name!r}.", advice, columns=(name,))
+
+
+def _partners(left: pd.DataFrame, right: pd.DataFrame, key: str) -> tuple[pd.DataFrame, pd.Series]:
+    """For each row of `left`, the other columns of its row in `right` or blanks, and whether it has no such row."""
     ours, theirs = _comparable_keys(left[key], right[key])
     is_wanted = theirs.notna() & theirs.isin(ours)
     if not is_wanted.any():
@@ -67,10 +82,8 @@ def _partners(left: pd.DataFrame, right: pd.DataFrame, key: str) -> pd.DataFrame
             f"Joining on {key!r} would multiply rows: the joined table repeats {_shown(wanted[key][is_repeat])}. "
             "Remove the repeats, or make the table of components the main one."
         )
-    is_alone = ~ours.isin(theirs)
-    if is_alone.any():
-        log.warning("%d rows have no partner and get blanks: %s %s.", is_alone.sum(), key, _shown(left[key][is_alone]))
-    return wanted.drop(columns=key).set_axis(theirs).reindex(ours).set_axis(left.index)
+    partners = wanted.drop(columns=key).set_axis(theirs).reindex(ours).set_axis(left.index)
+    return partners, ~ours.isin(theirs)
 
 
 def _comparable_keys(left: pd.Series, right: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -19,8 +19,8 @@ from millsight.forms import Form
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder, as_frame
 from millsight.sampling import row_blocks
+from millsight.tables.formats import Format
 from millsight.tables.reading import conform
-from millsight.tables.source import Format
 from millsight.uncertainty.calibration import Calibration
 from millsight.uncertainty.domain import Domain
 from millsight.uncertainty.intervals import Forecast, Intervals, check_level

@@ -1,7 +1,7 @@
 """A fitted recipe as plain arrays. Fresh and loaded models both predict and explain through it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from millsight.wording import cell
 
 COALITIONS = 256  # Sampled for each row, where no exact method applies.
 REASONS_PER_ROW = 3
+SAVED_KEYS = {"n_classes": "classes", "seen_classes": "seen"}  # For the fields that the format names otherwise.
 
 
 class Breakdown(NamedTuple):
@@ -36,15 +37,15 @@ class Predictor(Portable, tag="predictor"):
     form: Form
     output_scale: str
     background: np.ndarray  # Codes of the training rows that stand in for an absent input.
-    classes: int  # Zero for a quantity.
-    seen: np.ndarray  # The classes that the training rows held.
+    n_classes: int  # Zero for a quantity.
+    seen_classes: np.ndarray  # The classes that the training rows held.
     bounds: Bounds = field(default_factory=Bounds)
 
     def __call__(self, matrix: np.ndarray) -> np.ndarray:
         """Predicted quantities, or each class's log-probability before calibration."""
         scores = self.form(matrix)
-        if self.classes:
-            return log_proba(scores, self.output_scale, self.seen, self.classes)
+        if self.n_classes:
+            return log_proba(scores, self.output_scale, self.seen_classes, self.n_classes)
         return self.bounds.clip(scores[:, 0])
 
     def exact_form(self) -> Form:
@@ -85,6 +86,16 @@ class Predictor(Portable, tag="predictor"):
         values = self.attribute(inputs).values[np.arange(len(inputs)), :, likeliest]
         rows = zip(inputs.to_numpy(dtype=object), values, strict=True)
         return [self._reason(row_cells, row_values) for row_cells, row_values in rows]
+
+    def state(self) -> dict[str, Any]:
+        """The fields, under the saved format's keys."""
+        return {SAVED_KEYS.get(name, name): value for name, value in super().state().items()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        """The inverse of `state`."""
+        names = {key: name for name, key in SAVED_KEYS.items()}
+        return cls(**{names.get(key, key): value for key, value in state.items()})
 
     def _reason(self, cells: np.ndarray, values: np.ndarray) -> str:
         strongest = np.argsort(-np.abs(values))[:REASONS_PER_ROW]

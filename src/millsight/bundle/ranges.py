@@ -4,7 +4,7 @@ from typing import TypedDict, final
 
 import pandas as pd
 
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 
 
 @final
@@ -34,5 +34,5 @@ def ranges_of(raw: pd.DataFrame) -> dict[str, Range]:
 def _range_of(cells: pd.Series) -> Range:
     if pd.api.types.is_numeric_dtype(cells) and len(cells):
         return NumberRange(low=float(cells.min()), high=float(cells.max()), whole=bool((cells % 1 == 0).all()))
-    levels = {level_of(cell) for cell in cells.unique()}
+    levels = {text_of(cell) for cell in cells.unique()}
     return CategoryRange(levels=tuple(sorted(levels)))

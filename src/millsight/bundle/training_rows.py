@@ -10,7 +10,7 @@ import pandas as pd
 
 from millsight.dataset.identity import align_results, counts_rows, label_texts, match_rows
 from millsight.portable import Portable
-from millsight.tables.source import Format
+from millsight.tables.formats import Format
 
 BLANK_STAND_IN = -1e38  # NaN has many bit patterns, so a blank is hashed as this number.
 HASH_BYTES = 8
@@ -36,7 +36,8 @@ class TrainingRows(Portable, tag="training_rows"):
             is_own = name in formats and "joined" not in formats[name]
             if texts is not None and is_own and not counts_rows(column):
                 label_hashes[name] = _hash_texts(texts)
-                label_formats[name] = {key: value for key, value in formats[name].items() if key != "levels"}
+                label_formats[name] = formats[name].copy()
+                label_formats[name].pop("levels", None)
         return cls(inputs=_hash_inputs(codes), results=y.astype(float), labels=label_hashes, formats=label_formats)
 
     def includes(self, codes: np.ndarray, y: np.ndarray, table: pd.DataFrame) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.preparation.mixtures import resolution
 from millsight.tables.cells import spelling
 from millsight.tables.vocabulary import names_a_lot
@@ -29,7 +29,7 @@ def label_texts(column: pd.Series) -> pd.Series | None:
         return None
     if column.dtype.kind == "M":
         return column.dt.round("s").dt.strftime("%Y-%m-%d %H:%M").fillna("")
-    return column.map(lambda cell: spelling(level_of(cell)).lstrip("0"))
+    return column.map(lambda cell: spelling(text_of(cell)).lstrip("0"))
 
 
 def counts_rows(column: pd.Series) -> bool:
@@ -132,7 +132,7 @@ def _joint_codes(old: pd.Series, new: pd.Series) -> np.ndarray:
     """One code for each value of either column. Numbers count in single precision, which survives being saved."""
     if old.dtype.kind in "fiu" and new.dtype.kind in "fiu":
         return pd.factorize(np.r_[old, new].astype(np.float32))[0]
-    return pd.factorize(pd.concat([old.map(level_of), new.map(level_of)]).map(spelling))[0]
+    return pd.factorize(pd.concat([old.map(text_of), new.map(text_of)]).map(spelling))[0]
 
 
 def _row_codes(columns: list[np.ndarray]) -> np.ndarray:

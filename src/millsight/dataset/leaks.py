@@ -14,7 +14,7 @@ from millsight.dataset.designed import could_be_set, is_set_factor
 from millsight.dataset.target import BAD_WORDS, GOOD_WORDS
 from millsight.findings import Finding
 from millsight.names import column_remedies
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import spelling
 from millsight.wording import listing
 
@@ -180,7 +180,7 @@ def _is_graded_from(column: pd.Series, y: np.ndarray) -> bool:
     # Of all the ways to deal the rows into levels of these sizes, this is one.
     sizes = [len(targets) for targets in ranges]
     log_chance = sum(math.lgamma(size + 1) for size in sizes) - math.lgamma(sum(sizes) + 1)
-    if {spelling(level_of(level)) for level in levels} <= BAD_WORDS | GOOD_WORDS:
+    if {spelling(text_of(level)) for level in levels} <= BAD_WORDS | GOOD_WORDS:
         return log_chance < math.log(MAX_VERDICT_CHANCE)
     if log_chance > math.log(MAX_CHANCE):
         return False

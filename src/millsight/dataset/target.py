@@ -12,7 +12,7 @@ from millsight.dataset.task import Classification, Label, Regression, Task
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.names import column_remedies
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import spelling
 from millsight.tables.settings import wrong_value
 from millsight.wording import listing
@@ -152,7 +152,7 @@ def _check_class_sizes(counts: pd.Series, name: str) -> None:
 
 def _likeliest_defect(counts: pd.Series) -> tuple[Label, str | None]:
     """A class, and why it is the defect. Without a reason, it is merely the rarest."""
-    spelt = {label: spelling(level_of(label)) for label in counts.index[::-1]}  # Of equals, the last is taken.
+    spelt = {label: spelling(text_of(label)) for label in counts.index[::-1]}  # Of equals, the last is taken.
     bad = [label for label in spelt if spelt[label] in BAD_WORDS]
     not_good = [label for label in spelt if spelt[label] not in GOOD_WORDS] or list(spelt)
     rarest = min(bad or not_good, key=counts.__getitem__)
@@ -174,10 +174,10 @@ def _as_typed(labels: Collection[Label]) -> tuple[Label, ...]:
 
 
 def _find_class(typed: str, labels: list[Label], name: str) -> Label:
-    text = level_of(typed)
+    text = text_of(typed)
     loosely = spelling(text).removesuffix(".0").removeprefix("+")
-    exact_fits = [label for label in labels if level_of(label) == text]
-    fits = exact_fits or [label for label in labels if spelling(level_of(label)) == loosely]
+    exact_fits = [label for label in labels if text_of(label) == text]
+    fits = exact_fits or [label for label in labels if spelling(text_of(label)) == loosely]
     if not fits:
         classes = listing(_as_typed(labels), MAX_LISTED_CLASSES)
         raise UserError(f"{name!r} has no class {text!r}. Its classes are {classes}.")

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 
 Label = str | int | float | bool
 
@@ -88,8 +88,8 @@ class Classification:
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         """The target's cells as positions among the labels, with NaN for a blank or an unknown class."""
-        positions = {level_of(label): position for position, label in enumerate(self.labels)}
-        return np.array([positions.get(level_of(cell), np.nan) for cell in cells.tolist()], dtype=float)
+        positions = {text_of(label): position for position, label in enumerate(self.labels)}
+        return np.array([positions.get(text_of(cell), np.nan) for cell in cells.tolist()], dtype=float)
 
     def decode(self, y: np.ndarray) -> np.ndarray:
         """The labels at these positions."""

@@ -35,8 +35,8 @@ class Entry:
 
     run_id: str
     label: str  # Its name, without the seed.
-    contender: str  # Runs that differ only in their seed share this.
-    arena: str  # Runs with the same data, target and kind of validation share this.
+    config_key: str  # Runs that differ only in their seed share this.
+    comparable_key: str  # Runs with the same data, target and kind of validation share this.
     params: dict[str, str]
     metrics: dict[str, float]
     table: Callable[[str], pd.DataFrame | None]  # Reads one of `Analysis.tables`, if the run has it.
@@ -93,7 +93,7 @@ class Comparison:
     >>> from millsight.models import LinearRegressor
     >>> run = analyse_table(nozzle.simulate(40), "flow", LinearRegressor())
     >>> params = {"model": "linear", "selector": "none", "optimizer": "none", "seed": "0", "target": "flow"}
-    >>> names = {"run_id": "1", "label": "model=linear", "contender": "linear", "arena": "nozzle"}
+    >>> names = {"run_id": "1", "label": "model=linear", "config_key": "linear", "comparable_key": "nozzle"}
     >>> [comparison] = compare([Entry(**names, params=params, metrics=run.metrics, table=run.tables.get)])
     >>> comparison.statement
     'model=linear is the only run on these data.'
@@ -154,7 +154,7 @@ class Comparison:
 
 def compare(entries: list[Entry]) -> list[Comparison]:
     """One comparison for each set of comparable runs, in order of appearance."""
-    comparable = _grouped(entries, key=lambda entry: entry.arena)
+    comparable = _grouped(entries, key=lambda entry: entry.comparable_key)
     return [_rank(runs) for runs in comparable]
 
 
@@ -167,7 +167,7 @@ def _grouped(entries: list[Entry], key: Callable[[Entry], str]) -> list[list[Ent
 
 def _rank(entries: list[Entry]) -> Comparison:
     primary = entries[0].primary
-    configs = [_one_for_each_seed(runs) for runs in _grouped(entries, key=lambda entry: entry.contender)]
+    configs = [_one_for_each_seed(runs) for runs in _grouped(entries, key=lambda entry: entry.config_key)]
     configs.sort(key=lambda runs: _mean_metric(runs, f"cv_{primary}"))
     labels = _distinct([runs[0].label for runs in configs])
     by_label = dict(zip(labels, configs, strict=True))

@@ -25,22 +25,28 @@ class Folds:
     seed: int | None = 0
 
     def split(
-        self, y: np.ndarray, classes: bool, groups: np.ndarray | None, times: np.ndarray | None, least: int = 2
+        self,
+        y: np.ndarray,
+        *,
+        is_classification: bool,
+        groups: np.ndarray | None = None,
+        times: np.ndarray | None = None,
+        min_rows: int = 2,
     ) -> list[Split]:
-        """Folds are left out whose training rows are fewer than `least`, or of a single class."""
+        """Folds are left out whose training rows are fewer than `min_rows`, or of a single class."""
         codes = np.arange(len(y)) if groups is None else group_codes(groups)
         if self.kind == "kfold" or times is None:
-            fold = self._assign_folds(y, codes, is_classification=classes)
+            fold = self._assign_folds(y, codes, is_classification=is_classification)
             splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         else:
             n_spans = self.count + 1 if self.kind == "forward" else self.count
             splits = _forward_splits(codes, times, n_spans)
 
-        splits = [(train, test) for train, test in splits if len(train) >= max(least, 2)]
-        if classes:
+        splits = [(train, test) for train, test in splits if len(train) >= max(min_rows, 2)]
+        if is_classification:
             splits = [(train, test) for train, test in splits if len(np.unique(y[train])) > 1]
         if not splits:
-            raise self._too_few_rows(codes, is_classification=classes)
+            raise self._too_few_rows(codes, is_classification=is_classification)
         return splits[-1:] if self.kind == "holdout" else splits
 
     def _assign_folds(self, y: np.ndarray, codes: np.ndarray, *, is_classification: bool) -> np.ndarray:

@@ -85,20 +85,6 @@ def check_classes(y: np.ndarray, proba: np.ndarray, *, decided: np.ndarray, prom
     return Checkup(rows=len(y), scores=_paired(("brier", "recall", "precision"), now, promised), stale=stale)
 
 
-def check_up(
-    y: np.ndarray,
-    predicted: np.ndarray,
-    covered: np.ndarray | None,
-    decided: np.ndarray | None,
-    promised: dict[str, float],
-) -> Checkup:
-    """For `workflows.predict`, until it calls `check_model`."""
-    if decided is not None:
-        return check_classes(y, predicted, decided=decided, promised=promised)
-    assert covered is not None
-    return check_quantities(y, predicted, covered=covered, promised=promised)
-
-
 def _allowing_for(added_variance: np.ndarray | None, metrics: dict[str, float]) -> dict[str, float]:
     """Blanks and new categories make errors larger without making the model stale, so the promise is eased."""
     if added_variance is None:

@@ -28,10 +28,10 @@ def as_frame(X: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     return frame.set_axis([f"column_{j + 1}" for j in range(frame.shape[1])], axis=1)
 
 
-def level_of(cell: object) -> str:
+def text_of(cell: object) -> str:
     """A cell of any type as text. It decides a category's identity, so saved models depend on it.
 
-    >>> [level_of(cell) for cell in (3, 3.0, "3", 0.5, None, True, datetime.timedelta(hours=25, minutes=5))]
+    >>> [text_of(cell) for cell in (3, 3.0, "3", 0.5, None, True, datetime.timedelta(hours=25, minutes=5))]
     ['3', '3', '3', '0.5', '', 'True', '25:05:00']
     """
     if isinstance(cell, str):
@@ -46,11 +46,11 @@ def level_of(cell: object) -> str:
 
 
 def as_category(column: pd.Series) -> pd.Series:
-    """A column as the `level_of` its cells, in which blanks stay missing."""
+    """A column as the `text_of` its cells, in which blanks stay missing."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.astype("str")
     codes, distinct = pd.factorize(column)
-    levels = pd.array([level_of(value) for value in distinct.tolist()], dtype="str")
+    levels = pd.array([text_of(value) for value in distinct.tolist()], dtype="str")
     return pd.Series(levels.take(codes, allow_fill=True), index=column.index, name=column.name)
 
 
@@ -99,7 +99,7 @@ class Encoder(Portable, tag="encoder"):
         codes[:, ~self.categorical] = inputs.iloc[:, ~self.categorical].to_numpy(dtype=float, na_value=np.nan)
         for j, positions in self._level_positions.items():
             cells, distinct = pd.factorize(inputs.iloc[:, j], use_na_sentinel=False)
-            codes[:, j] = np.array([positions.get(level_of(value), UNSEEN) for value in distinct])[cells]
+            codes[:, j] = np.array([positions.get(text_of(value), UNSEEN) for value in distinct])[cells]
         return codes
 
     def expand(self, codes: np.ndarray, order: Literal["C", "F"] = "C") -> np.ndarray:
@@ -232,7 +232,7 @@ def _unscaled_encoder(table: pd.DataFrame) -> Encoder:
 def _levels(column: pd.Series) -> tuple[str, ...] | None:
     if pd.api.types.is_numeric_dtype(column.infer_objects() if column.dtype == object else column):
         return None
-    counts = column.astype(object).map(level_of).value_counts()
+    counts = column.astype(object).map(text_of).value_counts()
     return tuple(sorted(counts.index, key=lambda level: (-counts[level], level)))
 
 

@@ -7,7 +7,6 @@ from millsight.dataset.dataset import Dataset
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.evaluation.significance import weakness
 from millsight.report.banner import banner, is_untested
-from millsight.report.drivers import drivers as drivers  # For `cli.train`, until it imports from there.
 from millsight.report.tasks import task_report
 from millsight.wording import number
 

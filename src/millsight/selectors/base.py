@@ -33,7 +33,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     @validates_parameters
     def fit(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, *, players: np.ndarray | None = None
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, *, input_of_column: np.ndarray | None = None
     ) -> Self:
         """Choose the inputs. If the method chooses none, all are kept.
 
@@ -45,7 +45,7 @@ class Selector(SelectorMixin, BaseEstimator):
             A quantity, or classes.
         groups : array-like of shape (n_samples,), optional
             Each row's lot or batch. The rows of a group stay together in any split.
-        players : ndarray of shape (n_features,), optional
+        input_of_column : ndarray of shape (n_features,), optional
             Columns with the same number are one input, and are kept or dropped together.
 
         Returns
@@ -59,16 +59,16 @@ class Selector(SelectorMixin, BaseEstimator):
         self._groups = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         self.classification_ = self.task == "classification" if self.task else _looks_like_classes(target)
         encoded = _positions(target) if self.classification_ else target.astype(float)
-        input_of_column = np.arange(matrix.shape[1]) if players is None else _positions(players)
+        inputs = np.arange(matrix.shape[1]) if input_of_column is None else _positions(input_of_column)
 
-        order, place_of_input = _order_by_content(matrix, input_of_column)
+        order, place_of_input = _order_by_content(matrix, inputs)
         self.details_: dict[str, np.ndarray] = {}
         self.curve_: dict[str, np.ndarray] = {}
-        by_place = self._select(np.ascontiguousarray(matrix[:, order]), encoded, place_of_input[input_of_column[order]])
+        by_place = self._select(np.ascontiguousarray(matrix[:, order]), encoded, place_of_input[inputs[order]])
         is_chosen = by_place[place_of_input]
         self.details_ = {name: values[place_of_input] for name, values in self.details_.items()}
         self.fell_back_ = not is_chosen.any()
-        self.support_ = is_chosen[input_of_column] | self.fell_back_
+        self.support_ = is_chosen[inputs] | self.fell_back_
         return self
 
     def _target_columns(self, y: np.ndarray) -> np.ndarray:
@@ -105,7 +105,7 @@ class CrossValidatedSelector(Selector):
             return list(check_cv(self.cv).split(X, y, self._groups))
         groups = _positions(X) if self._groups is None else self._groups
         folds = Folds(kind="kfold", count=int(self.cv), seed=self.random_state)
-        return folds.split(y, self.classification_, groups=groups, times=None)
+        return folds.split(y, is_classification=self.classification_, groups=groups)
 
 
 def per_input(values: np.ndarray, input_of_column: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import NOT_WORDS, is_value
 
 SAMPLE_ROWS = 80
@@ -46,7 +46,7 @@ class Rows:
 
 def trimmed_texts(cells: Iterable[object]) -> tuple[str, ...]:
     """A row's cells as text, without the spaces around them."""
-    return tuple(level_of(cell).strip() for cell in cells)
+    return tuple(text_of(cell).strip() for cell in cells)
 
 
 class BlockShape:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from millsight.errors import UserError
 from millsight.findings import Remedy
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 
 BLANKS = frozenset(
     {"", "?", "-", "--", "---", "–", "—", "n/a", "n.a.", "na", "nan", "nat", "<na>", "null", "\\n", "(blank)"}
@@ -103,10 +103,10 @@ def is_value(cell: object) -> bool:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """The `level_of` each cell, with "" for a blank."""
+    """The `text_of` each cell, with "" for a blank."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("")
-    return pd.Series(map(level_of, column.tolist()), index=column.index, dtype="str")
+    return pd.Series(map(text_of, column.tolist()), index=column.index, dtype="str")
 
 
 def distinct_texts(column: pd.Series) -> list[str]:
@@ -224,7 +224,7 @@ class Cells:
         """An error that names this column and the first of the marked rows, with their values."""
         marked = self.raw[rows]
         examples = [
-            f"row {line}: {level_of(cell)[:MAX_EXAMPLE_CHARACTERS]!r}"
+            f"row {line}: {text_of(cell)[:MAX_EXAMPLE_CHARACTERS]!r}"
             for line, cell in marked.head(MAX_EXAMPLES).items()
         ]
         if len(marked) > MAX_EXAMPLES:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import Formatted, is_number
 from millsight.tables.patterns import matches
 
@@ -69,7 +69,7 @@ class _SheetWriter:
         elif isinstance(cell, datetime.date | datetime.time | datetime.timedelta) and cell is not pd.NaT:
             number_format = next(code for kind, code in TIME_FORMATS.items() if isinstance(cell, kind))
             self.sheet.write_datetime(row, column, cell, self._style(number_format))
-        elif text := level_of(cell):
+        elif text := text_of(cell):
             self.sheet.write_string(row, column, text)
 
     def _style(self, number_format: str) -> object:
@@ -94,7 +94,7 @@ def _as_fields(column: pd.Series, separator: str, decimal: str) -> list[str]:
 
 
 def _with_mark(cell: object, decimal: str) -> str:
-    text = level_of(cell)
+    text = text_of(cell)
     return text.replace(".", decimal) if is_number(cell) else text
 
 
@@ -105,4 +105,4 @@ def _of_one_type(column: pd.Series) -> pd.Series:
     cells = column.mask(column == "")
     if not any(isinstance(cell, Formatted) for cell in column):
         cells = cells.infer_objects()
-    return cells.map(level_of, na_action="ignore") if cells.dtype == object else cells
+    return cells.map(text_of, na_action="ignore") if cells.dtype == object else cells

@@ -4,7 +4,7 @@ Formats are saved with each model as plain dictionaries, so their keys can never
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, Required, TypedDict
+from typing import Literal, Required, TypedDict, cast
 
 
 class Joined(TypedDict):
@@ -46,3 +46,4 @@ class Format(TypedDict, total=False):
 
 
 Formats = Mapping[str, Format]
+NOT_READ = cast(Format, {})  # Of a column that a formula makes.

@@ -11,7 +11,7 @@ import pandas as pd
 from millsight.errors import UserError
 from millsight.findings import Remedy
 from millsight.names import loose
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import NOT_WORDS, is_value
 from millsight.tables.source import ReadOptions
 from millsight.tables.totals import LIMITS, MEANS, OTHERS
@@ -42,7 +42,7 @@ class _Top:
         cells = grid.to_numpy(dtype=object)
         blanks = NOT_WORDS | {marker.lower() for marker in missing}
         self.lines = grid.index
-        self.text = np.vectorize(lambda cell: level_of(cell).strip(), otypes=[object])(cells)
+        self.text = np.vectorize(lambda cell: text_of(cell).strip(), otypes=[object])(cells)
         self.filled = self.text != ""
         self.values = np.array([is_value(cell) for cell in cells.flat], dtype=bool).reshape(cells.shape)
         self.words = ~self.values & np.vectorize(lambda cell: cell.lower() not in blanks, otypes=[bool])(self.text)

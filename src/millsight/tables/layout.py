@@ -8,7 +8,7 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.blocks import join_blocks
 from millsight.tables.cells import as_text, is_value
 from millsight.tables.header import Header, find_header
@@ -97,7 +97,7 @@ def _is_filled(column: pd.Series) -> pd.Series:
 
 def _heading(cell: object, name: str) -> str:
     """The cell as it was typed, unless the name has parts of another row too."""
-    typed = level_of(cell)
+    typed = text_of(cell)
     return typed if typed.split() == name.split() else name
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from millsight.errors import UserError
 from millsight.names import match_column
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.tables.cells import Formatted
 from millsight.tables.file_writers import write_parquet, write_text, write_workbook
 from millsight.tables.source import Source, split_sheet
@@ -157,7 +157,7 @@ def _first_percentage(cells: pd.Series, values: pd.Series) -> tuple[object, floa
     if not known.any():
         return None
     cell = cells[known].iloc[0]
-    shown = re.fullmatch(r"\s*(-?\d*\.?\d+)\s*%\s*", level_of(cell).replace(",", "."))
+    shown = re.fullmatch(r"\s*(-?\d*\.?\d+)\s*%\s*", text_of(cell).replace(",", "."))
     if shown is None:
         return None
     is_whole = np.isclose(float(shown[1]), values[known].iloc[0])
@@ -171,4 +171,4 @@ def _as_percentage(share: float, *, like: object, decimal: str) -> Formatted | s
 
 
 def _as_time(hours: float) -> str:
-    return level_of(datetime.timedelta(hours=hours)).removesuffix(":00")
+    return text_of(datetime.timedelta(hours=hours)).removesuffix(":00")

@@ -75,7 +75,7 @@ def _splits(n_rows: int, groups: np.ndarray | None) -> list[Split]:
     """Only as many grouped folds as it takes to test `MAX_TESTED_ROWS`."""
     splits = []
     n_tested = 0
-    for train, test in Folds("kfold", N_FOLDS).split(np.zeros(n_rows), classes=False, groups=groups, times=None):
+    for train, test in Folds("kfold", N_FOLDS).split(np.zeros(n_rows), is_classification=False, groups=groups):
         if n_tested < MAX_TESTED_ROWS:
             splits.append((train, test[:MAX_TESTED_ROWS]))
             n_tested += len(test)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from millsight.tables.reading import ReadOptions, conform, read_csv_bytes, read_source, source_from_frame
+from millsight.tables.reading import conform, read_csv_bytes, read_source, source_from_frame
+from millsight.tables.source import ReadOptions
 
 ROWS = 120
 FEW = [7, 40, 93]

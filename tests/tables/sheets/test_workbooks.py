@@ -9,7 +9,8 @@ import xlsxwriter
 from pandas.testing import assert_frame_equal
 
 from millsight.errors import UserError
-from millsight.tables.reading import ReadOptions, read_csv_bytes, read_source, read_table
+from millsight.tables.reading import read_csv_bytes, read_source, read_table
+from millsight.tables.source import ReadOptions
 from millsight.tables.writing import write_table
 
 ROWS = [["speed", "temp", "strength"], [120, 30.5, 8.1], [135, 41.5, 9.3], [150, 28.5, 7.7], [110, 35.5, 8.8]]

@@ -10,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import millsight
+from millsight.errors import UserError
+from millsight.findings import Remedy
 from millsight.tracking.registry import model_folder
 from millsight.tracking.serving.payloads import CSV, JSON, PARQUET, nests_deeper
 from millsight.tracking.serving.scoring import MAX_BODY_BYTES, scoring_app
@@ -74,6 +76,15 @@ def test_csv_is_read_as_predict_reads_it(store, no_figures, cli):
         assert (expected - table.y).abs().median() < 0.5
 
 
+@pytest.mark.parametrize(("separator", "encoding"), [(",", "ascii"), (";", "utf-16")])
+def test_a_row_of_blanks_gets_an_answer_and_an_empty_line_none(app, model, separator, encoding):
+    table = NEW.reindex([-1, 0, 1, -1, 2, 3, -1])
+    blanks = separator * (NEW.shape[1] - 1)
+    text = f"Monday{blanks}\n{blanks}\n{table.to_csv(index=False, sep=separator)}\n"
+    _, answer = post(app, text.encode(encoding), CSV)
+    assert [row["prediction"] for row in answer["predictions"]] == model.predict(table).prediction.tolist()
+
+
 def test_lines_that_the_reader_passes_over_are_named(app):
     status, answer = post(app, b"Export of Monday\n\n" + NEW.to_csv(index=False).encode(), CSV)
     assert status == 200 and len(answer["predictions"]) == 4 and len(answer["warnings"]) == 1
@@ -119,6 +130,14 @@ def test_each_of_mlflows_forms_is_answered(app, model, body, content_type):
 def test_a_bad_body_gets_a_short_refusal(app, body):
     status, answer = post(app, body)
     assert status == 400 and len(answer["message"]) <= 1000
+
+
+def test_a_refusal_names_no_setting_since_a_request_has_none(app, monkeypatch):
+    def refuse(*arguments, **options):
+        raise UserError("It is odd.", [Remedy("To leave it out", "data.ignore", ("speed",))])
+
+    monkeypatch.setattr("millsight.tracking.serving.scoring.parse", refuse)
+    assert post(app, b"")[1]["message"] == "It is odd."
 
 
 @pytest.mark.parametrize("content_type", [CSV, PARQUET])

@@ -1,6 +1,5 @@
 """For each row or batch, the smallest change that meets the limits, or the reason why none is advised."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -98,16 +97,6 @@ def find_corrections(goal: Goal, controls: list[Control], table: pd.DataFrame) -
         counts=pd.Series(advice.statuses).value_counts().to_dict(),
         findings=tuple(finding for control in controls for finding in control.findings),
     )
-
-
-def correct(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Corrections:
-    """For `workflows.suggest`, until it calls `find_corrections`."""
-    if not goal.has_limits:
-        raise UserError(f"Say what {goal.bundle.target!r} must be, with --min, --max or both.")
-    corrections = find_corrections(goal, controls, table)
-    for finding in corrections.findings:
-        logging.getLogger(__name__).warning("%s", finding.message)
-    return corrections
 
 
 def _advise(

@@ -1,6 +1,5 @@
 """The best settings of all inputs by one model, within limits on others, and what the user should know of them."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,15 +45,6 @@ def find_designs(problem: Problem, *, count: int = 3, seed: int = 0) -> Designs:
     findings += _findings(problem, flags, best_value=best_value, noise=noise)
     table = pd.concat([settings.infer_objects(), _predictions(problem, settings), flags], axis=1)
     return Designs(table=table, findings=tuple(findings))
-
-
-def best_designs(problem: Problem, count: int = 3, seed: int = 0) -> pd.DataFrame:
-    """For `workflows.design`, until it calls `find_designs`."""
-    designs = find_designs(problem, count=count, seed=seed)
-    for finding in designs.findings:
-        level = logging.INFO if finding.kind == "tied_designs" else logging.WARNING
-        logging.getLogger(__name__).log(level, "%s", f"{finding.message} {finding.action}".strip())
-    return designs.table
 
 
 def _predictions(problem: Problem, settings: pd.DataFrame) -> pd.DataFrame:

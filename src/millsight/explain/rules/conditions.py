@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from millsight.errors import UserError
 from millsight.portable import Portable
-from millsight.preparation.encoder import BLANK, as_frame, level_of
+from millsight.preparation.encoder import BLANK, as_frame, text_of
 
 MIN_DIGITS = 3
 MAX_DIGITS = 17  # These tell any two floats apart.
@@ -28,7 +28,7 @@ def as_levels(column: pd.Series) -> np.ndarray:
     """A column as the names of its categories."""
     cells = as_numbers(column) if column.dtype.kind == "f" else column
     positions, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return np.array([level_of(value) for value in distinct], dtype=object)[positions]
+    return np.array([text_of(value) for value in distinct], dtype=object)[positions]
 
 
 def between(low: float, high: float) -> float:

@@ -28,7 +28,7 @@ PNG_SIZE_OFFSET = 16  # Where a PNG's header gives its width and height.
 ROUND_OFF_SHARE = 1e-9  # Of the model's score: a smaller one for the baseline, such as an average's bias, is zero.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class About:
     """What a run knows of itself beyond its analysis."""
 
@@ -90,6 +90,7 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
 
 
 def comparison_page(
+    *,
     title: str,
     simulated: bool,
     comparisons: list[Comparison],

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from millsight.findings import Finding, Remedy
-from millsight.preparation.encoder import level_of
+from millsight.preparation.encoder import text_of
 from millsight.wording import listing
 
 KEEP_THEM = Remedy("To keep such numbers", "data.read.sentinels", ())
@@ -57,11 +57,11 @@ class Blanked:
         """The codes that were blanked, and the numbers that looked like codes but were kept."""
         findings = []
         for code, counts in sorted(self.cells.items()):
-            message = f"{level_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
+            message = f"{text_of(code)} was read as a blank in {sum(counts.values()):,} cells: {listing(counts)}."
             findings.append(Finding("sentinels", message, columns=tuple(counts), remedies=(KEEP_THEM,)))
         for level in sorted({level for levels in self.kept_levels.values() for level in levels}):
             names = tuple(name for name, levels in self.kept_levels.items() if level in levels)
-            message = f"{level_of(level)} could be a code for no reading, but was kept as a setting: {listing(names)}."
+            message = f"{text_of(level)} could be a code for no reading, but was kept as a setting: {listing(names)}."
             findings.append(Finding("levels", message, BLANK_THEM, columns=names))
         if self.kept_zeros:
             message = f"Zeros, far from every other value, were kept as true: {listing(self.kept_zeros)}."

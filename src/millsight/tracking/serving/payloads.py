@@ -1,18 +1,22 @@
 """The bodies of MLflow's scoring protocol, as tables for the one reader."""
 
+import csv
+import io
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from millsight.errors import UserError
 from millsight.findings import Finding
+from millsight.tables.formats import Formats
 from millsight.tables.plain import plain_rows
-from millsight.tables.reading import Formats, read_csv_bytes, read_source
+from millsight.tables.reading import read_csv_bytes, read_source
+from millsight.tables.source import Source
 
 CSV = "text/csv"
 JSON = "application/json"
@@ -21,12 +25,15 @@ CONTENT_TYPES = (CSV, JSON, PARQUET)
 TABLE_KEYS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 MAX_NESTING = 20  # A table in JSON needs four levels.
 MAX_CELLS = 50_000_000  # Records that each name other columns would make a table far larger than the body.
+BLANK_CELL = re.compile(r"[\s*]*")
 SCAN_BYTES = 2**20
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Payload:
+    """A request's rows, what it asks of them, and what the reader had to decide."""
+
     table: pd.DataFrame
     explain: bool = False
     level: float | None = None
@@ -38,14 +45,15 @@ def parse(body: bytes, content_type: str, formats: Formats) -> Payload:
     if content_type == JSON:
         return _from_json(body)
     if content_type == CSV:
-        if (table := plain_rows(body, formats)) is not None:
+        table = plain_rows(body, formats)
+        if table is not None:
             return Payload(table=table)
         source = read_csv_bytes(body, formats=formats)
-    else:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "request.parquet")
-            path.write_bytes(body)
-            source = read_source(path, formats=formats)
+        return Payload(table=_with_blank_rows(source, body), findings=source.findings)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "request.parquet")
+        path.write_bytes(body)
+        source = read_source(path, formats=formats)
     return Payload(table=source.table, findings=source.findings)
 
 
@@ -72,6 +80,24 @@ def nests_deeper(body: bytes, most: int) -> bool:
     return False
 
 
+def _with_blank_rows(source: Source, body: bytes) -> pd.DataFrame:
+    """The reader passes over rows of blanks, but a client pairs answers with rows by their position."""
+    if len(body.splitlines()) == 1 + len(source.lines):
+        return source.table
+    text = body.decode(json.detect_encoding(body), errors="replace")  # Only its separators and line ends matter.
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=source.separator or ",", skipinitialspace=True)
+    blank_lines = {
+        line
+        for line, cells in enumerate(rows, 1)
+        if len(cells) >= source.cells.shape[1] and all(map(BLANK_CELL.fullmatch, cells))
+    }
+    first_line = source.lines[0]
+    while first_line - 1 in blank_lines:
+        first_line -= 1
+    lines = sorted({*source.lines, *(line for line in blank_lines if line >= first_line)})
+    return source.table.set_axis(source.lines).reindex(lines).reset_index(drop=True)
+
+
 def _from_json(body: bytes) -> Payload:
     if nests_deeper(body, MAX_NESTING):
         raise UserError(f"The JSON is nested more than {MAX_NESTING} levels deep.")
@@ -89,12 +115,12 @@ def _from_json(body: bytes) -> Payload:
     level = params.get("level") or None
     if not isinstance(explain, bool) or not isinstance(level, int | float | None):
         raise UserError('In "params", "explain" is true or false, and "level" is a number.')
-    content = document[keys[0]]
-    table = _from_split(content) if keys[0] == "dataframe_split" else _from_records_or_columns(content, keys[0])
+    [key] = keys
+    table = _from_split(document[key]) if key == "dataframe_split" else _from_records_or_columns(document[key], key)
     return Payload(table=table, explain=explain, level=level)
 
 
-def _from_split(content: Any) -> pd.DataFrame:
+def _from_split(content: object) -> pd.DataFrame:
     columns = content.get("columns") if isinstance(content, dict) else None
     rows = content.get("data") if isinstance(content, dict) else None
     if not isinstance(columns, list) or not isinstance(rows, list):
@@ -105,7 +131,7 @@ def _from_split(content: Any) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[str(name) for name in columns])
 
 
-def _from_records_or_columns(content: Any, key: str) -> pd.DataFrame:
+def _from_records_or_columns(content: object, key: str) -> pd.DataFrame:
     if isinstance(content, dict):
         columns = {name: cells if isinstance(cells, list) else [cells] for name, cells in content.items()}
         if len({len(cells) for cells in columns.values()}) > 1:
