@@ -15,11 +15,12 @@ from millsight.analysis.scores import Assessment, ClassAssessment
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
-from millsight.bundle.predictor import Predictor
+from millsight.bundle.held_out_errors import HeldOutErrors, class_scores, quantity_scores
 from millsight.bundle.ranges import ranges_of
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.dataset import Dataset, Roles
 from millsight.dataset.roles import examine
+from millsight.dataset.spec import Spec
 from millsight.evaluation.splits import Folds
 from millsight.explain.rules.rule_list import RuleList
 from millsight.explain.rules.scores import RuleReport
@@ -123,10 +124,11 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         source,
         assembly,
         data,
-        predictor=validation.final.predictor_,
+        validation=validation,
         assessment=assessment,
         insight=insight,
         rules=rules[plan.rules[0]].rules if rules else None,
+        spec=plan.spec,
     )
     selection_stability = stability(data, validation) if len(validation.folds) > 1 else None
     metrics["seconds_validate"] = validated - started
@@ -203,11 +205,13 @@ def _bundle(
     assembly: Assembly | None,
     data: Dataset,
     *,
-    predictor: Predictor,
+    validation: Validation,
     assessment: Assessment,
     insight: Insight,
     rules: RuleList | None,
+    spec: Spec | None,
 ) -> Bundle:
+    predictor = validation.final.predictor_
     encoder = predictor.encoder
     inputs = list(encoder.columns)
     raw_columns = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
@@ -228,4 +232,19 @@ def _bundle(
         trained_on=np.unique(fingerprints(codes, data.y)),
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
+        spec=spec,
+        held_out_errors=_held_out_errors(data, validation, assessment),
     )
+
+
+def _held_out_errors(data: Dataset, validation: Validation, assessment: Assessment) -> HeldOutErrors:
+    rows = validation.rows
+    inputs = data.X.iloc[rows]
+    if assessment.intervals is None:
+        scores = class_scores(data.y[rows], assessment.predicted)
+    else:
+        encoder = validation.final.encoder_
+        codes = encoder.codes(inputs)
+        difficulty = assessment.intervals.difficulty(codes, encoder.expand(codes), assessment.predicted)
+        scores = quantity_scores((data.y[rows] - assessment.predicted) / difficulty)
+    return HeldOutErrors.of(scores, positions=data.rows[rows], inputs=inputs)

@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.spec import Spec
 from millsight.evaluation.splits import Folds
 from millsight.recipe.fitting import Fitter
 from millsight.recipe.recipe import Recipe
@@ -17,6 +18,7 @@ class Plan:
     _: KW_ONLY
     level: float = 0.9  # Of the intervals.
     costs: tuple[float, float] | None = None  # Of a miss, and of a false alarm.
+    spec: Spec | None = None  # The limits of a quantity.
     rules: tuple[str, ...] = ()  # Methods; the first one's list is saved with the model.
     shuffled: bool = False  # Also find what shuffled folds would have claimed.
     fitter: Fitter = field(default_factory=Fitter)

@@ -8,11 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from millsight.assembly.assembly import Assembly
+from millsight.bundle.held_out_errors import HeldOutErrors
 from millsight.bundle.ignorance import Ignorance
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.bounds import Bounds
+from millsight.dataset.spec import Spec, result_step
 from millsight.dataset.task import Classification, Label, Regression, Task
 from millsight.explain.rules.rule_list import RuleList
 from millsight.forms import Form
@@ -68,6 +70,10 @@ class Bundle(Portable, tag="bundle"):
         Tells the training rows from new rows with equal cells. A model saved in format 1 has none.
     ignorance : Ignorance or None, default=None
         For a quantity, how much blanks and rare categories widen an interval. A model saved in format 1 has none.
+    spec : Spec or None, default=None
+        For a quantity, the `low` and `high` limits that training was given. Either may be None.
+    held_out_errors : HeldOutErrors or None, default=None
+        Tells how far its errors and another model's move together. A model saved in format 1 has none.
 
     Attributes
     ----------
@@ -111,6 +117,8 @@ class Bundle(Portable, tag="bundle"):
     trained_on: np.ndarray
     training_rows: TrainingRows | None = None
     ignorance: Ignorance | None = None
+    spec: Spec | None = None
+    held_out_errors: HeldOutErrors | None = None
 
     def predict(self, X: pd.DataFrame | ArrayLike, explain: bool = False, level: float | None = None) -> pd.DataFrame:
         """Predict raw rows, each with its uncertainty and whether it is unlike the training rows.
@@ -259,6 +267,7 @@ class Bundle(Portable, tag="bundle"):
             difficulty=self.intervals.difficulty(codes, matrix, prediction),
             added_variance=self.ignorance.variance(self.encoder_, codes) if self.ignorance else None,
             bounds=self.bounds,
+            step=self._result_step,
         )
 
     def truth(self, table: pd.DataFrame) -> np.ndarray:
@@ -281,6 +290,10 @@ class Bundle(Portable, tag="bundle"):
         if has_target.any():
             is_unseen[has_target] = ~self._was_trained_on(table[has_target], truth[has_target])
         return is_unseen
+
+    @cached_property
+    def _result_step(self) -> float:
+        return result_step(self.training_rows.results) if self.training_rows else 0.0
 
     def _was_trained_on(self, table: pd.DataFrame, y: np.ndarray) -> np.ndarray:
         codes = self.encoder_.codes(table)

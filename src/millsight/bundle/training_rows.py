@@ -50,8 +50,8 @@ class TrainingRows(Portable, tag="training_rows"):
         labels = self._label_hashes(table)
         if not labels:
             return match_rows(old_rows, new_rows) >= 0
-        old_labels = _combined([self.labels[name] for name in labels])
-        new_labels = _combined(list(labels.values()))
+        old_labels = combined_hash([self.labels[name] for name in labels])
+        new_labels = combined_hash(list(labels.values()))
         return match_rows(old_rows, new_rows, old_labels, new_labels) >= 0
 
     def _label_hashes(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -69,6 +69,13 @@ def fingerprints(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
     cells = np.nan_to_num(np.column_stack([codes, y]), nan=BLANK_STAND_IN).astype("<f4")
     cells += np.float32(0)  # Turns −0 into 0.
     return _hash(row.tobytes() for row in cells)
+
+
+def hash_cells(column: pd.Series) -> np.ndarray:
+    """A hash of each of a column's numbers or texts."""
+    if pd.api.types.is_numeric_dtype(column):
+        return _hash_results(column.to_numpy(dtype=float))
+    return _hash_texts(column.astype(object).fillna("").map(str))
 
 
 def _hash_inputs(codes: np.ndarray) -> np.ndarray:
@@ -89,7 +96,8 @@ def _hash(contents: Iterable[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(digests), f"<u{HASH_BYTES}")
 
 
-def _combined(columns: list[np.ndarray]) -> np.ndarray:
+def combined_hash(columns: list[np.ndarray]) -> np.ndarray:
+    """One hash for each row, from one for each of its cells."""
     combined = np.zeros_like(columns[0])
     for hashes in columns:
         combined = combined * HASH_MULTIPLIER + hashes

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,8 +41,10 @@ def write_parquet(path: Path, names: list[str], columns: list[pd.Series]) -> Non
     pd.DataFrame(dict(zip(unique, map(_of_one_type, columns), strict=True))).to_parquet(path)
 
 
-def write_workbook(path: Path, names: list[str], columns: list[pd.Series]) -> None:
-    """Write an xlsx file of one sheet, in which text is never a formula."""
+def write_workbook(
+    path: Path, names: list[str], columns: list[pd.Series], *, summary: Mapping[str, object] | None = None
+) -> None:
+    """Write an xlsx file, in which text is never a formula."""
     from xlsxwriter import Workbook
 
     rows = zip(*(column.tolist() for column in columns), strict=True)
@@ -50,12 +53,17 @@ def write_workbook(path: Path, names: list[str], columns: list[pd.Series]) -> No
         for i, row in enumerate([names, *rows]):
             for j, cell in enumerate(row):
                 writer.write(i, j, cell)
+        if summary:
+            writer = _SheetWriter(book, "Summary")
+            for i, (label, value) in enumerate(summary.items()):
+                writer.write(i, 0, label)
+                writer.write(i, 1, value)
 
 
 class _SheetWriter:
-    def __init__(self, book: "Workbook") -> None:
+    def __init__(self, book: "Workbook", name: str | None = None) -> None:
         self.book = book
-        self.sheet = book.add_worksheet()
+        self.sheet = book.add_worksheet(name)
         self.sheet.freeze_panes(1, 0)
         self.styles: dict[str, object] = {}
 

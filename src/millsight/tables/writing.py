@@ -47,11 +47,13 @@ def write_table(
     added: pd.DataFrame,
     source: Source | None = None,
     replace: Mapping[str, pd.Series] | None = None,
+    *,
+    summary: Mapping[str, object] | None = None,
 ) -> None:
     """Write the source's cells as they were typed, then the added columns. Rows are matched by position.
 
     `replace` overwrites cells of the named columns where it is not NaN. A source column with an added column's name is
-    kept as `<name>_input`.
+    kept as `<name>_input`. A workbook gets a second sheet with the `summary`: labels, each with a number or a text.
     """
     check_destination(path, source.path if source else None)
     file = Path(path).expanduser().resolve()
@@ -72,7 +74,7 @@ def write_table(
 
     with _replacing(file) as draft:
         if suffix == ".xlsx":
-            write_workbook(draft, names, columns)
+            write_workbook(draft, names, columns, summary=summary)
         elif suffix == ".parquet":
             write_parquet(draft, names, columns)
         else:

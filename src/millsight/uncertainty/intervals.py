@@ -2,17 +2,24 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
 from millsight.dataset.bounds import Bounds
 from millsight.errors import UserError
 from millsight.portable import Portable
+from millsight.uncertainty.joint import MAX_NORMAL_SCORE, Band
 
 MIN_DIFFICULTY = 0.2  # Where the mean is 1.
 MAX_DEVIATIONS = 3.0  # Difficulty levels off this far from a column's mean.
 LEVEL_DECIMALS = 12  # A level is rounded to these, so that round-off cannot move a quantile to the next score.
+STEP_DECIMALS = 6  # A limit this near a whole number of steps is on one.
+MAX_KNOTS = 200  # On each side of the median, in the table of the scores' distribution.
+TAIL_KNOTS = 24
+TAIL_FREEDOM = 4  # Past the largest held-out score, chances fall off as those of Student's t do.
+MIN_KNOT_GAP = 1e-12  # Of the largest score. It keeps equal scores in order.
 
 
 def _empty() -> np.ndarray:
@@ -66,12 +73,32 @@ class Intervals(Portable, tag="intervals"):
         """The signed score that this share of new scores stay under."""
         central_share = round(abs(2 * share - 1), LEVEL_DECIMALS)
         mirrored = np.sign(share - 0.5) * conformal_quantile(self.scores, central_share)
+        return float(self._leaning(mirrored, share))
+
+    @cached_property
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rising normal scores, and the signed score at each: `score_quantile` without its steps, and with tails."""
+        n_scores = len(self.scores)
+        ranks = np.unique(np.linspace(0, n_scores, MAX_KNOTS + 1).round().astype(int))
+        sizes = np.r_[0.0, self.scores][ranks]
+        shares = 0.5 + np.r_[-ranks[:0:-1], ranks] / (2 * (n_scores + 1))
+        scores = self._leaning(np.r_[-sizes[:0:-1], sizes], shares)
+        normal = ndtri(shares)
+
+        tail = np.linspace(normal[-1], MAX_NORMAL_SCORE, TAIL_KNOTS + 1)[1:]
+        growth = stdtrit(TAIL_FREEDOM, ndtr(-tail)) / stdtrit(TAIL_FREEDOM, shares[0])
+        median = scores[len(scores) // 2]
+        scores = np.r_[median + (scores[0] - median) * growth[::-1], scores, median + (scores[-1] - median) * growth]
+        gaps = MIN_KNOT_GAP * (sizes[-1] or 1.0) * (np.arange(len(scores)) - len(scores) // 2)
+        return np.r_[-tail[::-1], normal, tail], scores + gaps
+
+    def _leaning(self, mirrored: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
+        """Quantiles of the mirrored scores, moved towards those of the signed ones as far as `skew` says."""
         if not self.skew:
-            return float(mirrored)
+            return mirrored
         n_scores = len(self.signed_scores)
-        shares = np.arange(1, n_scores + 1) / (n_scores + 1)
-        signed = np.interp(share, shares, self.signed_scores)
-        return float(mirrored + self.skew * (signed - mirrored))
+        signed = np.interp(shares, np.arange(1, n_scores + 1) / (n_scores + 1), self.signed_scores)
+        return mirrored + self.skew * (signed - mirrored)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +110,7 @@ class Forecast:
     difficulty: np.ndarray
     added_variance: np.ndarray | None = None  # From blanks, and from rare or unseen categories.
     bounds: Bounds = field(default_factory=Bounds)
+    step: float = 0.0  # What results are rounded to, such as 1 for a count or a grade.
 
     def quantile(self, share: float) -> np.ndarray:
         """The value that each row's result stays under with this probability."""
@@ -99,6 +127,64 @@ class Forecast:
         lower = np.minimum(self.quantile((1 - share) / 2), self.prediction)
         upper = np.maximum(self.quantile((1 + share) / 2), self.prediction)
         return lower, upper
+
+    def probability_within(self, low: float = -np.inf, high: float = np.inf) -> np.ndarray:
+        """Each row's chance of a result from `low` to `high`, both included."""
+        return self.band(low, high).probability
+
+    def band(self, low: float = -np.inf, high: float = np.inf) -> Band:
+        """The limits as each row's normal scores. One at or beyond the target's own bound cannot be missed."""
+        least = -np.inf if self.bounds.low is None else self.bounds.low
+        most = np.inf if self.bounds.high is None else self.bounds.high
+        if low > most or high < least:
+            return Band.of_probability(np.zeros(len(self.prediction)))
+        low_edge, high_edge = _passing_edges(low, high, self.step)
+        return Band(
+            low=self._normal_scores(-np.inf if low <= least else low_edge),
+            high=self._normal_scores(np.inf if high >= most else high_edge),
+        )
+
+    def _normal_scores(self, value: float) -> np.ndarray:
+        """The inverse of `quantile`, on the normal scale."""
+        if np.isinf(value):
+            return np.full(len(self.prediction), value)
+        normal, scores = self.intervals.knots
+        wanted = (value - self.prediction) / self.difficulty
+        found = np.interp(wanted, scores, normal)
+        if self.added_variance is not None and self.added_variance.any():
+            is_widened = self.added_variance > 0
+            variance = self.added_variance[is_widened] / self.difficulty[is_widened] ** 2
+            found[is_widened] = _invert_widened(self.intervals, wanted[is_widened], variance)
+        return found
+
+
+def _passing_edges(low: float, high: float, step: float) -> tuple[float, float]:
+    """Halfway between the last rounded result that passes and the first that fails, on each side."""
+    if not step:
+        return low, high
+    first = np.ceil(np.round(low / step, STEP_DECIMALS))
+    last = np.floor(np.round(high / step, STEP_DECIMALS))
+    return (first - 0.5) * step, (last + 0.5) * step
+
+
+def _invert_widened(intervals: Intervals, wanted: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The normal scores of `wanted` scores, by bisection among knots that each row's variance has moved outwards."""
+    normal, scores = intervals.knots
+    median = scores[len(scores) // 2]
+
+    def widened(knot: np.ndarray) -> np.ndarray:
+        distance = np.sqrt(np.square(scores[knot] - median) + np.square(normal[knot]) * variance)
+        return median + np.sign(normal[knot]) * distance
+
+    below = np.zeros(len(wanted), dtype=int)
+    above = np.full(len(wanted), len(scores) - 1)
+    while (above - below > 1).any():
+        middle = (below + above) // 2
+        is_under = widened(middle) <= wanted
+        below = np.where(is_under, middle, below)
+        above = np.where(is_under, above, np.maximum(middle, below + 1))
+    part = (wanted - widened(below)) / (widened(above) - widened(below))
+    return normal[below] + part.clip(0, 1) * (normal[above] - normal[below])
 
 
 def check_level(level: float | None) -> None:
