@@ -19,12 +19,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import RandomizedSearchCV
 from te2rules.explainer import ModelExplainer
 
+import millsight
 from benchmarks.harness import command, figures, race, timed
 from millsight.data import yarn
 from millsight.evaluation.splits import Folds
 from millsight.preparation.encoder import Preparation
-from millsight.workflows.intake import take_in
-from millsight.workflows.settings.compose import compose
 
 
 def plain_carpet_fold(X, y):
@@ -46,7 +45,7 @@ def measure():
     )
     plain = command("yarn.csv", program=("-m", "benchmarks.plain_yarn"))
     carpet = command("train", "experiment=carpet", "rules.also_te2rules=false")
-    data = take_in(compose(["data=carpet"]).config["data"], "carpet").data
+    data = millsight.check(overrides=["data=carpet"]).data
     train = Folds(count=10).split(data.y, True, None, None)[0][0]
     X = Preparation("minmax", 0.55, 3.0).learn(data.X.iloc[train])(data.X.iloc[train])
     fold = timed(lambda: plain_carpet_fold(X, data.y[train]))[1]

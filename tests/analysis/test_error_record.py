@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from millsight import predict
 from millsight.dataset.bounds import Bounds, BoundsRule, parse_bounds
 from millsight.errors import UserError
 from millsight.explain import shap_values
 from millsight.models import LinearRegressor
-from millsight.workflows.predict import predict, read_inputs
 from tests import plants
 from tests.advise import mills
 
@@ -148,5 +148,5 @@ def test_a_drift_that_ran_one_way_does_not_tilt_the_intervals():
 def test_blanks_do_not_make_a_model_stale():
     bundle = plants.trained(process(200, 0), LinearRegressor()).bundle
     blank = process(80, 1).assign(twist=np.nan)
-    assert predict(bundle, read_inputs(bundle, blank), None).checkup.stale is False
-    assert predict(bundle, read_inputs(bundle, blank.assign(y=blank.y + 12)), None).checkup.stale
+    assert predict(bundle, blank).checkup.stale is False
+    assert predict(bundle, blank.assign(y=blank.y + 12)).checkup.stale

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from millsight import predict
 from millsight.models import LinearClassifier, LinearRegressor
-from millsight.workflows.predict import predict, read_inputs
 from tests import plants
 from tests.samples import mill
 
@@ -16,7 +16,7 @@ def few_settings(rows, seed):
 
 def new_rows(bundle, table):
     table.to_csv("new.csv", index=False)
-    checkup = predict(bundle, read_inputs(bundle, "new.csv"), None).checkup
+    checkup = predict(bundle, "new.csv").checkup
     return checkup.rows if checkup else 0
 
 

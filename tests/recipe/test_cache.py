@@ -75,8 +75,8 @@ def test_a_trial_that_failed_for_want_of_memory_is_tried_again(message):
 
     search = Tuner({"x": distribution({"low": 0.0, "high": 1.0})}, optuna.samplers.RandomSampler, 10)
     cache = Cache(Path("cache"))
-    failed = search.run(crowded, cache, "key")[1].loss.isna()
-    repeated = search.run(lambda params: params["x"], cache, "key")[1]
+    failed = search.run(crowded, cache=cache, key="key")[1].loss.isna()
+    repeated = search.run(lambda params: params["x"], cache=cache, key="key")[1]
     assert failed.any() and repeated.loss.notna().all() and repeated.cached.equals(~failed)
 
 
@@ -90,19 +90,19 @@ def test_a_trial_that_failed_for_want_of_memory_is_tried_again(message):
     ids=["auto", "holdout", "classes"],
 )
 def test_a_run_whose_store_failed_is_repeated_without_fitting(store, no_figures, monkeypatch, table, overrides):
-    from millsight.report.verdict import drivers
+    from millsight.report.drivers import drivers
 
     lost = []
 
-    def fail(store, run, setting, analysis, dataset):
+    def fail(recorder, analysis, dataset):
         lost.append(analysis)
         raise StoreError("The server has gone.")
 
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr("millsight.workflows.train.record", fail)
+        patch.setattr("millsight.workflows.record.Recorder.record_results", fail)
         millsight.train(table, "y", [*overrides, *SMALL])
     kept = set(Path("mlruns/cache").iterdir())
-    monkeypatch.setattr("millsight.workflows.train.estimate_seconds", lambda *arguments: 0)
+    monkeypatch.setattr("millsight.workflows.train.estimate_seconds", lambda *arguments, **keywords: 0)
     monkeypatch.setattr(Recipe, "fit", None)
     again = millsight.train(table, "y", [*overrides, *SMALL])
     pd.testing.assert_frame_equal(again.model.predict(table), lost[0].bundle.predict(table), check_exact=True)

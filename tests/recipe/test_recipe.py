@@ -109,17 +109,17 @@ def test_a_search_is_replayed_from_its_cache_and_a_failed_trial_fails_alone():
 
     search, cache = Tuner(SPACE, optuna.samplers.TPESampler, 30), Cache(Path("cache"))
     with pytest.raises(KeyboardInterrupt):
-        search.run(objective, cache, "key")
-    best, trials = search.run(objective, cache, "key")
+        search.run(objective, cache=cache, key="key")
+    best, trials = search.run(objective, cache=cache, key="key")
     assert len(calls) == 31 and trials.cached.sum() == 13
     assert best["C"] == pytest.approx(3, rel=0.2) and trials.error.str.contains("diverged").any()
-    pd.testing.assert_series_equal(search.run(objective, Cache(), "")[1].loss, trials.loss)
+    pd.testing.assert_series_equal(search.run(objective, cache=Cache(), key="")[1].loss, trials.loss)
 
 
 def test_a_selection_is_reused_only_for_the_same_rows_settings_and_code(monkeypatch):
     table, fits = mill(), []
     monkeypatch.setattr(
-        Pearson, "_select", lambda self, X, y, players: fits.append(1) or np.ones(players[-1] + 1, dtype=bool)
+        Pearson, "_select", lambda self, X, y, inputs: fits.append(1) or np.ones(inputs[-1] + 1, dtype=bool)
     )
     fit = partial(
         lambda selector, rows: Recipe(SVRegressor(), selector, cache=Cache(Path("cache"))).fit(
@@ -141,5 +141,5 @@ def test_a_selection_is_reused_only_for_the_same_rows_settings_and_code(monkeypa
 
 def test_the_grid_fits_its_budget_and_repeats_nothing():
     space = SPACE | {"depth": distribution({"low": 1, "high": 3}), "kind": distribution({"choices": ["a", "b"]})}
-    _, trials = Tuner(space, BudgetGridSampler, 40).run(lambda params: params["C"], Cache(), "")
+    _, trials = Tuner(space, BudgetGridSampler, 40).run(lambda params: params["C"], cache=Cache(), key="")
     assert len(trials.drop_duplicates(list(space))) == len(trials) == 6 * 3 * 2

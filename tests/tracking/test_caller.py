@@ -14,10 +14,9 @@ import pandas as pd
 import pytest
 
 import millsight
-from millsight.tracking.address import current_address
-from millsight.tracking.registry import model_folder
 from millsight.tracking.tags import PARENT_TAG
 from tests.samples import QUICK, mill
+from tests.stores import current_address, model_folder
 
 TUNED = ["model=svr", "optimizer.n_trials=2", "validation.outer_folds=2", "compute.workers=1"]
 

@@ -16,10 +16,10 @@ from mlflow import MlflowClient
 import millsight
 from millsight.errors import Refusal, UserError
 from millsight.tracking.owner import this_process
-from millsight.tracking.registry import catalogue, model_folder
 from millsight.tracking.store import open_store
 from millsight.tracking.tags import LOCK_PREFIX, PARENT_TAG
 from tests.samples import QUICK, mill
+from tests.stores import model_folder
 
 
 def run_of(client, version):
@@ -31,7 +31,7 @@ def champion(client):
 
 
 def changes():
-    return [(event["action"], event["replaced"], event["version"]) for event in catalogue(open_store())[0]["history"]]
+    return [(event.action, event.replaced, event.version) for event in millsight.list_models()[0].history]
 
 
 def collect_garbage(client, monkeypatch):

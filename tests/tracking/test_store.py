@@ -14,10 +14,11 @@ from sqlalchemy.engine import Engine
 
 import millsight
 from millsight.errors import StoreError
-from millsight.tracking.address import current_address, without_secrets
+from millsight.tracking.address import without_secrets
 from millsight.tracking.database import make_ready
 from millsight.tracking.store import open_store
 from tests.samples import QUICK, mill
+from tests.stores import current_address
 
 DATABASE = Path("mlruns/mlflow.db")
 

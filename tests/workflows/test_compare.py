@@ -6,7 +6,7 @@ import pytest
 
 import millsight
 from millsight.tracking.tags import LABEL_TAG, PARENT_TAG
-from millsight.workflows.record import config_key
+from millsight.workflows.run_keys import config_key
 from millsight.workflows.run_names import run_names
 from millsight.workflows.settings.compose import compose
 from tests.samples import QUICK, mill

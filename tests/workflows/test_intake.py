@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millsight.workflows.intake import take_in
-from millsight.workflows.settings.compose import as_overrides, compose
+import millsight
 from tests.advise import mills
 from tests.samples import mill
 
@@ -73,5 +72,5 @@ def test_a_failed_batch_keeps_its_zero_where_a_sensors_is_a_blank():
     table = mill(100).rename(columns={"y": "z"})
     table.loc[[3, 40], "z"] = 0
     table.loc[[7, 60], "speed"] = 0
-    data = take_in(compose(as_overrides({"target": "z"}, own_table=True)).config["data"], "file", table).data
+    data = millsight.check(table, "z").data
     assert (data.y == 0).sum() == 2 and data.X.speed.isna().sum() == 2

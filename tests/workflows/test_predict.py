@@ -2,9 +2,16 @@ from pathlib import Path
 
 import pytest
 
+from millsight import Workspace, predict
 from millsight.errors import UserError
-from millsight.workflows.predict import predict, read_inputs
+from millsight.workflows.new_rows import NewRows
+from millsight.workflows.settings.reading import FileSettings
 from tests.advise import mills
+
+
+def read_inputs(model, file, overrides=()):
+    settings = FileSettings.from_overrides(overrides, sheet=None, join=())
+    return NewRows(file, settings).read(model, Workspace(), with_labels=False)
 
 
 def test_blanks_and_rows_that_were_passed_over_are_told(caplog):
@@ -14,14 +21,15 @@ def test_blanks_and_rows_that_were_passed_over_are_told(caplog):
     table.to_csv("new.csv", index=False)
     source = read_inputs(mills.gloss_model(), "new.csv", overrides=["data.read.missing=[off]"])
     assert source.table[mills.DAMP].isna().tolist() == [False, True, False]
-    assert "not as data: row 2" in caplog.text
-    assert predict(mills.gloss_model(), source, None).added.out_of_range[1]
+    result = predict(mills.gloss_model(), "new.csv", overrides=["data.read.missing=[off]"])
+    assert "not as data: row 2" in result.findings[0].message and "not as data: row 2" in caplog.text
+    assert result.predictions.out_of_range[1]
 
 
 def test_two_results_in_a_batch_do_not_stop_its_prediction(caplog):
     model, table = mills.shade_model(), mills.dye_house(20, seed=1)
-    result = predict(model, read_inputs(model, table.assign(shade=table.index)), None)
-    assert result.added.prediction.to_numpy() == pytest.approx(mills.true_shade(table), abs=1.5)
+    result = predict(model, table.assign(shade=table.index))
+    assert result.predictions.prediction.to_numpy() == pytest.approx(mills.true_shade(table), abs=1.5)
     assert result.checkup is None and "not checked" in caplog.text
 
 
@@ -44,7 +52,7 @@ def test_settings_may_be_empty_or_a_code_pages_number():
 
 
 def test_a_refused_prediction_draws_nothing(cli, monkeypatch):
-    monkeypatch.setattr("millsight.workflows.predict.load", lambda name: mills.gloss_model())
+    monkeypatch.setattr("millsight.workflows.predict.load_model", lambda name, workspace: mills.gloss_model())
     mills.press(3).to_csv("new.csv", index=False)
     assert cli("predict", "gloss", "new.csv", "-o", "out.csv", "--waterfall", 1, "--level", 90)[0] == 2
     assert [path.name for path in Path().iterdir()] == ["new.csv"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import millsight
-from millsight.tracking.registry import catalogue
+from millsight.tracking.catalogue import catalogue
 from tests.samples import QUICK, graded, mill
 
 AWKWARD = {"speed": "速度 (m/min)", "heat": "cost $a$, [${x}] %", "dust": "=1+1", "y": "strength/(cN/tex) 'dry'"}
@@ -83,7 +83,7 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(cli, words, message):
 
 @pytest.mark.parametrize(("error", "status"), [(RuntimeError, "FAILED"), (KeyboardInterrupt, "KILLED")])
 def test_a_broken_run_is_marked_and_registers_nothing(store, monkeypatch, error, status):
-    def fail(*arguments):
+    def fail(*arguments, **keywords):
         raise error
 
     monkeypatch.setattr("millsight.analysis.analysis.explain", fail)
@@ -106,8 +106,8 @@ def test_pure_noise_is_reported_as_noise_and_refused(cli, store, no_figures):
     code, _, err = cli("promote", "noise")
     assert code == 1 and "does not beat the baseline" in err
     assert cli("promote", "noise", "--force", "--reason", "a drill")[0] == 0
-    [event] = catalogue(store)[0]["history"]
-    assert event["forced"] and event["by"] and "a drill" in event["why"]
+    [event] = catalogue(store)[0].history
+    assert event.forced and event.by and "a drill" in event.why
 
 
 def test_a_parameter_that_the_user_sets_is_not_searched_and_blank_targets_are_counted(store, no_figures):

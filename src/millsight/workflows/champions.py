@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlflow.entities.model_registry import ModelVersion
-
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.tracking.connection import Unreachable
+from millsight.tracking.entities import ModelVersion
 from millsight.tracking.history import Change
 from millsight.tracking.model_files import version_folder
 from millsight.tracking.registry import registered, target_of

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from mlflow.entities import Run
-
 from millsight.errors import StoreError, UserError
 from millsight.evaluation.comparison import Comparison
 from millsight.findings import Finding, Remedy
 from millsight.tracking.connection import Unreachable
+from millsight.tracking.entities import Run
 from millsight.tracking.ranking import keep_ranking
 from millsight.tracking.registry import all_models, find_model, scored_versions
 from millsight.tracking.run_search import (

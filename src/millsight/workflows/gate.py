@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from mlflow.entities import Run
-from mlflow.entities.model_registry import ModelVersion
 
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.identity import match_tables
@@ -14,6 +12,7 @@ from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
 from millsight.tracking.connection import Unreachable
+from millsight.tracking.entities import ModelVersion, Run
 from millsight.tracking.model_files import version_folder
 from millsight.tracking.run_search import find_run, is_deleted
 from millsight.tracking.runs import DATA_FILE, read_data, read_predictions, reading

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from mlflow.entities import Run
-from mlflow.entities.model_registry import ModelVersion
-
 from millsight.errors import Refusal, UserError
 from millsight.findings import Finding, Remedy
+from millsight.tracking.entities import ModelVersion, Run
 from millsight.tracking.history import Change, StaleDecision, champion_of, set_champion
 from millsight.tracking.ranking import Ranking, kept_ranking
 from millsight.tracking.registry import find_version, registered, scored_versions

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from mlflow.entities import Run
-
 from millsight.evaluation.comparison import Comparison, Entry, Version, compare
+from millsight.tracking.entities import Run
 from millsight.tracking.registry import versions_of_runs
 from millsight.tracking.runs import read_config, read_table, with_lost_tags
 from millsight.tracking.scores import Scores

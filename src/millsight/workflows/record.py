@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import yaml
-from mlflow.entities import Dataset, LoggedModel, Run
 
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.plan import Plan
@@ -14,6 +13,7 @@ from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
 from millsight.tracking import runs, tags
 from millsight.tracking.commit import commit_of
+from millsight.tracking.entities import Dataset, LoggedModel, Run
 from millsight.tracking.guest import find_host
 from millsight.tracking.registering import log_model, register
 from millsight.tracking.scores import Scores

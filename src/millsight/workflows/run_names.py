@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from mlflow.entities import Run
-
+from millsight.tracking.entities import Run
 from millsight.tracking.run_search import shared_sweep
 from millsight.tracking.tags import LABEL_TAG
 from millsight.workflows.settings.nested import walk

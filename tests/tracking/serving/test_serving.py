@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import millsight
 from millsight.errors import UserError
 from millsight.findings import Remedy
-from millsight.tracking.registry import model_folder
 from millsight.tracking.serving.payloads import CSV, JSON, PARQUET, nests_deeper
 from millsight.tracking.serving.scoring import MAX_BODY_BYTES, scoring_app
-from millsight.workflows.predict import TOLD
+from millsight.workflows.new_rows import LOSSY_DECISIONS
 from tests.samples import QUICK, mill
+from tests.stores import model_folder
 
 LINEAR = Path(__file__).resolve().parents[2] / "saved_models" / "format1" / "linear"
 NEW = mill(4, seed=3).drop(columns="y")
@@ -54,7 +54,7 @@ def model():
 
 @pytest.fixture
 def app(model):
-    return scoring_app(model, host="127.0.0.1", told=TOLD)
+    return scoring_app(model, host="127.0.0.1", told=LOSSY_DECISIONS)
 
 
 def test_csv_is_read_as_predict_reads_it(store, no_figures, cli):
