@@ -7,6 +7,7 @@ from difflib import get_close_matches
 # Numbers between these two are written without an exponent.
 SMALLEST_PLAIN = 1e-5
 LARGEST_PLAIN = 1e12
+LARGEST_EXACT = 1e15  # A float holds every whole number up to here.
 ONE_PERCENT = 0.01
 
 
@@ -21,6 +22,17 @@ def number(value: float, digits: int = 3) -> str:
     exponent = math.floor(math.log10(abs(value)))
     decimals = max(0, digits - 1 - exponent)
     return f"{value:,.{decimals}f}"
+
+
+def compact(value: float, digits: int = 6) -> str:
+    """Up to `digits` significant digits, as a user would type the number. A large one keeps its whole digits.
+
+    >>> [compact(value) for value in (2.5, 1 / 3, 10_000_042.7)]
+    ['2.5', '0.333333', '10000043']
+    """
+    if 10 ** (digits - 1) <= abs(value) < LARGEST_EXACT:
+        return f"{value:.0f}"
+    return f"{value:z.{digits}g}"
 
 
 def percent(share: float) -> str:
@@ -43,7 +55,7 @@ def cell(value: object) -> str:
 
     if pd.isna(value):
         return "blank"
-    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
+    return compact(float(value)) if isinstance(value, float | np.floating) else str(value)
 
 
 def series(items: Iterable[str], most: int = 5) -> str:

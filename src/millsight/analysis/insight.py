@@ -159,7 +159,7 @@ def _worst_rows(data: Dataset, validation: Validation, assessment: Assessment) -
     reasons = []
     for row, fold in zip(rows, validation.fold[worst.index], strict=True):
         predictor = validation.folds[fold].predictor_
-        reasons += predictor.reasons(data.X.iloc[[row]])
+        reasons += predictor.reasons(data.X.iloc[[row]], predictor.effect_units(data.target, data.task.labels))
     table = worst[["row", "actual", "prediction"]].assign(reasons=reasons).reset_index(drop=True)
     if data.identifiers is not None:
         table.insert(1, "batch", data.identifiers.to_numpy()[rows])

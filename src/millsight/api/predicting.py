@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from millsight.api.process import current_workspace, log_findings
 from millsight.bundle.bundle import Bundle
+from millsight.dataset.spec import Limit
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.predict import PredictRequest, PredictResult, run_predict
@@ -43,6 +44,8 @@ def predict(
     *,
     explain: bool = False,
     level: float | None = None,
+    min: Limit = None,
+    max: Limit = None,
     waterfall: int | None = None,
     output: PathLike | None = None,
     sheet: str | int | None = None,
@@ -62,10 +65,12 @@ def predict(
         Add each row's main reasons.
     level : float, optional
         The share of results that an interval should hold. By default it is training's.
+    min, max : float, optional
+        The limits of a quantity, which add `probability_in_spec`. Each defaults to the model's specification.
     waterfall : int, optional
         A row, from 1, whose reasons to draw.
     output : str or path, optional
-        A .csv, .tsv, .xlsx or .parquet file to write, with the table's own cells and then the predictions.
+        A .csv, .tsv, .xlsx or .parquet file to write, with the table's own cells and the predictions.
     sheet : str or int, optional
         The workbook's sheet.
     overrides : sequence of str
@@ -94,6 +99,8 @@ def predict(
         output=output,
         explain=explain,
         level=level,
+        low=min,
+        high=max,
         waterfall=waterfall,
     )
     result = run_predict(request, workspace or current_workspace())

@@ -14,8 +14,9 @@ from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.bounds import Bounds
-from millsight.dataset.spec import Spec, result_step
+from millsight.dataset.spec import Limit, Spec, result_step, spec_of
 from millsight.dataset.task import Classification, Label, Regression, Task
+from millsight.errors import UserError
 from millsight.explain.rules.rule_list import RuleList
 from millsight.forms import Form
 from millsight.portable import Portable
@@ -120,7 +121,15 @@ class Bundle(Portable, tag="bundle"):
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
 
-    def predict(self, X: pd.DataFrame | ArrayLike, explain: bool = False, level: float | None = None) -> pd.DataFrame:
+    def predict(
+        self,
+        X: pd.DataFrame | ArrayLike,
+        explain: bool = False,
+        level: float | None = None,
+        *,
+        min: Limit = None,
+        max: Limit = None,
+    ) -> pd.DataFrame:
         """Predict raw rows, each with its uncertainty and whether it is unlike the training rows.
 
         Parameters
@@ -132,6 +141,8 @@ class Bundle(Portable, tag="bundle"):
             Whether to add each row's reasons, which takes longer.
         level : float, optional
             The share of results that an interval should hold, between 0 and 1. By default, training's.
+        min, max : float, optional
+            The limits of a quantity. Each defaults to that of `spec`.
 
         Returns
         -------
@@ -140,6 +151,7 @@ class Bundle(Portable, tag="bundle"):
 
             - `prediction`: the quantity, or the class.
             - `lower` and `upper`, for a quantity: the ends of its interval.
+            - `probability_in_spec`, for a quantity with limits: the chance that the result meets them.
             - `probability_<class>`, for each class: its calibrated probability.
             - `out_of_range`: whether the row is unlike the training rows, so that the rest may not hold.
             - `reasons`, with `explain`: the three inputs that moved the prediction most, and by how much.
@@ -148,7 +160,7 @@ class Bundle(Portable, tag="bundle"):
         Raises
         ------
         UserError
-            If a column is missing or cannot be read, or if `level` is not between 0 and 1.
+            If a column is missing or cannot be read, if `level` is not between 0 and 1, or if the limits are crossed.
 
         Examples
         --------
@@ -158,8 +170,11 @@ class Bundle(Portable, tag="bundle"):
         >>> model = analyse_table(nozzle.simulate(40), "flow", LinearRegressor()).bundle
         >>> list(model.predict(nozzle.simulate(3, seed=1), level=0.8))
         ['prediction', 'lower', 'upper', 'out_of_range']
+        >>> list(model.predict(nozzle.simulate(3, seed=1), min=0.02))
+        ['prediction', 'lower', 'upper', 'probability_in_spec', 'out_of_range']
         """
-        added = self.evaluate(self.read(X), explain=explain, level=level)
+        spec = self.limits(min, max)
+        added = self.evaluate(self.read(X), explain=explain, level=level, spec=spec)
         if isinstance(X, pd.DataFrame) and not self.key:
             added.index = X.index
         return added
@@ -212,6 +227,12 @@ class Bundle(Portable, tag="bundle"):
         """What that function's outputs are, such as "log-odds"."""
         return self.predictor.output_scale
 
+    def limits(self, low: Limit = None, high: Limit = None) -> Spec | None:
+        """The limits that are given, with those of `spec` on a side that is not. None if there are none at all."""
+        if self.classes and (low is not None or high is not None):
+            raise UserError(f"{self.target!r} has classes, so it takes no limits. Each class's probability is given.")
+        return spec_of(self.target, low, high, saved=self.spec)
+
     def read(self, X: pd.DataFrame | ArrayLike, *, with_target: bool = False) -> pd.DataFrame:
         """Raw rows, read and assembled as in training."""
         if not with_target:
@@ -231,27 +252,34 @@ class Bundle(Portable, tag="bundle"):
         given = as_frame(X).reset_index(drop=True)
         return pd.DataFrame(dict(given.items()) | dict(table.items()))
 
-    def evaluate(self, table: pd.DataFrame, explain: bool = False, level: float | None = None) -> pd.DataFrame:
-        """As `predict`, for rows that are already read and assembled."""
+    def evaluate(
+        self, table: pd.DataFrame, explain: bool = False, level: float | None = None, *, spec: Spec | None = None
+    ) -> pd.DataFrame:
+        """As `predict`, for rows that are already read and assembled. The limits are only those of this `spec`."""
         check_level(level)
         codes = self.encoder_.codes(table)
         block_rows = max(MIN_BLOCK_ROWS, BLOCK_CELLS // codes.shape[1])
-        blocks = [self._evaluate_block(codes[rows], level) for rows in row_blocks(len(codes), block_rows)]
+        blocks = [self._evaluate_block(codes[rows], level, spec) for rows in row_blocks(len(codes), block_rows)]
         added = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
         if explain:
             is_novel = added["out_of_range"]
             novelty_reasons = np.full(len(table), "", dtype=object)
             novelty_reasons[is_novel] = self.domain.explain_novelty(self.encoder_, codes[is_novel])
-            added["reasons"] = np.array(self.predictor.reasons(table), dtype=object)
+            added["reasons"] = np.array(self.predictor.reasons(table, self._effect_units()), dtype=object)
             added["out_of_range_reason"] = novelty_reasons
         return pd.DataFrame(added, copy=False)
 
-    def columns(self, codes: np.ndarray, matrix: np.ndarray, level: float | None = None) -> dict[str, np.ndarray]:
+    def columns(
+        self, codes: np.ndarray, matrix: np.ndarray, level: float | None = None, *, spec: Spec | None = None
+    ) -> dict[str, np.ndarray]:
         """The prediction with its interval or probabilities, for rows as the encoder's codes and as its matrix."""
         if isinstance(self.task, Regression):
             forecast = self.forecast(codes, matrix)
             lower, upper = forecast.interval(level)
-            return {"prediction": forecast.prediction, "lower": lower, "upper": upper}
+            columns = {"prediction": forecast.prediction, "lower": lower, "upper": upper}
+            if spec is not None:
+                columns["probability_in_spec"] = forecast.probability_within(*spec.ends)
+            return columns
         assert self.calibration is not None
         proba = self.calibration.probabilities(self.predictor(matrix))
         decided = self.calibration.decide(proba)
@@ -295,14 +323,19 @@ class Bundle(Portable, tag="bundle"):
     def _result_step(self) -> float:
         return result_step(self.training_rows.results) if self.training_rows else 0.0
 
+    def _effect_units(self) -> list[str]:
+        unit = self.target_format.get("unit", "")
+        is_share = unit == "%" and not self.target_format.get("whole_percent")
+        return self.predictor.effect_units(self.target, self.classes, unit="" if is_share else unit)
+
     def _was_trained_on(self, table: pd.DataFrame, y: np.ndarray) -> np.ndarray:
         codes = self.encoder_.codes(table)
         if self.training_rows is None:
             return np.isin(fingerprints(codes, y), self.trained_on)
         return self.training_rows.includes(codes, y, table)
 
-    def _evaluate_block(self, codes: np.ndarray, level: float | None) -> dict[str, np.ndarray]:
+    def _evaluate_block(self, codes: np.ndarray, level: float | None, spec: Spec | None) -> dict[str, np.ndarray]:
         matrix = self.encoder_.expand(codes, order="F")  # As pandas lays it out, which spares a copy.
-        columns = self.columns(codes, matrix, level)
+        columns = self.columns(codes, matrix, level, spec=spec)
         columns["out_of_range"] = self.domain.novelty(codes, matrix) > 1
         return columns

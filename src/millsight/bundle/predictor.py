@@ -1,5 +1,6 @@
 """A fitted recipe as plain arrays. Fresh and loaded models both predict and explain through it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.dataset.bounds import Bounds
+from millsight.dataset.task import Label
 from millsight.explain.shapley.dispatch import attribute
 from millsight.explain.shapley.game import Attribution, Game
 from millsight.forms import Form, Sum
@@ -14,10 +16,13 @@ from millsight.forms.evidence import log_proba
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable
 from millsight.preparation.encoder import Encoder
-from millsight.wording import cell
+from millsight.tables.units import unit_in_name
+from millsight.wording import cell, compact
 
 COALITIONS = 256  # Sampled for each row, where no exact method applies.
 REASONS_PER_ROW = 3
+EFFECT_DIGITS = 3
+NAMED_SCALES = ("probability", "log-odds")
 SAVED_KEYS = {"n_classes": "classes", "seen_classes": "seen"}  # For the fields that the format names otherwise.
 
 
@@ -79,13 +84,24 @@ class Predictor(Portable, tag="predictor"):
         base = self.bounds.clip(scores).max() - values.sum()
         return Breakdown(values=pd.Series(values, index=inputs.columns), cells=inputs.iloc[0], base=float(base))
 
-    def reasons(self, table: pd.DataFrame) -> list[str]:
-        """For each row, the inputs that moved its score most; of several classes, the likeliest one's score."""
+    def reasons(self, table: pd.DataFrame, units: Sequence[str]) -> list[str]:
+        """For each row, the inputs that moved its score most; of several classes, the likeliest one's score.
+
+        `units` are those of `effect_units`.
+        """
         inputs = table[list(self.encoder.columns)]
         likeliest = self.form(self.encoder(inputs)).argmax(axis=1)
         values = self.attribute(inputs).values[np.arange(len(inputs)), :, likeliest]
-        rows = zip(inputs.to_numpy(dtype=object), values, strict=True)
-        return [self._reason(row_cells, row_values) for row_cells, row_values in rows]
+        rows = zip(inputs.to_numpy(dtype=object), values, likeliest, strict=True)
+        return [self._reason(row_cells, row_values, units[output]) for row_cells, row_values, output in rows]
+
+    def effect_units(self, target: str, labels: Sequence[Label], unit: str = "") -> list[str]:
+        """What an effect on each of the form's outputs is measured in. `unit` is the one in the target's cells."""
+        if not labels:
+            return [unit or unit_in_name(target) or f"in {target}"]
+        scored = self.seen_classes[1:] if len(self.seen_classes) == 2 else self.seen_classes
+        scale = self.output_scale if self.output_scale in NAMED_SCALES else "score"
+        return [f"in {scale} of {cell(labels[position])}" for position in scored]
 
     def state(self) -> dict[str, Any]:
         """The fields, under the saved format's keys."""
@@ -97,6 +113,11 @@ class Predictor(Portable, tag="predictor"):
         names = {key: name for name, key in SAVED_KEYS.items()}
         return cls(**{names.get(key, key): value for key, value in state.items()})
 
-    def _reason(self, cells: np.ndarray, values: np.ndarray) -> str:
+    def _reason(self, cells: np.ndarray, values: np.ndarray, unit: str) -> str:
         strongest = np.argsort(-np.abs(values))[:REASONS_PER_ROW]
-        return "; ".join(f"{self.encoder.columns[j]} = {cell(cells[j])} ({values[j]:+.3g})" for j in strongest)
+        parts = []
+        for j in strongest:
+            sign = "-" if values[j] < 0 else "+"
+            effect = compact(abs(values[j]), digits=EFFECT_DIGITS)
+            parts.append(f"{self.encoder.columns[j]} = {cell(cells[j])} ({sign}{effect} {unit})")
+        return "; ".join(parts)

@@ -5,7 +5,10 @@ import math
 import shutil
 import textwrap
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
+
+from millsight.wording import compact
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +32,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 def as_text(table: "pd.DataFrame", *, index: bool = False) -> str:
     """Aligned columns, with four significant digits."""
-    return table.to_string(index=index, na_rep="", float_format="{:.4g}".format)
+    return table.to_string(index=index, na_rep="", float_format=partial(compact, digits=4))
 
 
 def _without_nan(value: object) -> object:

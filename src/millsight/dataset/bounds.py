@@ -9,6 +9,7 @@ import numpy as np
 from millsight.names import words
 from millsight.portable import Portable
 from millsight.tables.settings import wrong_value
+from millsight.wording import compact
 
 PERCENT_WORDS = {"percent", "percentage", "pct", "prozent", "pourcentage", "porcentaje"}
 SHARE_WORDS = {"efficiency", "yield", "purity", "recovery", "conversion", "selectivity", "oee", "fraction", "share"}
@@ -42,8 +43,12 @@ class Bounds(Portable, tag="bounds"):
 
     def __str__(self) -> str:
         if self.low is None:
-            return "unbounded" if self.high is None else f"at most {self.high:g}"
-        return f"at least {self.low:g}" if self.high is None else f"from {self.low:g} to {self.high:g}"
+            return "unbounded" if self.high is None else f"at most {compact(self.high)}"
+        return (
+            f"at least {compact(self.low)}"
+            if self.high is None
+            else f"from {compact(self.low)} to {compact(self.high)}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from millsight.dataset.leaks import find_leaks
 from millsight.findings import Finding, Remedy
 from millsight.names import MAX_LISTED_COLUMNS, column_remedies
 from millsight.preparation.mixtures import find_mixtures
-from millsight.wording import listing
+from millsight.wording import compact, listing
 
 STRONGEST_INPUTS = 5
 # A correlation counts if it is this large, and also this many standard errors of 1 / √rows.
@@ -72,7 +72,7 @@ def _fixed_totals(values: np.ndarray, names: pd.Index) -> list[Finding]:
     findings = []
     for mixture in find_mixtures(values, np.ones(len(names), dtype=bool)):
         parts = tuple(names[mixture.parts])
-        message = f"{listing(parts, MAX_LISTED_COLUMNS)} add up to a fixed total of {mixture.total:g}."
+        message = f"{listing(parts, MAX_LISTED_COLUMNS)} add up to a fixed total of {compact(mixture.total)}."
         misses = np.count_nonzero(mixture.departure(values) > 1)
         if misses:
             message += f" {misses:,} of {len(values):,} rows miss it, so check those for typing errors."
@@ -111,7 +111,7 @@ def _drift(data: Dataset, values: np.ndarray, names: pd.Index) -> list[Finding]:
     signs = []
     if category_r2(period, y) > max(DRIFT_R2, DRIFT_R2_TIMES_ROWS / len(y)):
         measure = "defect rate" if data.task.is_classification else "mean target"
-        means = ", ".join(f"{mean:.3g}" for mean in pd.Series(y).groupby(period).mean())
+        means = ", ".join(compact(mean, digits=3) for mean in pd.Series(y).groupby(period).mean())
         signs.append(f"the {measure} by period is {means}")
     needed = max(DRIFT_CORRELATION, DRIFT_STANDARD_ERRORS / np.sqrt(len(y)))
     moving = tuple(names[np.abs(correlations(values, rank)) > needed])
@@ -183,6 +183,8 @@ def _wild_targets(data: Dataset) -> list[Finding]:
     wild = data.y[(data.y < low - margin) | (data.y > high + margin)]
     if low == high or not len(wild):
         return []
-    message = f"{data.target!r} is nearly always from {low:g} to {high:g}, but also {listing(wild.tolist())}."
+    message = (
+        f"{data.target!r} is nearly always from {compact(low)} to {compact(high)}, but also {listing(wild.tolist())}."
+    )
     advice = "So few such rows sway the model and its scores. If they are slips, correct or empty them."
     return [Finding("wild_target", message, advice, columns=(data.target,))]

@@ -8,8 +8,11 @@ import numpy as np
 from millsight.errors import UserError
 from millsight.portable import Portable
 from millsight.preparation.mixtures import resolution
-from millsight.wording import cell
+from millsight.wording import compact
 
+Limit = float | str | None
+
+LIMIT_DIGITS = 12
 MAX_EXACT_STEPS = 2**53  # A float holds no larger whole number exactly.
 
 
@@ -42,9 +45,10 @@ class Spec(Portable, tag="spec"):
         return (low <= results) & (results <= high)
 
     def __str__(self) -> str:
+        low, high = map(_shown, self.ends)
         if self.low is None:
-            return f"at most {cell(self.high)}"
-        return f"at least {cell(self.low)}" if self.high is None else f"from {cell(self.low)} to {cell(self.high)}"
+            return f"at most {high}"
+        return f"at least {low}" if self.high is None else f"from {low} to {high}"
 
 
 def spec_of(target: str, low: object = None, high: object = None, *, saved: Spec | None = None) -> Spec | None:
@@ -62,8 +66,8 @@ def spec_of(target: str, low: object = None, high: object = None, *, saved: Spec
     if least >= most:
         origin = f" The model's specification is {saved}." if low is None or high is None else ""
         raise UserError(
-            f"The limits of {target!r} are crossed: the minimum, {cell(least)}, must be below the maximum, "
-            f"{cell(most)}.{origin}"
+            f"The limits of {target!r} are crossed: the minimum, {_shown(least)}, must be below the maximum, "
+            f"{_shown(most)}.{origin}"
         )
     return None if spec == Spec() else spec
 
@@ -88,3 +92,7 @@ def _parse_limit(value: object, meaning: str) -> float:
     if not math.isfinite(limit):
         raise UserError(f"{meaning} must be a number, such as 2.5 or -40, not {value!r}.")
     return limit
+
+
+def _shown(limit: float) -> str:
+    return compact(limit, digits=LIMIT_DIGITS)

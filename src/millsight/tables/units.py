@@ -1,5 +1,7 @@
 """The unit or percent sign that a column's numbers were written with."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,21 @@ from millsight.tables.formats import Format
 
 # Units that are known even where no space parts them from the number.
 BARE_UNITS = '" % ‰ ° °C °F € $ £ ¥ mm cm μm nm kg mg g ml s ms min h rpm bar Pa kPa MPa cN tex Hz kW ppm'.split()  # noqa: SIM905
+BRACKETED_UNIT = r"[(\[（]([^\s\d()\[\]][^\s()\[\]]{0,9})[)\]）]\s*$"
 SAMPLE_VALUES = 1000
 SHARE_DECIMALS = 14  # So that 9.2% is 0.092, without the error of a division.
+
+
+def unit_in_name(name: str) -> str:
+    """The unit in brackets that ends a column's name, if it is surely one.
+
+    >>> [unit_in_name(name) for name in ("strength (cN/tex)", "stress [MPa]", "strength (wet)")]
+    ['cN/tex', 'MPa', '']
+    """
+    found = re.search(BRACKETED_UNIT, name)
+    if found is None or found[1] == "%":  # A percentage may be held as a share of one.
+        return ""
+    return found[1] if found[1] in BARE_UNITS or "/" in found[1] else ""
 
 
 def typical(values: np.ndarray) -> float:

@@ -12,6 +12,7 @@ NUMBER_WORDS = {"no", "nr", "num", "number", "nummer"}
 LABEL_WORDS = NUMBER_WORDS | CODE_WORDS | {"name", "ref", "reference"}
 ROW_WORDS = {"id", "serial", "index", "row", "sample", "run", "order", "unnamed", "序号", "编号"}
 ROW_SIGNS = {"#", "sn", "n°"}
+SUMMARY_TITLE = "Millsight summary"  # In the first cell of a sheet that sums results up, and is no table to read.
 PRODUCT_WORDS = {"product", "article", "recipe", "sku", "style", "产品"}
 EQUIPMENT_WORDS = set("machine line press loom operator shift team supplier material colour color".split())  # noqa: SIM905
 SERIAL_WORDS = {"serial", "udi", "uid", "uuid", "sn", "seq", "sequence", "record", "ticket", "barcode", "idx"}

@@ -17,8 +17,10 @@ from millsight.errors import UserError
 from millsight.names import match_column
 from millsight.preparation.encoder import text_of
 from millsight.tables.cells import Formatted
-from millsight.tables.file_writers import write_parquet, write_text, write_workbook
+from millsight.tables.file_writers import write_parquet, write_text
+from millsight.tables.presentation import columns_before_results, result_decimals
 from millsight.tables.source import Source, split_sheet
+from millsight.tables.workbook_writer import SheetColumn, write_workbook
 
 UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods", ".json"}
 WITH_TYPED_CELLS = {".xlsx", ".parquet"}
@@ -53,7 +55,10 @@ def write_table(
     """Write the source's cells as they were typed, then the added columns. Rows are matched by position.
 
     `replace` overwrites cells of the named columns where it is not NaN. A source column with an added column's name is
-    kept as `<name>_input`. A workbook gets a second sheet with the `summary`: labels, each with a number or a text.
+    kept as `<name>_input`.
+
+    A workbook is for people. Its added columns stand beside the row's name, with predictions and probabilities rounded,
+    and a second sheet has the `summary`: labels, each with a number or a text.
     """
     check_destination(path, source.path if source else None)
     file = Path(path).expanduser().resolve()
@@ -74,7 +79,7 @@ def write_table(
 
     with _replacing(file) as draft:
         if suffix == ".xlsx":
-            write_workbook(draft, names, columns, summary=summary)
+            _write_for_people(draft, names, columns, added=added, summary=summary)
         elif suffix == ".parquet":
             write_parquet(draft, names, columns)
         else:
@@ -101,6 +106,23 @@ def _replacing(path: Path) -> Iterator[Path]:
         raise UserError(f"{path} cannot be written: {error.strerror}. Close it if it is open elsewhere.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _write_for_people(
+    path: Path, names: list[str], columns: list[pd.Series], *, added: pd.DataFrame, summary: Mapping[str, object] | None
+) -> None:
+    """The last of the `columns` are those of `added`."""
+    n_own = len(columns) - added.shape[1]
+    decimals = result_decimals(added)
+    own = [SheetColumn(name=names[j], cells=columns[j]) for j in range(n_own)]
+    results = [
+        SheetColumn(name=name, cells=cells, is_result=n_own > 0, decimals=decimals.get(name))
+        for name, cells in zip(names[n_own:], columns[n_own:], strict=True)
+    ]
+    in_front = columns_before_results(names[:n_own], columns[:n_own]) if results else []
+    behind = [column for j, column in enumerate(own) if j not in in_front]
+    ordered = [*(own[j] for j in in_front), *results, *behind]
+    write_workbook(path, ordered, n_frozen=len(in_front) if behind else 0, summary=summary)
 
 
 def _dialect(source: Source | None) -> tuple[str, str]:

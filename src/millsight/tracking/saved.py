@@ -25,6 +25,7 @@ from millsight.tracking.environment import LOADER_MODULE, check_code, requiremen
 
 FORMAT_VERSION = 2
 MAX_REASON_CHARACTERS = 200
+NO_LIMIT = 1e300  # Stands for a limit that is not given, since a signature holds no None or infinity.
 LABEL_TYPES = {"i": "long", "f": "double", "b": "boolean"}  # MLflow's, by NumPy's kind. Any other is text.
 
 
@@ -116,17 +117,27 @@ def _signature(bundle: Bundle) -> ModelSignature:
         outputs = {"prediction": kind, **{f"probability_{label}": "double" for label in bundle.classes}}
     else:
         outputs = dict.fromkeys(("prediction", "lower", "upper"), "double")
+    if bundle.spec is not None:
+        outputs["probability_in_spec"] = "double"
     outputs["out_of_range"] = "boolean"
+    params = [
+        ParamSpec("explain", "boolean", default=False),
+        ParamSpec("level", "double", default=0.0),
+        ParamSpec("min", "double", default=-NO_LIMIT),
+        ParamSpec("max", "double", default=NO_LIMIT),
+    ]
     return ModelSignature(
         inputs=Schema([ColSpec(AnyType(), name) for name in bundle.formats]),
         outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]),
-        params=ParamSchema([ParamSpec("explain", "boolean", default=False), ParamSpec("level", "double", default=0.0)]),
+        params=ParamSchema(params),
     )
 
 
 class _Params(TypedDict, total=False):
     explain: bool
     level: float  # 0 stands for training's, since MLflow has no None here.
+    min: float
+    max: float
 
 
 @dataclass(frozen=True)
@@ -138,9 +149,15 @@ class Served:
     def predict(self, model_input: pd.DataFrame, params: _Params | None = None) -> pd.DataFrame:
         """As `Bundle.predict`, with a mistake as the error that MLflow's server answers with 400."""
         given = params or _Params()
+        low = given.get("min", -NO_LIMIT)
+        high = given.get("max", NO_LIMIT)
         try:
             return self.bundle.predict(
-                model_input, explain=given.get("explain", False), level=given.get("level") or None
+                model_input,
+                explain=given.get("explain", False),
+                level=given.get("level") or None,
+                min=None if low == -NO_LIMIT else low,
+                max=None if high == NO_LIMIT else high,
             )
         except UserError as error:
             raise MlflowException.invalid_parameter_value(error.message) from error

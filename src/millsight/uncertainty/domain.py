@@ -10,6 +10,7 @@ from millsight.portable import Portable
 from millsight.preparation.encoder import UNSEEN, Encoder
 from millsight.preparation.mixtures import Mixture
 from millsight.uncertainty.region import LANDMARK_ROWS, Neighbours, Ranges, Region, Relations, Signals
+from millsight.wording import compact
 
 CLEAR_SHARE = 0.99  # A signal under this share of its limit is under the limit, however it is rounded.
 MAX_NAMED_OUTSIDE = 5
@@ -119,7 +120,9 @@ class Domain(Portable, tag="domain"):
         for mixture in self.mixtures:
             if mixture.departure(cells[None])[0] > 1:
                 parts = ", ".join(encoder.columns[j] for j in mixture.parts)
-                reasons.append(f"{parts} add up to {np.nansum(cells[mixture.parts]):.6g}, not {mixture.total:g}")
+                reasons.append(
+                    f"{parts} add up to {compact(np.nansum(cells[mixture.parts]))}, not {compact(mixture.total)}"
+                )
         return "; ".join(reasons)
 
     def _unusual_combination(self, encoder: Encoder, z: np.ndarray, residuals: np.ndarray) -> str:

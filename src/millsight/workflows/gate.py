@@ -19,6 +19,7 @@ from millsight.tracking.runs import DATA_FILE, read_data, read_predictions, read
 from millsight.tracking.saved import load_folder
 from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store
+from millsight.wording import compact
 
 MIN_SHARED_ROWS = 8  # Fewer than this say nothing about which model is better.
 ROUNDING_TOLERANCE = 1e-9  # Relative.
@@ -98,7 +99,7 @@ class _Contestant:
 
 def _against_baseline(store: Store, run: Run) -> Verdict:
     scores = Scores(run.data.metrics)
-    baseline = f"the baseline beyond chance ({scores.title} {scores.primary:.4g} against {scores.baseline:.4g})."
+    baseline = f"the baseline beyond chance ({scores.title} {_against(scores.primary, scores.baseline)})."
     if scores.beats_baseline:
         return _passed(f"It beats {baseline}")
     groups = read_predictions(store, run).group.to_numpy()
@@ -136,7 +137,7 @@ def _on_common_rows(challenger: _Contestant, champion: _Contestant) -> Verdict:
     groups = challenger.held_out.group[theirs.index].to_numpy()
     evidence = (
         f"the champion, version {champion.number}, on {_rows_compared(len(shared), len(unseen))} "
-        f"({our_score:.4g} against {their_score:.4g}).{_split_note(challenger, champion) if len(shared) else ''}"
+        f"({_against(our_score, their_score)}).{_split_note(challenger, champion) if len(shared) else ''}"
     )
     if our_score <= their_score * (1 + ROUNDING_TOLERANCE):
         return _passed(f"It scores no worse than {evidence}")
@@ -205,3 +206,7 @@ def _passed(reason: str) -> Verdict:
 
 def _failed(reason: str) -> Verdict:
     return Verdict(passed=False, reason=reason)
+
+
+def _against(ours: float, theirs: float) -> str:
+    return f"{compact(ours, digits=4)} against {compact(theirs, digits=4)}"

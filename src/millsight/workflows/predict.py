@@ -8,9 +8,11 @@ import pandas as pd
 
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
+from millsight.dataset.spec import Limit, Spec
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.monitor.checkup import Checkup, check_model
+from millsight.report.predictions import prediction_summary
 from millsight.tables.source import Source
 from millsight.tables.writing import write_table
 from millsight.workflows.loading import ModelReference, load_model
@@ -27,6 +29,8 @@ class PredictRequest:
     output: PathLike | None = None  # Gets the table's own cells, and then the predictions.
     explain: bool = False
     level: float | None = None
+    low: Limit = None  # This and `high` default to the model's specification.
+    high: Limit = None
     waterfall: int | None = None  # The row, from 1, whose reasons are drawn.
 
 
@@ -39,8 +43,10 @@ class PredictResult:
     target : str
         The column that is predicted.
     predictions : DataFrame
-        What `millsight predict` adds: `prediction`, its interval or probabilities, and `out_of_range`. A batch model
-        gives one row a batch.
+        What `millsight predict` adds: `prediction`, its interval or probabilities, `probability_in_spec` where
+        there are limits, and `out_of_range`. A batch model gives one row a batch.
+    spec : Spec or None
+        The `low` and `high` limits that applied.
     has_results : bool
         Whether the table holds the target.
     checkup : Checkup or None
@@ -63,6 +69,7 @@ class PredictResult:
 
     target: str
     predictions: pd.DataFrame
+    spec: Spec | None
     has_results: bool
     checkup: Checkup | None
     waterfall: bytes | None
@@ -75,16 +82,24 @@ def run_predict(request: PredictRequest, workspace: Workspace) -> PredictResult:
     if request.output is not None:
         request.rows.check_destination(request.output, workspace)
     bundle = load_model(request.model, workspace)
+    spec = bundle.limits(request.low, request.high)
     source = request.rows.read(bundle, workspace, with_labels=True)
     table, assembly_findings = _assemble(bundle, source)
     waterfall = None if request.waterfall is None else _draw_waterfall(bundle, table, request.waterfall)
-    predictions = bundle.evaluate(table, explain=request.explain, level=request.level)
+    predictions = bundle.evaluate(table, explain=request.explain, level=request.level, spec=spec)
+    checkup = check_model(bundle, table)
+    findings = (*source.findings, *assembly_findings)
     workspace.checkpoint()
     waterfall_file = None
     if request.output is not None:
         output = workspace.resolve(request.output)
         beside = _one_row_a_batch(source, bundle.assembly) if bundle.assembly and bundle.key else source
-        write_table(output, predictions, beside)
+        summary = {
+            **_origins(request, bundle),
+            **prediction_summary(bundle, predictions, spec=spec, level=request.level, checkup=checkup),
+            **{f"Note {position}": finding.message for position, finding in enumerate(findings, 1)},
+        }
+        write_table(output, predictions, beside, summary=summary)
         if waterfall is not None:
             waterfall_file = output.with_name(f"{output.stem}_row{request.waterfall}.png")
             waterfall_file.write_bytes(waterfall)
@@ -93,12 +108,24 @@ def run_predict(request: PredictRequest, workspace: Workspace) -> PredictResult:
     return PredictResult(
         target=bundle.target,
         predictions=predictions,
+        spec=spec,
         has_results=bundle.target in table,
-        checkup=check_model(bundle, table),
+        checkup=checkup,
         waterfall=waterfall,
         waterfall_file=waterfall_file,
-        findings=(*source.findings, *assembly_findings),
+        findings=findings,
     )
+
+
+def _origins(request: PredictRequest, bundle: Bundle) -> dict[str, object]:
+    """By name alone, since a workbook may be mailed."""
+    origins: dict[str, object] = {"Predicted": bundle.target}
+    if not isinstance(request.model, Bundle):
+        model = Path(request.model)
+        origins["Model"] = model.name if model.is_absolute() else str(request.model)
+    if not isinstance(request.rows.table, pd.DataFrame):
+        origins["Table"] = Path(request.rows.table).name
+    return origins
 
 
 def _assemble(bundle: Bundle, source: Source) -> tuple[pd.DataFrame, list[Finding]]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from millsight.errors import UserError
 from millsight.portable import Portable
 from millsight.preparation.encoder import BLANK, as_frame, text_of
+from millsight.wording import compact
 
 MIN_DIGITS = 3
 MAX_DIGITS = 17  # These tell any two floats apart.
@@ -109,7 +110,9 @@ class Condition(Portable, tag="condition"):
             return [str(self)] * len(cells)
         comparison = replace(self, or_blank=False)
         gaps = np.abs(cells - float(self.value))
-        return [f"{self.column} is blank" if np.isnan(gap) else f"{comparison} by {gap:.3g}" for gap in gaps]
+        return [
+            f"{self.column} is blank" if np.isnan(gap) else f"{comparison} by {compact(gap, digits=3)}" for gap in gaps
+        ]
 
     def _cells(self, X: ArrayLike) -> np.ndarray:
         table = as_frame(X)

@@ -38,7 +38,7 @@ RC_PARAMS = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-6, 7),
+    "axes.formatter.limits": (-6, 9),
     "grid.color": FAINT,
     "legend.frameon": False,
     "legend.fontsize": NOTE_POINTS,

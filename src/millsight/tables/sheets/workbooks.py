@@ -22,6 +22,7 @@ from millsight.tables.sheets.markup import Markup, Place
 from millsight.tables.sheets.ods import CONTENT, read_ods_markup
 from millsight.tables.sheets.xlsx import XlsxParts, is_xlsx, without_strays
 from millsight.tables.source import check_size
+from millsight.tables.vocabulary import SUMMARY_TITLE
 from millsight.wording import listing
 
 DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, LookupError, ValueError)
@@ -185,6 +186,7 @@ def _only_sheet(book: _Workbook, path: Path) -> str:
     ]
     if len(names) > 1:
         tops = {name: book.top_rows(name) for name in names}
+        names = [name for name in names if not _is_summary(tops[name])]
         names = [name for name in names if _has_table(tops[name])] or [name for name in names if tops[name]]
     if not names:
         raise UserError(
@@ -198,6 +200,10 @@ def _only_sheet(book: _Workbook, path: Path) -> str:
             [Remedy("Or choose one", "data.read.sheet", placeholder="NAME")],
         )
     return names[0]
+
+
+def _is_summary(rows: Sequence[Sequence[object]]) -> bool:
+    return bool(rows) and rows[0][0] == SUMMARY_TITLE
 
 
 def _has_table(rows: Sequence[Sequence[object]]) -> bool:

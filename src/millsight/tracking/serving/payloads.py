@@ -37,6 +37,8 @@ class Payload:
     table: pd.DataFrame
     explain: bool = False
     level: float | None = None
+    low: float | None = None
+    high: float | None = None
     findings: tuple[Finding, ...] = ()
 
 
@@ -115,9 +117,13 @@ def _from_json(body: bytes) -> Payload:
     level = params.get("level") or None
     if not isinstance(explain, bool) or not isinstance(level, int | float | None):
         raise UserError('In "params", "explain" is true or false, and "level" is a number.')
+    low = params.get("min")
+    high = params.get("max")
+    if any(isinstance(limit, bool) or not isinstance(limit, int | float | None) for limit in (low, high)):
+        raise UserError('In "params", "min" and "max" are numbers.')
     [key] = keys
     table = _from_split(document[key]) if key == "dataframe_split" else _from_records_or_columns(document[key], key)
-    return Payload(table=table, explain=explain, level=level)
+    return Payload(table=table, explain=explain, level=level, low=low, high=high)
 
 
 def _from_split(content: object) -> pd.DataFrame:

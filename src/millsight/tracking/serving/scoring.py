@@ -100,7 +100,9 @@ class _Scorer:
         try:
             payload = parse(body, content_type, self.bundle.formats)
             with np.errstate(all="ignore"):  # An absurd cell overflows, and its row is then out of range.
-                added = self.bundle.predict(payload.table, explain=payload.explain, level=payload.level)
+                added = self.bundle.predict(
+                    payload.table, explain=payload.explain, level=payload.level, min=payload.low, max=payload.high
+                )
         except UserError as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST, error.message) from None
         except (TypeError, ValueError, OverflowError) as error:
