@@ -29,7 +29,7 @@ LEVEL_HELP = "the intervals' level (default: training's, 0.9)"
 class Parser(argparse.ArgumentParser):
     """Raises `UserError`, and takes no abbreviation, which a new option could make ambiguous."""
 
-    def __init__(self, prog: str, **options: Any) -> None:  # noqa: ANN401 (argparse's own, for subcommands)
+    def __init__(self, prog: str, **options: Any) -> None:
         super().__init__(prog, allow_abbrev=False, **options)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e3 is taken for an option.
 
@@ -56,6 +56,10 @@ class Parser(argparse.ArgumentParser):
         """`--class`, as `wanted`."""
         text = "the class that passes, if there are more than two"
         self.add_argument("--class", dest="wanted", metavar="LABEL", help=text)
+
+    def add_page(self) -> None:
+        """`--page`."""
+        self.add_argument("--page", metavar="FILE.html", help="also write the page here, to mail it")
 
     def add_model_and_rows(self) -> None:
         """A model, a file with the options for reading it, and the file to write."""

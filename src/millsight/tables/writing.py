@@ -79,6 +79,13 @@ def write_table(
             write_text(draft, names, columns, separator="\t" if suffix == ".tsv" else separator, decimal=decimal)
 
 
+def write_page(path: Path, page: str) -> None:
+    """Write an HTML page, with the same care as a table."""
+    check_destination(path)
+    with _replacing(path.resolve()) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
 def _is_read_only(path: Path) -> bool:
     """By the file's own mode too, since an administrator has access to everything."""
     writable = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH

@@ -53,7 +53,7 @@ class Connection:
 
     def __init__(self, address: Address, *, place: str, read_only: bool = False) -> None:
         self._place = place
-        self._read_only = read_only
+        self.read_only = read_only
         self._servers = [uri for uri in dict.fromkeys([address.tracking, address.registry]) if is_server(uri)]
         self._lost: str | None = None
         self._check_servers()
@@ -85,7 +85,7 @@ class Connection:
 
     def check_writable(self) -> None:
         """Refuse a read-only store, as a command that writes should before it does any work."""
-        if self._read_only:
+        if self.read_only:
             raise StoreError(f"The store in {self._place} is read-only, and this command has to write to it.")
 
     @contextmanager

@@ -21,6 +21,15 @@ def model_folder(store: Store, reference: str) -> Path:
     return version_folder(store, _named_version(store, reference.removeprefix("models:/")))
 
 
+def version_of(store: Store, reference: str) -> ModelVersion | None:
+    """The registered version that a reference names. None if it names only where some files are."""
+    if of_run := RUNS_MODEL.fullmatch(reference):
+        return next(iter(versions_of_runs(store, [of_run["run_id"]])), None)
+    if LOCATION.match(reference):
+        return None
+    return _named_version(store, reference.removeprefix("models:/"))
+
+
 def version_folder(store: Store, version: ModelVersion) -> Path:
     """A local folder with the version's files."""
     location = store.client.get_model_version_download_uri(version.name, version.version)

@@ -23,7 +23,11 @@ def folder_of(reference: PathLike, workspace: Workspace) -> Path:
     """A local folder with the model's files. One that the reference names itself needs no store."""
     from millsight.tracking.model_files import model_folder
 
-    folder = workspace.resolve(reference)
-    if (folder / "MLmodel").is_file():
-        return folder
+    if not is_in_store(reference, workspace):
+        return workspace.resolve(reference)
     return model_folder(workspace.open_store(), os.fspath(reference))
+
+
+def is_in_store(model: ModelReference, workspace: Workspace) -> bool:
+    """Whether it takes the store to load the model, which is neither in memory nor a folder."""
+    return not isinstance(model, Bundle) and not (workspace.resolve(model) / "MLmodel").is_file()

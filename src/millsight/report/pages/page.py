@@ -1,13 +1,8 @@
-"""Self-contained HTML pages for a run and for a comparison. Every value is escaped by the templates."""
+"""Self-contained HTML pages for a run and for a comparison."""
 
-import base64
-import struct
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Self
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from millsight.analysis.analysis import Analysis
 from millsight.evaluation.comparison import Comparison
@@ -15,16 +10,11 @@ from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.report.banner import banner
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import folders
-from millsight.report.figures.style import DPI, HALF_WIDTH
-from millsight.report.pages.font import embedded_font
-from millsight.report.pages.grid import grid
+from millsight.report.pages.rendering import render_page
 from millsight.report.task_report import Tile
 from millsight.report.tasks import task_report
 from millsight.report.verdict import verdict
-from millsight.wording import cell, number
 
-MAX_IMAGE_BYTES = 1_900_000  # As text they grow by a third, which keeps a page under 3 MB.
-PNG_SIZE_OFFSET = 16  # Where a PNG's header gives its width and height.
 ROUND_OFF_SHARE = 1e-9  # Of the model's score: a smaller one for the baseline, such as an average's bias, is zero.
 
 
@@ -39,26 +29,6 @@ class About:
     settings: dict[str, str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Picture:
-    """An image as a page embeds it. Its size is in pixels."""
-
-    data: str
-    width: int
-    height: int
-
-    @classmethod
-    def of(cls, png: bytes) -> Self:
-        """From a PNG file's bytes."""
-        width, height = struct.unpack_from(">II", png, PNG_SIZE_OFFSET)
-        return cls(data=base64.b64encode(png).decode(), width=width, height=height)
-
-    @property
-    def is_half_width(self) -> bool:
-        """Whether two such fit side by side."""
-        return self.width <= HALF_WIDTH * DPI + 1
-
-
 def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
     """`images` are the PNGs of `run_figures`, by the same paths. Those that are missing are left out."""
     report = task_report(analysis)
@@ -66,7 +36,7 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
     validation = analysis.validation
     inputs_used = Tile("Inputs used", f"{metrics['inputs_selected']:,.0f}", f"of {metrics['inputs_offered']:,.0f}")
     offered = set(validation.final.selection_.inputs.input)
-    return _render(
+    return render_page(
         "run.html",
         images,
         about=about,
@@ -99,7 +69,7 @@ def comparison_page(
     command: str,
 ) -> str:
     """`tables` and `images` are keyed as `comparison_tables` and `comparison_figures` key them."""
-    return _render(
+    return render_page(
         "comparison.html",
         images,
         title=title,
@@ -125,37 +95,3 @@ def _score_table(metrics: dict[str, float]) -> pd.DataFrame:
     is_round_off = table.baseline.abs() < ROUND_OFF_SHARE * table.model.abs()
     table.loc[is_round_off, "baseline"] = 0.0
     return table
-
-
-def _render(template: str, images: dict[str, bytes], **context: object) -> str:
-    pictures = _pictures(images)
-    left_out = [path for path in images if path not in pictures]
-    fill = partial(_environment().get_template(template).render, pictures=pictures, left_out=left_out, **context)
-    page = fill(font="")
-    font = embedded_font(page)  # Only the filled page shows which characters it needs.
-    return fill(font=font) if font else page
-
-
-def _pictures(images: dict[str, bytes]) -> dict[str, Picture]:
-    """As many as a page has room for: the leaderboards, then the others from the lightest up."""
-    pictures = {}
-    total_bytes = 0
-    for path in sorted(images, key=lambda path: (not path.endswith("leaderboard.png"), len(images[path]))):
-        total_bytes += len(images[path])
-        if total_bytes > MAX_IMAGE_BYTES:
-            break
-        pictures[path] = Picture.of(images[path])
-    return pictures
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("millsight.report.pages"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"grid": grid, "number": number, "cell": cell}
-    return environment

@@ -1,0 +1,117 @@
+"""The figures of an advice page: contour maps, and what a looser limit would buy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from millsight.advise.contours import Contours, Map
+from millsight.report.figures import canvas
+from millsight.report.figures.style import (
+    BLANK_GREY,
+    BLUE,
+    FULL_WIDTH,
+    INK,
+    KEY_POINTS,
+    MUTED,
+    ORANGE,
+    SKY,
+    TITLE_HEIGHT,
+    X_AXIS_HEIGHT,
+    Y_AXIS_WIDTH,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAP_SCALE = ("#ffffff", "#cfe8f7", SKY)  # Light throughout, so that lines and their numbers can be read on it.
+MAP_HEIGHT = 2.5
+ONLY_MAP_HEIGHT = 3.4
+MAP_GAP = 0.12
+MAX_BANDS = 8
+PERCENT = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class TradeOff:
+    """The best that can be had (`y`) as a limit, a chance or a price (`x`) is eased."""
+
+    x_label: str
+    y_label: str
+    x: np.ndarray
+    y: np.ndarray
+    advised: tuple[float, float] | None = None  # Where the advice stands.
+
+
+def contour_maps(contours: Contours) -> Figure:
+    """The maps side by side, on one scale."""
+    maps = contours.maps
+    unit = PERCENT if contours.is_share else 1
+    height = ONLY_MAP_HEIGHT if len(maps) == 1 else MAP_HEIGHT
+    title = f"{contours.title} (%)" if contours.is_share else contours.title
+    figure = canvas.sheet(title, (FULL_WIDTH, height + X_AXIS_HEIGHT + TITLE_HEIGHT))
+    bands = _bands(unit * np.concatenate([one.heights.ravel() for one in maps]))
+    limits = unit * np.sort(contours.limits)
+    width = FULL_WIDTH / len(maps)
+    for k, one in enumerate(maps):
+        box = canvas.Box(
+            left=k * width + Y_AXIS_WIDTH, bottom=X_AXIS_HEIGHT, width=width - Y_AXIS_WIDTH - MAP_GAP, height=height
+        )
+        axes = canvas.place(figure, box, x_label=one.x.name, y_label=one.y.name if one.y else "")
+        if one.y is None:
+            _curve(axes, one, heights=unit * one.heights, limits=limits)
+        else:
+            _map(axes, one, heights=unit * one.heights, bands=bands, limits=limits)
+    return figure
+
+
+def trade_off_curve(curve: TradeOff) -> Figure:
+    """A line through the points, with the advice marked."""
+    axes = canvas.plot("The trade-off", x_label=curve.x_label, y_label=curve.y_label, size=(FULL_WIDTH, 3.2))
+    order = np.argsort(curve.x)
+    axes.plot(np.asarray(curve.x)[order], np.asarray(curve.y)[order], color=BLUE, marker="o", markersize=4)
+    if curve.advised is not None:
+        _mark(axes, *curve.advised)
+    return canvas.figure_of(axes)
+
+
+def _bands(heights: np.ndarray) -> np.ndarray:
+    """Round heights that cover them all."""
+    from matplotlib.ticker import MaxNLocator
+
+    return np.asarray(MaxNLocator(MAX_BANDS, steps=[1, 2, 5, 10]).tick_values(np.nanmin(heights), np.nanmax(heights)))
+
+
+def _map(axes: Axes, one: Map, *, heights: np.ndarray, bands: np.ndarray, limits: np.ndarray) -> None:
+    assert one.y is not None
+    grid = (one.x.settings, one.y.settings, np.ma.masked_invalid(heights))
+    axes.set_facecolor(BLANK_GREY)
+    if np.isfinite(heights).any():
+        axes.contourf(*grid, levels=bands, cmap=canvas.colour_map(MAP_SCALE))
+        lines = axes.contour(*grid, levels=bands, colors=MUTED, linewidths=0.5, negative_linestyles="solid")
+        axes.clabel(lines, fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
+        if len(limits):
+            axes.contour(*grid, levels=limits, colors=BLUE, linewidths=2, negative_linestyles="solid")
+    if one.x.window and one.y.window:
+        x = np.take(one.x.window, [0, 1, 1, 0, 0])
+        y = np.take(one.y.window, [0, 0, 1, 1, 0])
+        axes.plot(x, y, color=ORANGE, linewidth=1.8, clip_on=False, zorder=3)
+    _mark(axes, one.x.advised, one.y.advised)
+    axes.set(xlim=one.x.settings[[0, -1]], ylim=one.y.settings[[0, -1]])
+
+
+def _curve(axes: Axes, one: Map, *, heights: np.ndarray, limits: np.ndarray) -> None:
+    axes.grid(axis="y")
+    axes.plot(one.x.settings, heights, color=INK, marker=".")
+    for limit in limits:
+        axes.axhline(limit, color=BLUE, linewidth=2)
+    for end in one.x.window or ():
+        axes.axvline(end, color=ORANGE, linewidth=1.8)
+    _mark(axes, one.x.advised, float(np.interp(one.x.advised, one.x.settings, heights)))
+
+
+def _mark(axes: Axes, x: float, y: float) -> None:
+    axes.plot(x, y, marker="D", color=ORANGE, markeredgecolor="white", markersize=8, clip_on=False, zorder=4)
