@@ -6,9 +6,10 @@ is given one.
 import pandas as pd
 from joblib import Parallel, delayed
 
+from millsight import Workspace
 from millsight.analysis.analysis import analyse
 from millsight.data import yarn
-from millsight.workflows.intake import take_in
+from millsight.workflows.intake import read_and_check
 from millsight.workflows.settings.build import build_plan, build_recipe
 from millsight.workflows.settings.compose import compose
 
@@ -17,10 +18,10 @@ RECIPES = {"SVR with RFE-SHAP": "model=svr selector=rfe_shap", "The default": ""
 
 def recovered(overrides, rows, seed):
     job = compose([*overrides.split(), f"data.simulator.rows={rows}", f"data.simulator.seed={seed}"])
-    intake, law = take_in(job.config["data"], "yarn"), yarn.STRENGTH
-    insight = analyse(
-        intake.source, None, intake.data, build_recipe(job, intake.data), build_plan(job, intake.data, False)
-    ).insight
+    intake = read_and_check(job, Workspace())
+    recipe = build_recipe(job, intake.data)
+    insight = analyse(intake.source, None, intake.data, recipe=recipe, plan=build_plan(job, intake.data)).insight
+    law = yarn.STRENGTH
     bend, (low, high) = insight.bends.get(law.bend_column), yarn.RANGES[law.bend_column]
     return {
         "Strongest pair": set(insight.pairs.iloc[:1, :2].to_numpy().ravel()) == set(law.interaction),

@@ -36,7 +36,9 @@ def copy_run(run_id, copies):
             start_run(store, "many", f"run {number}", "run", tags),
             table.assign(loss=table.loss * rng.lognormal(0, 0.3, len(table))),
         )
-        log_values(store, run, model.data.params, model.data.metrics | {"cv_rmse": own.loss.mean() ** 0.5})
+        log_values(
+            store, run, params=model.data.params, metrics=model.data.metrics | {"cv_rmse": own.loss.mean() ** 0.5}
+        )
         log_files(store, run, {"tables/predictions.csv": own})
         store.client.set_terminated(run.info.run_id)
 

@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import sqlite3
@@ -25,6 +26,16 @@ def empty_folder(tmp_path, monkeypatch):
     """Every test starts in an empty folder, with no store of the developer's in reach."""
     monkeypatch.chdir(tmp_path)
     forget_store(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def plain_logger():
+    """A command that runs in this process takes over Millsight's logger, which the next test may want to listen to."""
+    yield
+    log = logging.getLogger("millsight")
+    log.handlers = []
+    log.propagate = True
+    log.setLevel(logging.NOTSET)
 
 
 def forget_store(monkeypatch):

@@ -140,7 +140,7 @@ def test_a_selector_finds_the_causes_in_any_column_order(selector):
 def test_a_categorys_columns_stay_together(selector):
     level = np.random.default_rng(1).integers(0, 4, 150)
     table, players = np.column_stack([X[:, :3], np.eye(4)[level], X[:, 3:5]]), np.array([0, 1, 2, 3, 3, 3, 3, 4, 5])
-    fitted = clone(selector).fit(table, level == 2, players=players)
+    fitted = clone(selector).fit(table, level == 2, input_of_column=players)
     assert fitted.get_support()[3:7].all() and not fitted.get_support().all()
     assert all(len(values) == 6 for values in fitted.details_.values())
 

@@ -9,7 +9,7 @@ from tests.advise import mills
 
 
 def test_the_file_keeps_its_dialect_and_every_other_cell(monkeypatch):
-    monkeypatch.setattr("millsight.workflows.suggest.load", {"gloss": mills.gloss_model()}.get)
+    monkeypatch.setattr("millsight.workflows.suggest.load_model", lambda name, workspace: mills.gloss_model())
     table = mills.press(30, seed=1).assign(lot=[f"{k:04}" for k in range(30)])
     table.to_csv("in.csv", sep=";", decimal=",", index=False)
     control = f"{mills.HEAT}=-15:19"
@@ -26,7 +26,7 @@ def test_the_file_keeps_its_dialect_and_every_other_cell(monkeypatch):
 
 
 def test_a_negative_limit_needs_no_equals_sign(monkeypatch):
-    monkeypatch.setattr("millsight.workflows.suggest.load", {"gloss": mills.gloss_model()}.get)
+    monkeypatch.setattr("millsight.workflows.suggest.load_model", lambda name, workspace: mills.gloss_model())
     mills.press(5, seed=1).to_csv("in.csv", index=False)
     main(["gloss", "in.csv", "--control", "damp", "--min", "-1e3", "--max", "-.5e2", "-o", "out.csv"])
     assert Path("out.csv").read_text("utf-8-sig").count("unreachable") == 5

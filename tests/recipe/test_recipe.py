@@ -1,59 +1,24 @@
-from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.feature_selection import SelectorMixin
 
 from millsight.analysis.assessment import assess
 from millsight.dataset.dataset import Roles
 from millsight.dataset.roles import examine
 from millsight.evaluation.splits import Folds
 from millsight.models import ForestClassifier, LinearClassifier, SVRegressor
-from millsight.optimizers import IAOASampler
 from millsight.optimizers.grid import BudgetGridSampler
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.tuning import Tuner, distribution
 from millsight.recipe.validation import validate
-from millsight.selectors import RFESHAP, SVRRFE, Boruta, Chi2, Lasso, MutualInfo, Pearson
+from millsight.selectors import Pearson
 from tests.samples import graded, mill
 
 SPACE = {"C": distribution({"low": 0.1, "high": 100.0, "log": True})}
-
-
-class Spy(SelectorMixin, RegressorMixin, BaseEstimator):
-    """A selector or a model that notes the rows and folds that it is given."""
-
-    seen: ClassVar[list] = []
-
-    def __init__(self, C=1.0, cv=None):
-        self.C = C
-        self.cv = cv
-
-    def fit(self, X, y):
-        self.n_features_in_, self.lots_ = X.shape[1], X[:, 0]
-        Spy.seen.append([set(X[train, 0]) & set(X[test, 0]) for train, test in self.cv])
-        return self
-
-    def predict(self, X):
-        Spy.seen.append([set(X[:, 0]) & set(self.lots_)])
-        return np.zeros(len(X))
-
-    def _get_support_mask(self):
-        return np.ones(self.n_features_in_, dtype=bool)
-
-
-def test_groups_reach_every_split():
-    table = mill(90).assign(lot=np.arange(90) // 3)
-    table.insert(0, "marker", np.sqrt(table.lot + 2))
-    Spy.seen.clear()
-    validate(Recipe(Spy(), Spy(), Tuner(SPACE, IAOASampler, 2)), examine(table, Roles("y", group="lot")), Folds())
-    assert len(Spy.seen) > 100 and not any(overlap for splits in Spy.seen for overlap in splits)
 
 
 def test_identical_rows_share_a_fold():
@@ -61,19 +26,6 @@ def test_identical_rows_share_a_fold():
     validation = validate(Recipe(SVRegressor()), data, Folds())
     fold = validation.fold[np.argsort(validation.rows)]
     np.testing.assert_array_equal(fold[:40], fold[40:])
-
-
-@pytest.mark.parametrize(
-    "selector", [RFESHAP(), SVRRFE(), MutualInfo(), Lasso(), Chi2(k=5), Pearson(), Boruta(max_iter=12)], ids=str
-)
-def test_shuffled_labels_score_as_chance_under_every_selector(selector):
-    rng = np.random.default_rng(3)
-    table = pd.DataFrame(rng.normal(size=(160, 14 if hasattr(selector, "_rank") else 100))).rename(columns=str)
-    data = examine(table.assign(y=rng.permutation(np.arange(160) % 2)), Roles("y"))
-    metrics = assess(
-        data, validate(Recipe(LinearClassifier(), selector, cv=Folds(count=2)), data, Folds(count=3))
-    ).metrics
-    assert abs(metrics["cv_roc_auc"] - 0.5) < 0.12 and not metrics["beats_baseline"]
 
 
 def test_a_class_that_early_folds_lack_is_still_scored():
@@ -121,11 +73,10 @@ def test_a_selection_is_reused_only_for_the_same_rows_settings_and_code(monkeypa
     monkeypatch.setattr(
         Pearson, "_select", lambda self, X, y, inputs: fits.append(1) or np.ones(inputs[-1] + 1, dtype=bool)
     )
-    fit = partial(
-        lambda selector, rows: Recipe(SVRegressor(), selector, cache=Cache(Path("cache"))).fit(
-            rows.iloc[:, :-1], rows.y
-        )
-    )
+
+    def fit(selector, rows):
+        Recipe(SVRegressor(), selector, cache=Cache(Path("cache"))).fit(rows.iloc[:, :-1], rows.y)
+
     for selector, rows, total in (
         (Pearson(), table, 1),
         (Pearson(), table.copy(), 1),

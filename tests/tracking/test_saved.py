@@ -39,7 +39,7 @@ def test_a_later_format_is_refused():
     document = json.loads(Path("later/bundle.json").read_text(encoding="utf-8"))
     Path("later/bundle.json").write_text(json.dumps(document | {"format_version": 99}), encoding="utf-8")
     with pytest.raises(UserError, match="Upgrade Millsight"):
-        read_bundle("later")
+        read_bundle(Path("later"))
 
 
 def keep(name, table, overrides, new):

@@ -147,7 +147,7 @@ def test_a_control_of_the_whole_batch_moves_in_every_component():
         (mills.gloss_model, "dampp", {"min": 1}, "does not use 'dampp'.*Did you mean 'damp'"),
         (mills.gloss_model, [DAMP, DAMP], {"min": 1}, "twice"),
         (mills.gloss_model, [], {"min": 1}, "at least one"),
-        (mills.gloss_model, DAMP, {}, "--min, --max"),
+        (mills.gloss_model, DAMP, {}, "--min V or --max V"),
         (mills.gloss_model, DAMP, {"min": 5, "max": 2}, "crossed"),
         (mills.gloss_model, DAMP, {"min": float("nan")}, "must be a number"),
         (mills.grade_model, DAMP, {"min": 0.1}, "only limit is a maximum"),

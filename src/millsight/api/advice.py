@@ -76,7 +76,7 @@ def suggest(
     --------
     >>> import millsight
     >>> from millsight.data import yarn
-    >>> advice = millsight.suggest("strength", yarn.simulate(3, seed=1), {"drafting multiple": (30, 45)}, min=100)
+    >>> advice = millsight.suggest("strength", yarn.simulate(3, seed=1), {"drafting multiple": (30, 45)}, min=50)
     >>> advice.status.tolist()
     ['in_spec', 'in_spec', 'in_spec']
     """

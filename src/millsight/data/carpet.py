@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.assembly.colour import delta_e
+from millsight.data.arguments import check_arguments
 
 KEY = "batch"
 WEIGHT = "kg"
@@ -165,6 +166,7 @@ def simulate(rows: int = 300, seed: int = 0) -> pd.DataFrame:
     >>> carpet.simulate(10).groupby("grade")["batch"].nunique().to_dict()
     {'off-colour': 3, 'pass': 7}
     """
+    check_arguments(rows, seed)
     rng = np.random.default_rng(seed)
     # Grades are drawn from the true risk for a surplus of batches, and the first of each grade are kept.
     table = _components(2 * rows + SURPLUS_BATCHES, rng)

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from millsight.data.arguments import check_arguments
+
 INLET = "inlet diameter (mm)"
 PIPE = "straight pipe diameter (mm)"
 LARGE_HOLE = "large hole diameter (mm)"
@@ -68,6 +70,7 @@ def simulate(rows: int = 110, seed: int = 0) -> pd.DataFrame:
     >>> nozzle.simulate(20).shape
     (20, 6)
     """
+    check_arguments(rows, seed)
     rng = np.random.default_rng(seed)
     table = pd.DataFrame()
     for name, (low, high) in RANGES.items():

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from millsight.data.arguments import check_arguments
+
 COUNT = "yarn number"
 LENGTH = "average length of the right half of raw cotton/mm"
 TENACITY = "raw cotton strength/(cN/tex)"
@@ -203,6 +205,7 @@ def simulate(rows: int = 105, seed: int = 0) -> pd.DataFrame:
     >>> yarn.simulate(20).shape
     (20, 32)
     """
+    check_arguments(rows, seed)
     rng = np.random.default_rng(seed)
     unit = {name: rng.random(rows) for name in _COLUMNS}
     for name, followed in REDUNDANT.items():

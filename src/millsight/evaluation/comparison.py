@@ -96,7 +96,7 @@ class Comparison:
     >>> names = {"run_id": "1", "label": "model=linear", "config_key": "linear", "comparable_key": "nozzle"}
     >>> [comparison] = compare([Entry(**names, params=params, metrics=run.metrics, table=run.tables.get)])
     >>> comparison.statement
-    'model=linear is the only run on these data.'
+    'model=linear is the only contender on these data.'
     """
 
     target: str
@@ -142,7 +142,7 @@ class Comparison:
 
     def _standing(self) -> str:
         if len(self.entries) == 1:
-            return "is the only run on these data"
+            return "is the only contender on these data"
         others = self.ties[1:]
         if not others:
             return "beats every other run beyond chance"

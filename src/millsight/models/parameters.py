@@ -36,6 +36,12 @@ def validates_parameters(fit: Fit) -> Fit:
     return _fit_context(prefer_skip_nested_validation=True)(fit)
 
 
+def check_parameters(estimator: BaseEstimator) -> None:
+    """Make now the check that `fit` begins with, if the estimator has one."""
+    if hasattr(estimator, "_parameter_constraints"):
+        estimator._validate_params()
+
+
 def invalid_parameter(estimator: BaseEstimator, name: str, expected: str) -> InvalidParameterError:
     """scikit-learn's error, in its words, for a rule that no constraint can state."""
     return refused_parameters(

@@ -59,7 +59,7 @@ def test_settings_that_recur_all_year_are_tested_in_every_span():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.integers(3, size=(300, 3)), columns=list("abc"))
     data = examine(table.assign(day=pd.date_range("2024-01-01", periods=300), y=rng.normal(size=300)), Roles("y"))
-    splits = Folds("forward").split(data.y, False, data.groups, data.times)
+    splits = Folds("forward").split(data.y, is_classification=False, groups=data.groups, times=data.times)
     assert [len(train) for train, _ in splits] == pytest.approx([50, 100, 150, 200, 250], abs=3)
 
 

@@ -54,7 +54,7 @@ def model():
 
 @pytest.fixture
 def app(model):
-    return scoring_app(model, host="127.0.0.1", told=LOSSY_DECISIONS)
+    return scoring_app(model, host="127.0.0.1", warned_of=LOSSY_DECISIONS)
 
 
 def test_csv_is_read_as_predict_reads_it(store, no_figures, cli):

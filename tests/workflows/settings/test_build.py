@@ -14,7 +14,7 @@ RIDGE = "_target_: sklearn.linear_model.Ridge"
     [
         ("model", RIDGE, "under `regression:`"),
         ("model", "regression: {_target_: sklearn.svm.SVC}", "not made for that task"),
-        ("model", f"regression: {{{RIDGE}, space: {{alpha: [1, 2]}}}}", "space of alpha is written as"),
+        ("model", f"regression: {{{RIDGE}, space: {{alpha: [1, 2]}}}}", r"space\.alpha is written as"),
         ("model", "regression: [", r"own\.yaml.*line 1"),
         ("selector", "_target_: sklearn.decomposition.PCA", "no `get_support` method"),
         ("optimizer", RIDGE, "not an Optuna sampler"),

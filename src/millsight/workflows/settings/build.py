@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 
 from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Dataset
@@ -17,6 +17,7 @@ from millsight.dataset.task import Classification, Regression
 from millsight.errors import UserError, import_extra
 from millsight.evaluation.splits import Folds
 from millsight.findings import Remedy
+from millsight.models.parameters import check_parameters
 from millsight.preparation.encoder import Preparation
 from millsight.recipe.cache import Cache
 from millsight.recipe.recipe import NO_CACHE, Recipe
@@ -102,8 +103,7 @@ def _estimator(settings: Component, key: str, *, task: str, seed: int, method: s
         for name, value in {"random_state": seed, "task": task}.items():
             unset = set(parameters_named(name, estimator)) - bound.keywords.keys()
             estimator.set_params(**dict.fromkeys(unset, value))
-        if hasattr(estimator, "_parameter_constraints"):
-            estimator._validate_params()  # What `fit` begins with. scikit-learn has no public name for it.
+        check_parameters(estimator)
         return estimator
 
     return build(settings, key, finish)
@@ -117,7 +117,21 @@ def _space(settings: EstimatorSettings, key: str, model: BaseEstimator) -> dict[
             raise UserError(f"{key}.space names {name}, which the model does not take. {question}".strip())
         if search_range is not None:
             space[name] = _distribution(search_range, f"{key}.space.{name}")
+            _check_ends(model, name, search_range, key=f"{key}.space.{name}")
     return space
+
+
+def _check_ends(model: BaseEstimator, name: str, search_range: SearchRange, *, key: str) -> None:
+    """Refuse a range or a choice that the model would refuse, before any trial is spent on it."""
+    ends = [("low", search_range.low), ("high", search_range.high)]
+    choices = [("choices", choice) for choice in search_range.choices or ()]
+    has_fractions = isinstance(search_range.low, float) or isinstance(search_range.high, float)
+    for field, value in choices or ends:
+        tried = float(value) if has_fractions and isinstance(value, int) else value
+        try:
+            check_parameters(clone(model).set_params(**{name: tried}))
+        except ValueError as error:
+            raise UserError(f"{key}.{field} cannot be {value!r}. {error}") from error
 
 
 def _distribution(search_range: SearchRange, key: str) -> BaseDistribution:

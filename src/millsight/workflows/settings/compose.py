@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -159,8 +160,8 @@ def _unknown_setting(typed: str, overrides: Sequence[str], config_dir: Path | No
     choices = [word for word in overrides if key_of(word) in GROUPS_WITH_THEIR_OWN_SETTINGS and "," not in word]
     with _composed(choices, config_dir) as config:
         known = [key for key, _ in walk(cast(dict[str, object], OmegaConf.to_container(config)))]
-    alike = [key for key in known if _ends(key) == _ends(typed)]
-    question = did_you_mean(typed, alike) or did_you_mean(typed, known)
+    alike = get_close_matches(typed, [key for key in known if _ends(key) == _ends(typed)], cutoff=0)
+    question = f"Did you mean {alike[0]!r}?" if alike else did_you_mean(typed, known)
     listing = Remedy("To list the settings", "millsight train", ("--cfg", "job"))
     return UserError(f"There is no setting {typed!r}. {question}".strip(), [listing])
 
