@@ -11,6 +11,7 @@ from millsight.analysis.assessment import assess
 from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
+from millsight.analysis.routine import learn_routine
 from millsight.analysis.scores import Assessment, ClassAssessment
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
@@ -216,6 +217,9 @@ def _bundle(
     inputs = list(encoder.columns)
     raw_columns = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
     codes = encoder.codes(data.X)
+    scores = _held_out_scores(data, validation, assessment)
+    errors = np.full(len(data.y), np.nan)
+    errors[validation.rows] = scores[:, -1]
     return Bundle(
         target=data.target,
         formats={name: source.formats[name] for name in raw_columns},
@@ -233,18 +237,18 @@ def _bundle(
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
         spec=spec,
-        held_out_errors=_held_out_errors(data, validation, assessment),
+        held_out_errors=HeldOutErrors.of(
+            scores, positions=data.rows[validation.rows], inputs=data.X.iloc[validation.rows]
+        ),
+        routine=learn_routine(data, errors, importance=insight.importance, spec=spec, formats=source.formats),
     )
 
 
-def _held_out_errors(data: Dataset, validation: Validation, assessment: Assessment) -> HeldOutErrors:
+def _held_out_scores(data: Dataset, validation: Validation, assessment: Assessment) -> np.ndarray:
     rows = validation.rows
-    inputs = data.X.iloc[rows]
     if assessment.intervals is None:
-        scores = class_scores(data.y[rows], assessment.predicted)
-    else:
-        encoder = validation.final.encoder_
-        codes = encoder.codes(inputs)
-        difficulty = assessment.intervals.difficulty(codes, encoder.expand(codes), assessment.predicted)
-        scores = quantity_scores((data.y[rows] - assessment.predicted) / difficulty)
-    return HeldOutErrors.of(scores, positions=data.rows[rows], inputs=inputs)
+        return class_scores(data.y[rows], assessment.predicted)
+    encoder = validation.final.encoder_
+    codes = encoder.codes(data.X.iloc[rows])
+    difficulty = assessment.intervals.difficulty(codes, encoder.expand(codes), assessment.predicted)
+    return quantity_scores((data.y[rows] - assessment.predicted) / difficulty)

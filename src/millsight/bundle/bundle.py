@@ -12,6 +12,7 @@ from millsight.bundle.held_out_errors import HeldOutErrors
 from millsight.bundle.ignorance import Ignorance
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
+from millsight.bundle.routine import Routine
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.bounds import Bounds
 from millsight.dataset.spec import Limit, Spec, result_step, spec_of
@@ -75,6 +76,8 @@ class Bundle(Portable, tag="bundle"):
         For a quantity, the `low` and `high` limits that training was given. Either may be None.
     held_out_errors : HeldOutErrors or None, default=None
         Tells how far its errors and another model's move together. A model saved in format 1 has none.
+    routine : Routine or None, default=None
+        What was usual for its errors, defects and main inputs. A model saved in format 1 has none.
 
     Attributes
     ----------
@@ -120,6 +123,7 @@ class Bundle(Portable, tag="bundle"):
     ignorance: Ignorance | None = None
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
+    routine: Routine | None = None
 
     def predict(
         self,
@@ -210,6 +214,7 @@ class Bundle(Portable, tag="bundle"):
     def label_formats(self) -> dict[str, Format]:
         """How to read the lots, identifiers and dates that tell a new row from a training row, if a table has them."""
         formats = self.training_rows.formats if self.training_rows else {}
+        formats = (self.routine.formats if self.routine else {}) | formats
         return {name: formats[name] | {"optional": True} for name in formats if name not in self.formats}
 
     @property

@@ -83,7 +83,7 @@ def match_rows(
         labels = pd.factorize(np.r_[old_labels, new_labels])[0]
         codes = pd.factorize(codes * (labels.max() + 1) + labels)[0]
     old_codes, new_codes = np.split(codes, [len(old)])
-    twins = _pair_up(old_codes, new_codes)
+    twins = pair_up(old_codes, new_codes)
     counts = np.bincount(old_codes, minlength=codes.max() + 1)
     if _coincidence(old_codes) <= MAX_COINCIDENCE:
         first = np.full(len(counts), NEW)  # A row that is sent twice is old both times.
@@ -139,7 +139,7 @@ def _row_codes(columns: list[np.ndarray]) -> np.ndarray:
     return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1]
 
 
-def _pair_up(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def pair_up(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """The first new row with a code goes with the first old one, the second with the second, and so on."""
     return _with_occurrence(old).get_indexer(_with_occurrence(new))
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.spec import Spec
-from millsight.monitor.checkup import Checkup
+from millsight.monitoring.checkup import Checkup
 from millsight.wording import cell, percent
 
 SURE_CHANCE = 0.9  # From here a row counts as likely to pass, or to fail.

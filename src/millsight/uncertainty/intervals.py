@@ -145,11 +145,14 @@ class Forecast:
         )
 
     def _normal_scores(self, value: float) -> np.ndarray:
-        """The inverse of `quantile`, on the normal scale."""
-        if np.isinf(value):
-            return np.full(len(self.prediction), value)
+        """Of one value for all the rows, which may be infinite."""
+        values = np.full(len(self.prediction), value, dtype=float)
+        return values if np.isinf(value) else self.scores_of(values)
+
+    def scores_of(self, results: np.ndarray) -> np.ndarray:
+        """The inverse of `quantile`, on the normal scale. While the model holds, results' scores are standard normal."""
         normal, scores = self.intervals.knots
-        wanted = (value - self.prediction) / self.difficulty
+        wanted = (results - self.prediction) / self.difficulty
         found = np.interp(wanted, scores, normal)
         if self.added_variance is not None and self.added_variance.any():
             is_widened = self.added_variance > 0

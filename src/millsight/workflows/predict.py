@@ -11,7 +11,7 @@ from millsight.bundle.bundle import Bundle
 from millsight.dataset.spec import Limit, Spec
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
-from millsight.monitor.checkup import Checkup, check_model
+from millsight.monitoring.checkup import Checkup, check_model
 from millsight.report.predictions import prediction_summary
 from millsight.tables.source import Source
 from millsight.tables.writing import write_table

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from millsight.models import LinearClassifier, LinearRegressor
-from millsight.monitor.checkup import check_model, check_quantities
+from millsight.monitoring.checkup import check_model, check_quantities
 from tests import plants
 from tests.samples import graded, mill
 

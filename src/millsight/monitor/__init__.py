@@ -1,1 +1,0 @@
-"""Whether a model still holds on new rows."""
