@@ -14,6 +14,7 @@ baseline: null    # A category whose mean is the baseline, or none.
 product: null     # The column by which rules are broken down.
 defect: null
 bounds: null      # What the target can be: [low, high] or none. An end that is null is decided from the data.
+spec: []          # The limits within which a result passes: ["strength=40:", "flow=45:70"].
 keep_classes: []  # Rows of other classes are discarded.
 join: []
 join_on: []

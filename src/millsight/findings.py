@@ -14,6 +14,7 @@ FLAGS = {
     "data.group": "group",
     "data.time": "time",
     "data.bounds": "bounds",
+    "data.spec": "spec",
     "data.defect": "defect",
     "data.read.sheet": "sheet",
     "data.join": "join",

@@ -108,7 +108,7 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
     """Validate the recipe on the data, explain it, and bundle it with how the source was read and assembled."""
     started = time.perf_counter()
     validation = plan.validate(recipe, data)
-    assessment = assess(data, validation, level=plan.level, costs=plan.costs)
+    assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
     metrics = assessment.metrics | _work_metrics(data, validation)
     if plan.shuffled:
         shuffled = assess(data, plan.validate_shuffled(validation.tuned, data), level=None)

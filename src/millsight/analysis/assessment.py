@@ -9,6 +9,7 @@ from millsight.analysis.class_scores import score_classes
 from millsight.analysis.quantity_scores import score_quantities
 from millsight.analysis.scores import Assessment
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.spec import Spec
 from millsight.dataset.task import Classification
 from millsight.evaluation.metrics import residuals, row_losses
 from millsight.evaluation.significance import beats_baseline, overlap
@@ -18,14 +19,19 @@ STREAK_STANDARD_ERRORS = 1.3  # The correlation of neighbouring errors from whic
 
 
 def assess(
-    data: Dataset, validation: Validation, level: float | None = 0.9, costs: tuple[float, float] | None = None
+    data: Dataset,
+    validation: Validation,
+    level: float | None = 0.9,
+    costs: tuple[float, float] | None = None,
+    *,
+    spec: Spec | None = None,
 ) -> Assessment:
     """Without a `level`, a quantity gets no intervals. For classes, `costs` are of a miss and of a false alarm."""
     scores: Assessment
     if isinstance(data.task, Classification):
         scores = score_classes(data, validation, task=data.task, costs=costs)
     else:
-        scores = score_quantities(data, validation, level)
+        scores = score_quantities(data, validation, level, spec)
     return replace(
         scores,
         metrics=scores.metrics | _baseline_test(data, validation, scores),

@@ -7,6 +7,7 @@ import numpy as np
 
 from millsight.bundle.ignorance import Ignorance, fit_factors, learn_ignorance
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.spec import result_step
 from millsight.recipe.validation import Validation
 from millsight.uncertainty.error_shapes import HeldOut, learn_intervals
 from millsight.uncertainty.intervals import Forecast, Intervals
@@ -47,6 +48,7 @@ class ErrorRecord:
             difficulty=intervals.difficulty(rows.codes, rows.matrix, rows.predicted),
             added_variance=self.unknown_variances[scored] @ factors,
             bounds=self.validation.folds[fold].predictor_.bounds,
+            step=result_step(self.data.y[self.validation.rows[learned_from]]),
         )
 
     def final(self, level: float) -> tuple[Intervals, Ignorance]:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from millsight.dataset.dataset import Dataset
 from millsight.dataset.spec import Spec
-from millsight.evaluation.splits import Folds
+from millsight.evaluation.splits import Folds, Split
 from millsight.recipe.fitting import Fitter
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.validation import Validation, validate, validate_shuffled
@@ -16,6 +16,7 @@ class Plan:
 
     folds: Folds = field(default_factory=Folds)
     _: KW_ONLY
+    splits: list[Split] | None = None  # Where they are shared with other targets.
     level: float = 0.9  # Of the intervals.
     costs: tuple[float, float] | None = None  # Of a miss, and of a false alarm.
     spec: Spec | None = None  # The limits of a quantity.
@@ -30,7 +31,7 @@ class Plan:
 
     def validate(self, recipe: Recipe, data: Dataset) -> Validation:
         """Fit the recipe in each fold, and on all rows."""
-        return validate(recipe, data, self.folds, fitter=self.fitter)
+        return validate(recipe, data, self.folds, fitter=self.fitter, splits=self.splits)
 
     def validate_shuffled(self, tuned: Recipe, data: Dataset) -> Validation:
         """Fit the tuned recipe in folds that ignore lots, repeats and time."""

@@ -3,15 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from millsight.analysis.capability import capability_metrics, sorting_metrics
 from millsight.analysis.error_record import ErrorRecord
 from millsight.analysis.scores import QuantityAssessment, calibration_parts, calibration_splits, named_metrics
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.spec import Spec
 from millsight.evaluation.baseline import baseline_predictions
 from millsight.evaluation.metrics import regression_metrics, standard_errors, touches_zero
 from millsight.recipe.validation import Validation
 
 
-def score_quantities(data: Dataset, validation: Validation, level: float | None) -> QuantityAssessment:
+def score_quantities(
+    data: Dataset, validation: Validation, level: float | None, spec: Spec | None = None
+) -> QuantityAssessment:
     """Without a `level`, there are scores but no intervals."""
     y = data.y[validation.rows]
     groups = data.groups[validation.rows]
@@ -29,12 +33,17 @@ def score_quantities(data: Dataset, validation: Validation, level: float | None)
         return QuantityAssessment(metrics=metrics, predictions=table, predicted=predicted, baseline=baseline)
 
     record = ErrorRecord.of(data, validation, calibration_parts(validation, groups))
+    forecasts = _held_out_forecasts(record, level, spec)
     if len(validation.splits) > 1:
-        lower, upper = _held_out_intervals(record, level)
+        lower = forecasts.lower.to_numpy()
+        upper = forecasts.upper.to_numpy()
         table = table.assign(lower=lower, upper=upper)
         is_covered = (lower <= y) & (y <= upper)
         metrics["cv_coverage"] = float(is_covered[np.isfinite(lower)].mean())
         metrics["cv_interval_width"] = float(np.nanmean(upper - lower))
+    if spec is not None:
+        table = table.assign(probability_in_spec=forecasts.probability_in_spec)
+        metrics |= capability_metrics(data.y, spec) | sorting_metrics(table, spec)
     intervals, ignorance = record.final(level)
     return QuantityAssessment(
         metrics=metrics,
@@ -46,12 +55,15 @@ def score_quantities(data: Dataset, validation: Validation, level: float | None)
     )
 
 
-def _held_out_intervals(record: ErrorRecord, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of each row's interval. The first span of time has no earlier errors, so its ends are NaN."""
+def _held_out_forecasts(record: ErrorRecord, level: float, spec: Spec | None) -> pd.DataFrame:
+    """Each row's interval and chance of passing. The first span of time has no earlier errors, so it has NaN."""
     parts = record.rows.folds
-    lower = np.full(len(parts), np.nan)
-    upper = np.full(len(parts), np.nan)
+    table = pd.DataFrame(np.nan, index=range(len(parts)), columns=["lower", "upper", "probability_in_spec"])
     for scored, learned_from in calibration_splits(record.validation, parts):
-        if learned_from.any():
-            lower[scored], upper[scored] = record.forecast(scored, learned_from, level).interval()
-    return lower, upper
+        if not learned_from.any():
+            continue
+        forecast = record.forecast(scored, learned_from, level)
+        table.loc[scored, ["lower", "upper"]] = np.column_stack(forecast.interval())
+        if spec is not None:
+            table.loc[scored, "probability_in_spec"] = forecast.probability_within(*spec.ends)
+    return table

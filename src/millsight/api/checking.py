@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from millsight.api.jobs import job_and_frame
+from millsight.api.jobs import targets_of
 from millsight.api.process import current_workspace
 from millsight.dataset.task import Label
-from millsight.workflows.check import CheckRequest, CheckResult, run_check
+from millsight.workflows.check import CheckRequest, CheckResult, run_check, run_check_several
 from millsight.workflows.reading import Table
-from millsight.workflows.settings.overrides import Columns, DataArguments, Files, TargetBounds
+from millsight.workflows.settings.overrides import Columns, DataArguments, Files, Specs, TargetBounds, names_several
 from millsight.workflows.workspace import PathLike, Workspace
 
 
 def check(
     table: Table | None = None,
-    target: str | None = None,
+    target: Columns | None = None,
     overrides: str | Sequence[str] = (),
     *,
     outcome: Columns | None = None,
@@ -23,6 +23,7 @@ def check(
     group: str | None = None,
     time: str | None = None,
     bounds: TargetBounds | None = None,
+    spec: Specs | None = None,
     defect: Label | None = None,
     sheet: str | int | None = None,
     join: Files | None = None,
@@ -30,15 +31,15 @@ def check(
     name: str | None = None,
     config_dir: PathLike | None = None,
     workspace: Workspace | None = None,
-) -> CheckResult:
+) -> CheckResult | list[CheckResult]:
     """Show how a table is read and what could mislead, as `millsight check` does. It trains nothing.
 
     Parameters
     ----------
     table : DataFrame, str or path, optional
         The rows, or a file that holds them. By default they are simulated.
-    target : str, optional
-        The column to predict. Without one, the table is only read.
+    target : str or iterable of str, optional
+        The column to predict, or several. Without one, the table is only read.
     overrides : str or sequence of str
         Settings as the command takes them, such as "data.read.decimal=comma".
     outcome : str or iterable of str, optional
@@ -55,6 +56,9 @@ def check(
         The column to validate forward along, "rows" for the rows' order, or "none" for shuffled folds.
     bounds : str or (low, high), optional
         What the target can be, such as (0, 100), or "none". An end that is None is decided from the data.
+    spec : str, (low, high), iterable of str or mapping, optional
+        The limits within which a result passes, as "flow=45:70", "strength=40:" or {"flow": (45, 70)}. One target's may
+        be just (45, 70), with None for no limit.
     defect : str, number or bool, optional
         The class to catch. By default it is the rarer.
     sheet : str or int, optional
@@ -72,8 +76,8 @@ def check(
 
     Returns
     -------
-    CheckResult
-        The `rows`, `inputs`, `columns` and `findings`.
+    CheckResult or list of CheckResult
+        The `rows`, `inputs`, `columns` and `findings`. A list of targets gives a list.
 
     Examples
     --------
@@ -93,6 +97,7 @@ def check(
         group=group,
         time=time,
         bounds=bounds,
+        spec=spec,
         defect=defect,
         sheet=sheet,
         join=join,
@@ -100,5 +105,7 @@ def check(
         name=name,
     )
     here = workspace or current_workspace()
-    job, frame = job_and_frame(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
-    return run_check(CheckRequest(job=job, frame=frame), here)
+    targets = targets_of(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
+    if names_several(target):
+        return run_check_several(targets, here)
+    return run_check(CheckRequest(job=targets.only_job(), frame=targets.frame), here)

@@ -1,4 +1,4 @@
-"""From the arguments that `check` and `train` share, to a job."""
+"""From the arguments that `check` and `train` share, to their jobs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,26 +6,24 @@ from dataclasses import replace
 import pandas as pd
 
 from millsight.workflows.reading import Table
-from millsight.workflows.settings.compose import Job, compose
 from millsight.workflows.settings.overrides import DataArguments
+from millsight.workflows.targets import Targets
 from millsight.workflows.workspace import PathLike, Workspace
 
 
-def job_and_frame(
+def targets_of(
     table: Table | None,
     arguments: DataArguments,
     *,
     overrides: str | Sequence[str],
     config_dir: PathLike | None,
     workspace: Workspace,
-) -> tuple[Job, pd.DataFrame | None]:
-    """A file is one of the job's settings, where a DataFrame goes beside it."""
-    if isinstance(table, pd.DataFrame):
-        frame = table
-        implied = arguments.as_overrides(has_table=True)
-    else:
-        frame = None
-        implied = replace(arguments, file=table).as_overrides()
-    typed = [overrides] if isinstance(overrides, str) else overrides
-    folder = None if config_dir is None else workspace.resolve(config_dir)
-    return compose([*implied, *typed], folder), frame
+) -> Targets:
+    """A file is one of a job's settings, where a DataFrame goes beside it."""
+    is_frame = isinstance(table, pd.DataFrame)
+    return Targets(
+        arguments=arguments if is_frame else replace(arguments, file=table),
+        overrides=[overrides] if isinstance(overrides, str) else overrides,
+        config_dir=None if config_dir is None else workspace.resolve(config_dir),
+        frame=table if is_frame else None,
+    )

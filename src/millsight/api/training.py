@@ -1,19 +1,22 @@
 """`millsight.train`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from millsight.api.jobs import job_and_frame
+from millsight.api.jobs import targets_of
 from millsight.api.process import current_workspace
 from millsight.dataset.task import Label
 from millsight.workflows.reading import Table
-from millsight.workflows.settings.overrides import Columns, DataArguments, Files, TargetBounds
+from millsight.workflows.settings.overrides import Columns, DataArguments, Files, Specs, TargetBounds, names_several
+from millsight.workflows.targets import Targets
 from millsight.workflows.train import TrainRequest, TrainResult, run_train
+from millsight.workflows.train_several import TrainResults, TrainSeveralRequest, run_train_several
 from millsight.workflows.workspace import PathLike, Workspace
 
 
 def train(
     table: Table | None = None,
-    target: str | None = None,
+    target: Columns | None = None,
     overrides: str | Sequence[str] = (),
     *,
     outcome: Columns | None = None,
@@ -23,6 +26,7 @@ def train(
     group: str | None = None,
     time: str | None = None,
     bounds: TargetBounds | None = None,
+    spec: Specs | None = None,
     defect: Label | None = None,
     sheet: str | int | None = None,
     join: Files | None = None,
@@ -30,15 +34,15 @@ def train(
     name: str | None = None,
     config_dir: PathLike | None = None,
     workspace: Workspace | None = None,
-) -> TrainResult:
+) -> TrainResult | TrainResults:
     """Validate, explain and register a model, as `millsight train` does.
 
     Parameters
     ----------
     table : DataFrame, str or path, optional
         The rows, or a file that holds them. By default they are simulated.
-    target : str, optional
-        The column to predict.
+    target : str or iterable of str, optional
+        The column to predict. Of several, each gets a model on the same folds, and none is another's input.
     overrides : str or sequence of str
         Settings as the command takes them, such as "model=svr" or "optimizer.n_trials=100".
     outcome : str or iterable of str, optional
@@ -55,6 +59,9 @@ def train(
         The column to validate forward along, "rows" for the rows' order, or "none" for shuffled folds.
     bounds : str or (low, high), optional
         What the target can be, such as (0, 100), or "none". An end that is None is decided from the data.
+    spec : str, (low, high), iterable of str or mapping, optional
+        The limits within which a result passes, as "flow=45:70", "strength=40:" or {"flow": (45, 70)}. One target's may
+        be just (45, 70), with None for no limit.
     defect : str, number or bool, optional
         The class to catch. By default it is the rarer.
     sheet : str or int, optional
@@ -64,7 +71,7 @@ def train(
     on : str or iterable of str, optional
         The column to join on: one for all the files, or one for each.
     name : str, optional
-        The registered model's name. By default it comes from the target.
+        The registered model's name. By default it comes from the target. Several targets each add their own to it.
     config_dir : str or path, optional
         A folder of your own models, selectors, samplers or studies.
     workspace : Workspace, optional
@@ -72,8 +79,8 @@ def train(
 
     Returns
     -------
-    TrainResult
-        The run, with its `metrics`, `model`, `findings` and `report`.
+    TrainResult or TrainResults
+        The run, with its `metrics`, `model`, `findings` and `report`. A list of targets gives a sequence of those.
 
     Raises
     ------
@@ -98,6 +105,7 @@ def train(
         group=group,
         time=time,
         bounds=bounds,
+        spec=spec,
         defect=defect,
         sheet=sheet,
         join=join,
@@ -105,6 +113,18 @@ def train(
         name=name,
     )
     here = workspace or current_workspace()
-    job, frame = job_and_frame(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
+    targets = targets_of(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
+    if names_several(target):
+        return run_train_several(TrainSeveralRequest(targets=targets, command=_call(targets)), here)
+    job = targets.only_job()
+    frame = targets.frame
     command = None if frame is None else f"millsight.train(table, overrides={list(job.overrides)!r})"
     return run_train(TrainRequest(job=job, frame=frame, command=command), here)
+
+
+def _call(targets: Targets) -> str:
+    """The call that trains them all again."""
+    arguments = targets.arguments
+    table = "None" if targets.frame is None else "table"
+    implied = replace(arguments, target=None).as_overrides()
+    return f"millsight.train({table}, {arguments.targets!r}, overrides={[*implied, *targets.overrides]!r})"

@@ -19,20 +19,29 @@ def main(argv: list[str]) -> None:
     parser = parser_for("check")
     add_data_arguments(parser)
     arguments = parser.parse_intermixed_args(argv)
-    job = DataWords.of(arguments).compose()
+    words = DataWords.of(arguments)
+    job = words.for_first_target().compose()
 
     from millsight.api.process import current_workspace
-    from millsight.workflows.check import CheckRequest, run_check
+    from millsight.workflows.check import CheckRequest, run_check, run_check_several
 
-    result = run_check(CheckRequest(job=job), current_workspace())
+    if words.has_several_targets:
+        results = run_check_several(words.as_targets(), current_workspace())
+    else:
+        results = [run_check(CheckRequest(job=job), current_workspace())]
     if arguments.json:
-        print_json(_document(result))
+        documents = [_document(result) for result in results]
+        print_json(documents if words.has_several_targets else documents[0])
         return
-    print(as_text(result.columns.head(MAX_SHOWN_COLUMNS), index=True))
-    if len(result.columns) > MAX_SHOWN_COLUMNS:
-        print(f"... and {len(result.columns) - MAX_SHOWN_COLUMNS} more columns; --json lists them all.")
-    print(f"\n{_overview(result)}")
-    print(bullets(f"STOPS TRAINING: {one.text}" if one.blocking else one.text for one in result.findings))
+    columns = results[0].columns.copy()
+    for result in results[1:]:
+        columns.loc[result.columns.index[result.columns.role == "target"], "role"] = "target"
+    print(as_text(columns.head(MAX_SHOWN_COLUMNS), index=True))
+    if len(columns) > MAX_SHOWN_COLUMNS:
+        print(f"... and {len(columns) - MAX_SHOWN_COLUMNS} more columns; --json lists them all.")
+    for result in results:
+        print(f"\n{_overview(result)}")
+        print(bullets(f"STOPS TRAINING: {one.text}" if one.blocking else one.text for one in result.findings))
 
 
 def _document(result: CheckResult) -> dict[str, object]:

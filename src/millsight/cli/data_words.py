@@ -6,7 +6,7 @@ import argparse
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +16,7 @@ from millsight.errors import UserError
 if TYPE_CHECKING:
     from millsight.workflows.settings.compose import Job
     from millsight.workflows.settings.overrides import DataArguments
+    from millsight.workflows.targets import Targets
 
 OVERRIDE = re.compile(r"~\w|[+\w./@-]+=")
 MAX_FILE_NAME_CHARACTERS = 200  # The system refuses even to look for a much longer name.
@@ -28,7 +29,7 @@ class _Flag(NamedTuple):
 
 
 FLAGS = {
-    "target": _Flag("COLUMN", "the column to predict"),
+    "target": _Flag("COLUMN", "the column to predict; repeat it to get a model for each", repeats=True),
     "outcome": _Flag("COLUMN", "another result column, never an input", repeats=True),
     "ignore": _Flag("COLUMN", "a column to leave out", repeats=True),
     "input": _Flag("COLUMN", "a true input, whatever the checks suspect", repeats=True),
@@ -36,6 +37,7 @@ FLAGS = {
     "group": _Flag("COLUMN", "rows that share this stay in one fold; `none` for no lots"),
     "time": _Flag("COLUMN", "validate forward along this; `rows` for the rows' order, `none` for shuffled folds"),
     "bounds": _Flag("LOW:HIGH", "what the target can be, such as 0:100; `none` for no bounds"),
+    "spec": _Flag("COLUMN=LOW:HIGH", "the limits within which a result passes; either may be left out", repeats=True),
     "defect": _Flag("LABEL", "the class to catch (default: the rarer)"),
     "sheet": _Flag("NAME", "the workbook's sheet"),
     "join": _Flag("FILE", "another table to take columns from", repeats=True),
@@ -74,6 +76,7 @@ class DataWords:
                 f"Give one file, not {' and '.join(map(repr, files))}. Put quotes around names with spaces."
             )
         flags = {name: getattr(parsed, name) for name in FLAGS}
+        flags["target"] = list(dict.fromkeys(parsed.target or ()))
         return cls(
             arguments=DataArguments(file=files[0] if files else None, **flags),
             overrides=tuple(overrides),
@@ -84,6 +87,21 @@ class DataWords:
     def all_overrides(self) -> list[str]:
         """Those that the plain arguments stand for, and then those that were typed."""
         return [*self.arguments.as_overrides(), *self.overrides]
+
+    @property
+    def has_several_targets(self) -> bool:
+        """Whether `--target` was repeated."""
+        return len(self.arguments.targets) > 1
+
+    def as_targets(self) -> Targets:
+        """What gives a job for each of several targets. It loads the readers."""
+        from millsight.workflows.targets import Targets
+
+        return Targets(arguments=self.arguments, overrides=self.overrides, config_dir=self.config_dir)
+
+    def for_first_target(self) -> DataWords:
+        """The same words, with no other target."""
+        return replace(self, arguments=replace(self.arguments, target=self.arguments.targets[:1]))
 
     def compose(self) -> Job:
         """The one job that the words describe."""

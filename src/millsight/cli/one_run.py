@@ -33,6 +33,7 @@ def document_of(result: TrainResult) -> dict[str, object]:
         "run_id": result.run_id,
         "model_name": result.model_name,
         "model_version": result.model_version,
+        "target": result.model.target,
         "metrics": result.metrics,
         "inputs": result.inputs,
         "selected": result.selected,

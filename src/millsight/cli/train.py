@@ -7,8 +7,9 @@ from contextlib import redirect_stdout
 from millsight.cli.data_words import DataWords, add_data_arguments
 from millsight.cli.one_run import document_of, print_summary, ready_to_train
 from millsight.cli.parsing import parser_for
-from millsight.cli.printing import print_json
+from millsight.cli.printing import bullets, print_json
 from millsight.errors import Refusal, UserError
+from millsight.findings import Remedy
 
 EPILOG = """\
 groups:
@@ -24,6 +25,7 @@ groups:
 examples:
   millsight train mill.xlsx --target "strength (cN/tex)"
   millsight train mill.xlsx --target Y model=svr selector=rfe_shap optimizer=iaoa optimizer.n_trials=200
+  millsight train mix.csv --target strength --target flow --spec "strength=40:" --spec "flow=45:70" --name mix
   millsight train -m mill.xlsx --target Y model=svr,linear selector=none,lasso hydra/launcher=joblib
 """
 
@@ -40,7 +42,12 @@ def main(argv: list[str]) -> None:
     arguments = parser.parse_intermixed_args(argv)
     words = DataWords.of(arguments)
     if arguments.cfg or arguments.info:
-        _show_configuration(words, arguments)
+        _show_configuration(words.for_first_target(), arguments)
+    elif words.has_several_targets and arguments.multirun:
+        remedy = Remedy("For each of the others", "data.outcomes", placeholder="COLUMN")
+        raise UserError("A sweep ranks the models of one target. Run one for each target.", [remedy])
+    elif words.has_several_targets:
+        _train_several(words, as_json=arguments.json)
     elif arguments.multirun:
         _sweep(words, as_json=arguments.json)
     else:
@@ -58,6 +65,24 @@ def _train(words: DataWords, *, as_json: bool) -> None:
         print_json(document_of(result))
     else:
         print_summary(result)
+
+
+def _train_several(words: DataWords, *, as_json: bool) -> None:
+    with redirect_stdout(sys.stderr), ready_to_train(words.for_first_target().compose()):
+        from millsight.api.process import current_workspace
+        from millsight.report.pages.outcomes import together
+        from millsight.workflows.train_several import TrainSeveralRequest, run_train_several
+
+        request = TrainSeveralRequest(targets=words.as_targets(), command=words.command(words.overrides))
+        results = run_train_several(request, current_workspace())
+    if as_json:
+        print_json([document_of(result) for result in results])
+        return
+    for result in results:
+        print(f"\n=== {result.model.target} ===")
+        print_summary(result)
+    print(f"\n=== Together ===\n{bullets(together([result.analysis for result in results]))}")
+    print(f"One page for all: {results.report}")
 
 
 def _sweep(words: DataWords, *, as_json: bool) -> None:

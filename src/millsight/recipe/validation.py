@@ -49,9 +49,14 @@ def outer_splits(data: Dataset, folds: Folds) -> list[Split]:
     )
 
 
-def validate(recipe: Recipe, data: Dataset, folds: Folds, *, fitter: Fitter = IN_THIS_PROCESS) -> Validation:
-    """After a holdout, the final model takes the parameters that were found without the test rows."""
-    splits = outer_splits(data, folds)
+def validate(
+    recipe: Recipe, data: Dataset, folds: Folds, *, fitter: Fitter = IN_THIS_PROCESS, splits: list[Split] | None = None
+) -> Validation:
+    """After a holdout, the final model takes the parameters that were found without the test rows.
+
+    `splits` take the place of those that the `folds` would make of these rows alone.
+    """
+    splits = splits or outer_splits(data, folds)
     training_rows = [train for train, _ in splits]
     all_rows = np.arange(len(data.y))
     if folds.kind == "holdout":

@@ -41,7 +41,7 @@ def banner(analysis: Analysis) -> Banner:
     shortfall = report.shortfall() or _small_gain(analysis)
     if shortfall is not None:
         return Banner("weak", shortfall.headline, f"{beats}, but {shortfall.reason}.")
-    detail = f"{beats}, and {report.achievement()}. Whether that is good enough for your purpose was not tested."
+    detail = f"{beats}, and {report.achievement()}. {report.fitness()}"
     return Banner("tested", "Better than the baseline", detail)
 
 

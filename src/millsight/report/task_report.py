@@ -75,6 +75,10 @@ class TaskReport(ABC):
         """A weakness that only this task can have, and that matters more than a small gain."""
         return None
 
+    def fitness(self) -> str:
+        """The banner's last sentence, for a model with no shortfall."""
+        return "Whether that is good enough for your purpose was not tested."
+
     @abstractmethod
     def achievement(self) -> str:
         """How well the model does, as a clause of the banner."""

@@ -2,6 +2,7 @@
 
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.scores import ClassAssessment
+from millsight.report.capability import SpecifiedReport
 from millsight.report.classes import ClassReport
 from millsight.report.quantities import QuantityReport
 from millsight.report.task_report import TaskReport
@@ -11,4 +12,6 @@ def task_report(analysis: Analysis) -> TaskReport:
     """The parts of the report that depend on the run's task."""
     if isinstance(analysis.assessment, ClassAssessment):
         return ClassReport(analysis, analysis.assessment)
+    if analysis.bundle.spec is not None:
+        return SpecifiedReport(analysis, analysis.bundle.spec)
     return QuantityReport(analysis)

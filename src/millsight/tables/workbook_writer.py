@@ -82,7 +82,7 @@ class _SheetWriter:
 
 def _write_results(writer: _SheetWriter, columns: Sequence[SheetColumn], *, n_frozen: int) -> None:
     writer.sheet.freeze_panes(1, n_frozen)
-    styles = []
+    styles: list[object] = []
     cells = []
     for j, column in enumerate(columns):
         writer.sheet.set_column(j, j, _width(column))

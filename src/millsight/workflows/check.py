@@ -10,6 +10,7 @@ from millsight.findings import Finding
 from millsight.tables.source import Source
 from millsight.workflows.intake import Intake, read, read_and_check
 from millsight.workflows.settings.compose import Job
+from millsight.workflows.targets import Targets, read_targets
 from millsight.workflows.workspace import Workspace
 
 
@@ -62,7 +63,15 @@ def run_check(request: CheckRequest, workspace: Workspace) -> CheckResult:
         source = read(settings, workspace, request.frame)
         columns = _columns(source, roles={})
         return CheckResult(rows=len(source.table), inputs=[], columns=columns, findings=source.findings, data=None)
-    intake = read_and_check(request.job, workspace, request.frame)
+    return _checked(read_and_check(request.job, workspace, request.frame))
+
+
+def run_check_several(request: Targets, workspace: Workspace) -> list[CheckResult]:
+    """One result for each target, with the table as training them together would read it."""
+    return [_checked(one.intake) for one in read_targets(request, workspace)]
+
+
+def _checked(intake: Intake) -> CheckResult:
     data = intake.data
     roles = {data.target: "target"} | dict.fromkeys(_raw_inputs(intake), "input")
     return CheckResult(

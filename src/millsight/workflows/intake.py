@@ -1,7 +1,7 @@
 """Read, assemble and check: the steps that `check` and `train` share."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from millsight.dataset.assembled_roles import assemble_for
 from millsight.dataset.bounds import Bounds, parse_bounds
 from millsight.dataset.dataset import Dataset, Roles
 from millsight.dataset.roles import examine
+from millsight.dataset.spec import Spec
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.tables.source import ReadOptions, Source
@@ -20,6 +21,7 @@ from millsight.workflows.reading import Join, Reader, Table
 from millsight.workflows.settings.components import build
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.schema import DataSettings
+from millsight.workflows.stated_specs import target_spec
 from millsight.workflows.workspace import Workspace
 
 SIMULATED = Finding("simulated", "These data are simulated: no mill produced them.")
@@ -36,6 +38,7 @@ class Intake:
     data: Dataset
     origin: str  # The file's name, or that the data are simulated.
     simulated: bool
+    spec: Spec | None = None
 
     @cached_property
     def data_hash(self) -> str:
@@ -60,7 +63,15 @@ def read_and_check(job: Job, workspace: Workspace, frame: pd.DataFrame | None = 
     workspace.checkpoint()
     percent_columns = [name for name, column_format in source.formats.items() if column_format.get("unit") == "%"]
     data = examine(table, roles, findings=findings, percent_columns=percent_columns)
-    return Intake(source=source, assembly=assembly, data=data, origin=_origin(job, frame), simulated=is_simulated)
+    spec, spec_findings = target_spec(settings, data, source.table.columns)
+    return Intake(
+        source=source,
+        assembly=assembly,
+        data=replace(data, findings=(*data.findings, *spec_findings)),
+        origin=_origin(job, frame),
+        simulated=is_simulated,
+        spec=spec,
+    )
 
 
 def read(settings: DataSettings, workspace: Workspace, frame: pd.DataFrame | None = None) -> Source:

@@ -33,6 +33,14 @@ SweepRun = Callable[[Store, str], str]  # Gives the identifier of the sweep's ow
 
 
 @dataclass(frozen=True, kw_only=True)
+class Parent:
+    """The run that holds those of several targets."""
+
+    run_id: str
+    experiment: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunContext:
     """All that is settled before a run's fits begin."""
 
@@ -43,6 +51,7 @@ class RunContext:
     model_name: str
     command: str
     varying: tuple[str, ...]  # In a sweep, the job's own overrides.
+    parent: Parent | None = None
 
     @cached_property
     def params(self) -> dict[str, object]:
@@ -50,6 +59,7 @@ class RunContext:
         given = [word for word in self.job.overrides if word in self.varying or is_setting(key_of(word))]
         tuner = self.recipe.search
         return {
+            **({"spec": str(self.plan.spec)} if self.plan.spec else {}),
             **{key_of(override): override.partition("=")[2] for override in given},
             "data": self.intake.origin,
             "target": self.intake.data.target,
@@ -73,6 +83,7 @@ def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_r
     """Start the run, under its sweep's run or else under the caller's own."""
     host = find_host(store, workspace.caller)
     experiment = context.job.settings.experiment_name or host.experiment or context.model_name
+    name = context.label()
     run_tags = {
         tags.DATA_HASH_TAG: context.intake.data_hash,
         tags.SIMULATED_TAG: str(context.intake.simulated).lower(),
@@ -86,9 +97,13 @@ def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_r
         run_tags[tags.COMMIT_TAG] = commit
     if sweep_run:
         run_tags[tags.PARENT_TAG] = sweep_run(store, experiment)
+    elif context.parent:
+        experiment = context.parent.experiment
+        name = f"{context.intake.data.target}: {name}"
+        run_tags |= {tags.PARENT_TAG: context.parent.run_id, tags.GUEST_TAG: "true"}
     elif host.run_id:
         run_tags |= {tags.PARENT_TAG: host.run_id, tags.GUEST_TAG: "true"}
-    return runs.start_run(store, experiment, name=context.label(), kind="run", tags=run_tags)
+    return runs.start_run(store, experiment, name=name, kind="run", tags=run_tags)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from millsight.workflows.intake import Intake
 
 KEY_CHARACTERS = 24
-INCIDENTAL_SETTINGS = ("seed", "compute", "experiment_name", "data.name", "data.file")
+INCIDENTAL_SETTINGS = ("seed", "compute", "experiment_name", "data.name", "data.file", "data.spec")
 # The settings that came after the first release. At these values, a run is a repeat of one that lacked them.
 LATER_DEFAULTS = {"data.bounds": None, "data.read.hidden": None}
 

@@ -11,7 +11,19 @@ from millsight.workflows.settings.nested import walk
 
 PARTS = ("model", "selector", "optimizer")
 # Params and settings that tell no run from another: they say where it ran, or follow from the others.
-UNNAMED_KEYS = ("data", "target", "validation", "seed", "n_trials", "variant", "data.file", "data.target", "data.name")
+UNNAMED_KEYS = (
+    "data",
+    "target",
+    "validation",
+    "seed",
+    "n_trials",
+    "variant",
+    "data.file",
+    "data.target",
+    "data.name",
+    "spec",
+    "data.spec",
+)
 UNNAMED_GROUPS = ("tuned", "compute", "experiment_name", "hydra")
 MAX_CONFIG_WORDS = 4
 
@@ -47,10 +59,10 @@ def _label(run: Run) -> str:
 
 
 def _is_renamed(run: Run) -> bool:
-    """Millsight's own name is the version and the label, with the seed and the target if a sweep varied them."""
+    """Millsight's own name is the version and the label, with the seed and the target if those varied."""
     params = run.data.params
     own_words = f"{_label(run)} seed={params.get('seed')} data.target={params.get('data.target')}".split()
-    words = re.sub(r"^v[0-9]+ ", "", run.info.run_name).split()
+    words = re.sub(r"^v[0-9]+ ", "", run.info.run_name).removeprefix(f"{params.get('target')}: ").split()
     return not set(words) <= set(own_words)
 
 

@@ -129,17 +129,22 @@ class TrainResult:
 
 def run_train(request: TrainRequest, workspace: Workspace) -> TrainResult:
     """Every mistake that can be known beforehand is refused before the store is touched."""
-    context = _prepare(request, workspace)
-    with without_autologging(), _parameter_errors_as_mistakes(), _fitter(request, context, workspace) as fitter:
+    context = prepare(request, read_and_check(request.job, workspace, request.frame), workspace)
+    return train_prepared(context, workspace, sweep=request.sweep)
+
+
+def train_prepared(context: RunContext, workspace: Workspace, *, sweep: SweepMember | None = None) -> TrainResult:
+    """Fit and record the run that `prepare` settled."""
+    with without_autologging(), _parameter_errors_as_mistakes(), _fitter(context, workspace, sweep) as fitter:
         context = replace(context, plan=replace(context.plan, fitter=fitter))
         check_can_be_saved(context.recipe, context.intake.data)
         _estimate_duration(context, workspace)
-        return _fit_and_record(context, workspace, sweep_run=request.sweep.sweep_run if request.sweep else None)
+        return _fit_and_record(context, workspace, sweep_run=sweep.sweep_run if sweep else None)
 
 
-def _prepare(request: TrainRequest, workspace: Workspace) -> RunContext:
+def prepare(request: TrainRequest, intake: Intake, workspace: Workspace) -> RunContext:
+    """Settle how the table that was read is to be trained on, or refuse it."""
     job = request.job
-    intake = read_and_check(job, workspace, request.frame)
     if blocking := [finding for finding in intake.data.findings if finding.blocking]:
         message = " ".join(f"{finding.message} {finding.advice}".strip() for finding in blocking)
         raise UserError(message, remedies_for_all(blocking))
@@ -147,11 +152,20 @@ def _prepare(request: TrainRequest, workspace: Workspace) -> RunContext:
         job=job,
         intake=_with_blank_columns_noted(intake, job.settings.preparation.max_missing),
         recipe=build_recipe(job, intake.data, cache=Cache(workspace.own_folder / "cache")),
-        plan=build_plan(job, intake.data, in_sweep=request.sweep is not None),
+        plan=replace(build_plan(job, intake.data, in_sweep=request.sweep is not None), spec=intake.spec),
         model_name=_model_name(job, intake.data.target),
         command=request.command or shlex.join(["millsight", "train", *job.overrides]),
         varying=request.sweep.varying if request.sweep else (),
     )
+
+
+def default_name(target: str) -> str:
+    """A model's name, from its target's.
+
+    >>> default_name("Strength (cN/tex)")
+    'strength-cn-tex'
+    """
+    return re.sub(r"\W+", "-", target.lower()).strip("-")[:MAX_DEFAULT_NAME_CHARACTERS] or "model"
 
 
 def _fit_and_record(context: RunContext, workspace: Workspace, *, sweep_run: SweepRun | None) -> TrainResult:
@@ -177,10 +191,9 @@ def _fit_and_record(context: RunContext, workspace: Workspace, *, sweep_run: Swe
 
 
 @contextmanager
-def _fitter(request: TrainRequest, context: RunContext, workspace: Workspace) -> Iterator[Fitter]:
+def _fitter(context: RunContext, workspace: Workspace, sweep: SweepMember | None) -> Iterator[Fitter]:
     """Whole fits are large, so they are written only if the run breaks off, or if the workers can keep no trials."""
-    compute = request.job.settings.compute
-    sweep = request.sweep
+    compute = context.job.settings.compute
     folder = context.recipe.cache.folder
     with pool(compute, shares_cores=sweep is not None and sweep.shares_cores) as workers:
         fitter = Fitter(workers=workers, report=workspace.on_event, checkpoint=workspace.checkpoint)
@@ -219,7 +232,7 @@ def _with_blank_columns_noted(intake: Intake, max_missing: float) -> Intake:
 def _model_name(job: Job, target: str) -> str:
     name = job.settings.data.name
     if name is None:
-        name = re.sub(r"\W+", "-", target.lower()).strip("-")[:MAX_DEFAULT_NAME_CHARACTERS] or "model"
+        name = default_name(target)
     check_name(name)
     return name
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -10,11 +10,12 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from millsight.findings import FLAGS
 
 KEY_OF_ARGUMENT = {"file": "data.file"} | {flag: key for key, flag in FLAGS.items()}
-LIST_ARGUMENTS = ("outcome", "ignore", "input", "category", "join", "on")
+LIST_ARGUMENTS = ("outcome", "ignore", "input", "category", "spec", "join", "on")
 
 Columns = str | Iterable[str]
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 TargetBounds = str | tuple[float | None, float | None]
+Specs = TargetBounds | Iterable[str] | Mapping[str, TargetBounds]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class DataArguments:
     """The plain arguments of `check` and `train`. Names are awkward in Hydra's grammar, and these need no quoting."""
 
     file: str | os.PathLike[str] | None = None
-    target: str | None = None
+    target: Columns | None = None
     outcome: Columns | None = None
     ignore: Columns | None = None
     input: Columns | None = None
@@ -30,6 +31,7 @@ class DataArguments:
     group: str | None = None
     time: str | None = None
     bounds: TargetBounds | None = None
+    spec: Specs | None = None
     defect: object = None
     sheet: str | int | None = None
     join: Files | None = None
@@ -41,6 +43,11 @@ class DataArguments:
         """The values of each argument that has any, as text."""
         texts = {name: _as_texts(name, value) for name, value in vars(self).items() if value is not None}
         return {name: values for name, values in texts.items() if values}
+
+    @property
+    def targets(self) -> list[str]:
+        """Each of them once."""
+        return list(dict.fromkeys(self.given.get("target", [])))
 
     def as_overrides(self, *, has_table: bool = False) -> list[str]:
         """With a file, or a table that is handed over, the simulated data's settings give way to blank ones."""
@@ -71,11 +78,26 @@ def quote(text: object) -> str:
     return QuotedString(without_interpolations, Quote.single).with_quotes()
 
 
+def names_several(target: Columns | None) -> bool:
+    """Whether the target is given as a list, even of one."""
+    return isinstance(target, Iterable) and not isinstance(target, str)
+
+
 def _as_texts(name: str, value: object) -> list[str]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         return [] if value == "" and name in LIST_ARGUMENTS else [str(value)]
-    if name in LIST_ARGUMENTS:
+    if name == "spec" and isinstance(value, Mapping):
+        return [f"{column}={_as_range(limits)}" for column, limits in value.items()]
+    if name == "spec" and not all(isinstance(item, str) for item in value):
+        return [_as_range(value)]
+    if name in LIST_ARGUMENTS or name == "target":
         return [str(item) for item in value]
     if name == "bounds":
-        return [":".join("" if end is None else str(end) for end in value)]
+        return [_as_range(value)]
     return [str(value)]
+
+
+def _as_range(ends: object) -> str:
+    if isinstance(ends, str) or not isinstance(ends, Iterable):
+        return str(ends)
+    return ":".join("" if end is None else str(end) for end in ends)

@@ -88,6 +88,7 @@ class DataSettings(FileSettings):
     bounds: Annotated[StrictStr | tuple[Scalar | None, Scalar | None] | None, expecting("LOW:HIGH or none")] = Field(
         default=None, description="What the target can be, such as 0:100. An end left out is decided from the data."
     )
+    spec: Names = Field(default=(), description="The limits within which a result passes, each as COLUMN=LOW:HIGH.")
     keep_classes: Names = Field(description="The classes to learn. Rows of others are discarded.")
     join_on: Names = Field(description="The column to join on: one for all the files, or one for each.")
     assembly: AssemblySettings = Field(description="Batches of components, and derived columns.")
