@@ -1,13 +1,14 @@
 """The inputs that may move, and the settings that each may take."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from millsight.advise.parsing import StatedRange, parse_number, parse_range, parse_values
 from millsight.bundle.bundle import Bundle
+from millsight.bundle.practice.pieces import piece_of
 from millsight.bundle.ranges import CategoryRange, NumberRange, Range
 from millsight.errors import UserError
 from millsight.findings import Finding
@@ -19,6 +20,7 @@ MIN_STEPS = 100  # Without a stated step, a range is cut into at least this many
 STEP_DIGITS = 9  # A setting is exact to this many decimals of its step. What lies beyond is round-off.
 NO_LEVEL = -1  # The setting of a category whose value is not among its control's levels.
 MAX_LISTED_LEVELS = 12
+MIN_PIECE_SHARE = 0.25  # A search spends this much as long on a narrow piece of a range as on the widest.
 
 # How the searches scan one control.
 SCAN_POINTS = 17
@@ -37,6 +39,8 @@ class Control:
     anchor: float = 0.0  # Settings are `anchor` plus whole steps.
     choices: tuple[float, ...] = ()  # If there are any, the only settings, in rising order.
     levels: tuple[str | float, ...] = ()
+    pieces: tuple[tuple[float, float], ...] = ()  # If there are any, the parts of the bounds that are not gaps.
+    is_continuous: bool = False  # Whether its step is only for tidiness, so that it may be left to meet a total.
     findings: tuple[Finding, ...] = ()  # What the user should know about the bounds that they gave.
 
     @property
@@ -61,13 +65,18 @@ class Control:
             return choices[np.searchsorted(midpoints, values)]
         steps = np.rint((values - self.anchor) / self.step).clip(*self.step_range)
         decimals = STEP_DIGITS - math.floor(math.log10(self.step))
-        return np.round(self.anchor + steps * self.step, decimals).clip(*self.bounds)
+        stepped = np.round(self.anchor + steps * self.step, decimals).clip(*self.bounds)
+        if not self.pieces:
+            return stepped
+        pieces = np.array(self.pieces)
+        return stepped.clip(*pieces.T[:, piece_of(values, pieces)])
 
     def allows(self, values: np.ndarray) -> np.ndarray:
         """Whether present settings may stay. One between two steps may."""
         if self.choices:
             return np.isin(values, self.choices)
-        low, high = self.bounds
+        pieces = np.array(self.pieces or [self.bounds])
+        low, high = pieces.T[:, piece_of(values, pieces)]
         return (low <= values) & (values <= high)
 
     def spread(self, shares: np.ndarray) -> np.ndarray:
@@ -75,14 +84,19 @@ class Control:
         if self.choices:
             positions = np.minimum(shares * len(self.choices), len(self.choices) - 1).astype(int)
             return np.array(self.choices)[positions]
-        low, high = self.usual
-        return self.snap(low + shares * (high - low))
+        pieces = np.array(self.pieces or [self.usual]).clip(*self.usual)
+        widths = np.ptp(pieces, axis=1)
+        weights = np.maximum(widths, MIN_PIECE_SHARE * widths.max() or 1)
+        ends = np.r_[0, weights.cumsum()] / weights.sum()
+        piece = np.searchsorted(ends[1:-1], shares)
+        share_of_piece = (shares - ends[piece]) / np.diff(ends)[piece]
+        return self.snap(pieces[piece, 0] + share_of_piece * widths[piece])
 
     def scan(self, points: int) -> np.ndarray:
-        """Every choice, or settings evenly over the usual range and at both bounds."""
+        """Every choice, or settings evenly over the usual range and at the ends of each piece."""
         if self.choices:
             return np.array(self.choices)
-        return np.union1d(self.spread(np.linspace(0, 1, points)), self.snap(np.array(self.bounds)))
+        return np.union1d(self.spread(np.linspace(0, 1, points)), self.snap(np.ravel(self.pieces or self.bounds)))
 
     def read(self, cells: pd.Series) -> np.ndarray:
         """Cells as settings: NaN for a blank, and `NO_LEVEL` for a category that is not allowed."""
@@ -112,14 +126,57 @@ def training_ranges(bundle: Bundle) -> dict[str, Range]:
     return ranges
 
 
-def make_control(name: str, spec: object, training_range: Range) -> Control:
-    """The control for a column, from what the user said of it and what training saw."""
+def make_control(name: str, spec: object, training_range: Range, visited: np.ndarray | None = None) -> Control:
+    """The control for a column, from what the user said of it and what training saw.
+
+    It keeps to the `visited` pieces of its range, unless the user lists its values or steps between its levels.
+    """
     if "levels" in training_range:
         return _category_control(name, spec, [level for level in training_range["levels"] if level != BLANK])
     stated = parse_range(name, spec)
     if stated is None:
         return _listed_control(name, spec, training_range)
-    return _range_control(name, stated, training_range)
+    control = _range_control(name, stated, training_range)
+    if visited is None:
+        return control
+    has_levels = not np.ptp(visited, axis=1).any()
+    if has_levels and stated.step is not None:
+        return control
+    return _on_pieces(control, visited, training_range, has_step=stated.step is not None)
+
+
+def _on_pieces(control: Control, visited: np.ndarray, training_range: NumberRange, *, has_step: bool) -> Control:
+    """Bounds that hold no visited value are the user's own decision, and stand."""
+    low, high = control.bounds
+    pieces = np.column_stack([np.maximum(visited[:, 0], low), np.minimum(visited[:, 1], high)])
+    if has_step:
+        steps = ((pieces - control.anchor) / control.step).round(STEP_DIGITS)
+        pieces = control.anchor + control.step * np.column_stack([np.ceil(steps[:, 0]), np.floor(steps[:, 1])])
+    pieces = pieces[pieces[:, 0] <= pieces[:, 1]]
+    if not len(pieces):
+        message = f"Production never ran {control.name!r} within its bounds, so the model can only guess there."
+        in_gap = Finding("bounds_in_gap", message, columns=(control.name,))
+        return replace(control, findings=control.findings or (in_gap,))
+    if has_step:
+        pieces = control.snap(pieces)
+
+    usual = (float(pieces[0, 0]), float(pieces[-1, 1]))
+    control = replace(control, usual=usual, span=float(np.ptp(visited)) or control.span)
+    widest = np.ptp(pieces, axis=1).max()
+    if not widest:
+        return replace(control, bounds=usual, choices=tuple(pieces[:, 0].tolist()), is_continuous=False)
+    if control.is_continuous:
+        control = replace(control, step=_round_step(widest))
+    if low < training_range["low"] == visited[0, 0] < visited[0, 1]:
+        pieces[0, 0] = control.snap(np.array([low]))[0]
+    if high > training_range["high"] == visited[-1, 1] > visited[-1, 0]:
+        pieces[-1, 1] = control.snap(np.array([high]))[0]
+    bounds = (float(pieces[0, 0]), float(pieces[-1, 1]))
+    return replace(control, bounds=bounds, pieces=tuple(map(tuple, pieces.tolist())))
+
+
+def _round_step(width: float) -> float:
+    return 10.0 ** math.floor(math.log10(width / MIN_STEPS))
 
 
 def _span(training_range: NumberRange) -> float:
@@ -161,6 +218,7 @@ def _range_control(name: str, stated: StatedRange, training_range: NumberRange) 
         span=_span(training_range),
         step=step,
         anchor=anchor,
+        is_continuous=stated.step is None and not training_range["whole"],
         findings=tuple(findings),
     )
     least, most = control.step_range
@@ -181,7 +239,7 @@ def _step_and_anchor(
     else:
         span = _span(training_range)
         width = min(span, high - low) or span
-        step = 1.0 if training_range["whole"] else 10.0 ** math.floor(math.log10(width / MIN_STEPS))
+        step = 1.0 if training_range["whole"] else _round_step(width)
         anchor = low if low == high else 0.0
     if training_range["whole"] and step % 1 == 0:
         anchor = math.ceil(anchor)

@@ -16,6 +16,7 @@ from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
 from millsight.bundle.held_out_errors import HeldOutErrors, class_scores, quantity_scores
+from millsight.bundle.practice.practice import Practice, learn_practice
 from millsight.bundle.ranges import ranges_of
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.dataset import Dataset, Roles
@@ -200,6 +201,15 @@ def _rule_metrics(rules: dict[str, HeldOutRules]) -> dict[str, float]:
     return metrics
 
 
+def _practice(source: Source, assembly: Assembly | None, data: Dataset, *, used: list[str]) -> Practice:
+    """Of all the inputs on offer, since a part that a selector drops still belongs to its total."""
+    offered = list(data.X.columns)
+    raw = source.table[assembly.sources(offered, list(source.table.columns)) if assembly else offered]
+    raw = raw.drop(columns=assembly.key, errors="ignore") if assembly and assembly.key else raw.iloc[data.rows]
+    practice = learn_practice(raw, categories=data.X.select_dtypes(exclude="number").columns, used=used)
+    return replace(practice, formats={name: source.formats[name] for name in practice.ranges if name not in used})
+
+
 def _bundle(
     source: Source,
     assembly: Assembly | None,
@@ -232,6 +242,7 @@ def _bundle(
         trained_on=np.unique(fingerprints(codes, data.y)),
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
+        practice=_practice(source, assembly, data, used=raw_columns),
         spec=spec,
         held_out_errors=_held_out_errors(data, validation, assessment),
     )

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.held_out_errors import HeldOutErrors
 from millsight.bundle.ignorance import Ignorance
+from millsight.bundle.practice.practice import Practice
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
 from millsight.bundle.training_rows import TrainingRows, fingerprints
@@ -74,6 +75,8 @@ class Bundle(Portable, tag="bundle"):
         For a quantity, the `low` and `high` limits that training was given. Either may be None.
     held_out_errors : HeldOutErrors or None, default=None
         Tells how far its errors and another model's move together. A model saved in format 1 has none.
+    practice : Practice or None, default=None
+        The levels, gaps, totals and recipes of the training rows, which advice keeps. Format 1 has none.
 
     Attributes
     ----------
@@ -119,6 +122,7 @@ class Bundle(Portable, tag="bundle"):
     ignorance: Ignorance | None = None
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
+    practice: Practice | None = None
 
     def predict(self, X: pd.DataFrame | ArrayLike, explain: bool = False, level: float | None = None) -> pd.DataFrame:
         """Predict raw rows, each with its uncertainty and whether it is unlike the training rows.
