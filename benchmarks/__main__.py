@@ -17,6 +17,7 @@ SECTIONS = {
     "scale": "Small, usual, tall and wide tables",
     "accuracy": "Accuracy against AutoGluon",
     "uncertainty": "Intervals and out-of-range flags",
+    "specs": "The chance of meeting a specification",
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",
     "reading": "Reading",

@@ -13,6 +13,7 @@ from millsight.wording import number, percent
 CAPABLE_PPK = 1.33
 MIN_SKILL_TO_SORT = 0.5
 MIN_SKILL_TO_SORT_ROUGHLY = 0.15
+MIN_CAUGHT_TO_SORT_ROUGHLY = 1 / 3  # Of the bad rows.
 ERROR_SHARE = 0.9  # Of the held-out rows, which stay within the error that is set against the tolerance.
 
 
@@ -28,7 +29,8 @@ class SpecifiedReport(QuantityReport):
         skill = self.metrics.get("spec_skill")
         if skill is None or skill >= MIN_SKILL_TO_SORT:
             return None
-        if skill >= MIN_SKILL_TO_SORT_ROUGHLY:
+        caught_share = self.metrics["spec_caught"] / self.metrics["spec_bad_rows"]
+        if skill >= MIN_SKILL_TO_SORT_ROUGHLY and caught_share >= MIN_CAUGHT_TO_SORT_ROUGHLY:
             return Shortfall("Sorts good from bad only roughly", self._calls())
         return Shortfall("Cannot sort good from bad", self._calls())
 

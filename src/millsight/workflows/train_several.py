@@ -13,6 +13,7 @@ from millsight.evaluation.shared_folds import shared_splits
 from millsight.findings import Finding
 from millsight.recipe.validation import MIN_TRAINING_ROWS
 from millsight.tracking import runs, tags
+from millsight.tracking.entities import Run
 from millsight.tracking.guest import find_host
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.store import Store
@@ -138,7 +139,7 @@ def _on_shared_folds(contexts: list[RunContext]) -> Iterator[RunContext]:
         yield replace(context, intake=replace(context.intake, data=noted))
 
 
-def _open_parent(store: Store, contexts: list[RunContext], workspace: Workspace) -> tuple[runs.Run, Parent]:
+def _open_parent(store: Store, contexts: list[RunContext], workspace: Workspace) -> tuple[Run, Parent]:
     first = contexts[0]
     host = find_host(store, workspace.caller)
     shared = _shared_name([context.job.settings.data.name for context in contexts])
@@ -154,7 +155,7 @@ def _open_parent(store: Store, contexts: list[RunContext], workspace: Workspace)
     return run, Parent(run_id=run.info.run_id, experiment=experiment)
 
 
-def _record_parent(store: Store, run: runs.Run, *, results: Sequence[TrainResult], context: RunContext) -> None:
+def _record_parent(store: Store, run: Run, *, results: Sequence[TrainResult], context: RunContext) -> None:
     """The report's modules load matplotlib, so they are imported only now."""
     from millsight.report.pages.outcomes import outcome_figures, outcomes_page
 
