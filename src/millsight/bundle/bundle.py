@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.held_out_errors import HeldOutErrors
 from millsight.bundle.ignorance import Ignorance
+from millsight.bundle.practice.practice import Practice
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
 from millsight.bundle.routine import Routine
@@ -78,6 +79,8 @@ class Bundle(Portable, tag="bundle"):
         Tells how far its errors and another model's move together. A model saved in format 1 has none.
     routine : Routine or None, default=None
         What was usual for its errors, defects and main inputs. A model saved in format 1 has none.
+    practice : Practice or None, default=None
+        The levels, gaps, totals and recipes of the training rows, which advice keeps. Format 1 has none.
 
     Attributes
     ----------
@@ -124,6 +127,7 @@ class Bundle(Portable, tag="bundle"):
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
     routine: Routine | None = None
+    practice: Practice | None = None
 
     def predict(
         self,
