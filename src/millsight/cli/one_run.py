@@ -44,12 +44,14 @@ def document_of(result: TrainResult) -> dict[str, object]:
 def print_summary(result: TrainResult) -> None:
     """The findings, the verdict, the drivers, and what to do next."""
     from millsight.report.drivers import drivers
+    from millsight.report.movements import run_movements
     from millsight.report.verdict import verdict
 
     sections = {
         "The data": [finding.text for finding in result.findings],
         "How good it is": verdict(result.analysis),
         "What matters": drivers(result.analysis),
+        "Over time": run_movements(result.analysis),
     }
     for title, lines in sections.items():
         if lines:

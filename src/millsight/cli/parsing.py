@@ -16,6 +16,9 @@ COMMANDS = {
     "promote": "make a version the champion, if it passes the gate",
     "rollback": "bring back the previous champion",
     "predict": "add predictions to a table",
+    "monitor": "add new rows to a model's history, and raise an alarm if something changed",
+    "why": "say why quality moved, or differs between two periods, products or machines",
+    "retrain": "repeat the champion's settings on its table and new rows",
     "serve": "answer predictions over HTTP",
     "suggest": "find the smallest changes that bring rows within limits",
     "design": "make a sampling plan, or find the best settings",
@@ -65,8 +68,12 @@ class Parser(argparse.ArgumentParser):
         """A model, a file with the options for reading it, and the file to write."""
         self.add_argument("model", help=MODEL_HELP)
         self.add_argument("file")
-        self.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
         self.add_argument("-o", "--output", required=True, help=OUTPUT_HELP)
+        self.add_reading()
+
+    def add_reading(self) -> None:
+        """The options for reading the file that was just added."""
+        self.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
         self.add_argument("--sheet", help="the workbook's sheet")
         self.add_list("--join", metavar="FILE", help="as in training, in the same order")
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from millsight.cli.parsing import LEVEL_HELP, parser_for
-from millsight.cli.printing import print_json
+from millsight.cli.printing import bullets, print_json
 from millsight.wording import compact
 
 if TYPE_CHECKING:
@@ -68,7 +68,12 @@ def _document(result: PredictResult, *, output: str) -> dict[str, object]:
         document["spec"] = asdict(result.spec) | count_chances(predictions.probability_in_spec)._asdict()
     if result.checkup:
         scores = {name: score._asdict() for name, score in result.checkup.scores.items()}
-        document["checkup"] = {"rows": result.checkup.rows, "scores": scores, "stale": result.checkup.stale}
+        document["checkup"] = {
+            "rows": result.checkup.rows,
+            "scores": scores,
+            "stale": result.checkup.stale,
+            "alarms": [alarm.as_record() for alarm in result.checkup.alarms],
+        }
     return document
 
 
@@ -85,5 +90,7 @@ def _print_summary(result: PredictResult) -> None:
             promise = "" if math.isnan(promised) else f"  (validation promised {compact(promised, digits=4)})"
             print(f"  {name:<10}{compact(now, digits=4)}{promise}")
         print(checkup_sentence(result.checkup))
+        if result.checkup.alarms:
+            print(bullets(alarm.text for alarm in result.checkup.alarms))
     elif result.has_results:
         print("No row both has a result and is new to the model, so no error is reported.")

@@ -1,6 +1,6 @@
 """From the charts that sound, to what changed, since when, by how much, and what to do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from millsight.analysis.routine import defects_of
 from millsight.bundle.bundle import Bundle
 from millsight.findings import Finding, Remedy
-from millsight.monitoring.charts import Chart
+from millsight.monitoring.charts import INPUT_KINDS, Chart
 from millsight.monitoring.rows import INPUT, chances_of, inputs_of, routine_of
 from millsight.wording import cell, number, percent
 
@@ -18,6 +18,7 @@ CLEAR_BIAS_STANDARD_ERRORS = 2.5
 MIN_BIAS_SCORE = 0.5
 CLEAR_SPREAD_RATIO = 1.5
 RETRAIN = Remedy("If the change is here to stay", "millsight retrain", placeholder="NAME FILE")
+WHY = Remedy("To see which inputs explain it", "millsight why", placeholder="NAME")
 LOOK_FOR_A_CAUSE = "Look for what changed then that the table does not hold, such as a material, a tool or the gauge."
 CHECK_THE_INPUT = "Check that this was meant, and measure some results, since only they show whether the model holds."
 
@@ -40,13 +41,21 @@ def raise_alarms(bundle: Bundle, rows: pd.DataFrame, charts: list[Chart], is_fre
     is_waiting = is_fresh & rows.result.isna().to_numpy()
     sounding: dict[tuple[str, str], _Episode] = {}
     for chart in charts:
-        found = chart.episode(is_waiting if chart.kind in ("input", "out_of_range") else is_fresh)
+        found = chart.episode(is_waiting if chart.kind in INPUT_KINDS else is_fresh)
         if found is not None:
             subject = ("errors" if chart.kind in ERROR_KINDS else chart.kind, chart.column)
             sounding.setdefault(subject, _Episode(bundle=bundle, chart=chart, positions=found, rows=rows.iloc[found]))
     if any(kind == "input" for kind, _ in sounding):
         sounding.pop(("out_of_range", ""), None)
     return [Alarm(finding=finding, rows=one.positions) for one in sounding.values() for finding in one.findings()]
+
+
+def naming(alarm: Finding, model: str | None, file: str | None) -> Finding:
+    """With the registered model and the file in the commands that it offers, where they are known."""
+    if model is None:
+        return alarm
+    arguments = {RETRAIN: (model, file or "FILE"), WHY: (model,)}
+    return replace(alarm, remedies=tuple(replace(one, value=arguments[one]) for one in alarm.remedies))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,8 +135,7 @@ class _Episode:
             f"{self._when}, {percent(defects.mean())} of results {what}. "
             f"In training, the defect rate was {percent(usual.share)}."
         )
-        why = Remedy("To see which inputs explain it", "millsight why", placeholder="NAME")
-        return Finding("defect_rate", message, "Check the process from then on.", (bundle.target,), remedies=(why,))
+        return Finding("defect_rate", message, "Check the process from then on.", (bundle.target,), remedies=(WHY,))
 
     def _input(self) -> Finding:
         name = self.chart.column

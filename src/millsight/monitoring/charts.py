@@ -16,6 +16,7 @@ from millsight.bundle.routine import UsualRate
 from millsight.monitoring.rows import INPUT, chances_of, lots_of, routine_of
 
 Kind = Literal["bias", "spread", "coverage", "calibration", "defect_rate", "input", "out_of_range"]
+INPUT_KINDS = ("input", "out_of_range")
 
 LIMITS: dict[Kind, float] = {
     "bias": 5.4,
@@ -60,7 +61,7 @@ class Chart:
     def episode(self, is_fresh: np.ndarray) -> np.ndarray | None:
         """The positions of the rows that raised an alarm, if it sounds at a fresh row or still sounds at the last."""
         counts = is_fresh[self.rows]
-        counts[-1] |= counts.any()
+        counts[-1] |= self.kind not in INPUT_KINDS
         sounding = np.flatnonzero(counts & (self.evidence >= 1))
         if not len(sounding):
             return None

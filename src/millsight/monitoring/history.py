@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from millsight.bundle.training_rows import combined_hash
-from millsight.dataset.identity import MAX_COINCIDENCE, NEW, align_results, match_rows, pair_up
-from millsight.monitoring.rows import LABEL
+from millsight.dataset.identity import MAX_COINCIDENCE, NEW, align_results, label_texts, match_rows, pair_up
+from millsight.findings import Finding
+from millsight.monitoring.rows import CELL, LABEL
+from millsight.wording import cell, listing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +53,34 @@ def sort_out(history: pd.DataFrame, rows: pd.DataFrame, *, training: pd.DataFram
 
 def extended(history: pd.DataFrame, rows: pd.DataFrame, replaces: np.ndarray) -> pd.DataFrame:
     """The history with these rows: each in the place of the one that it replaces, or else at the end."""
-    if history.empty:
-        return rows.reset_index(drop=True)
+    if history.empty or rows.empty:
+        return rows.reset_index(drop=True) if history.empty else history
     positions = len(history) + np.arange(len(rows))
     is_added = replaces == NEW
     order = np.r_[np.arange(len(history)), positions[is_added]]
     order[replaces[~is_added]] = positions[~is_added]
     return pd.concat([history, rows], ignore_index=True).iloc[order].reset_index(drop=True)
+
+
+def with_late_results(
+    history: pd.DataFrame, names: pd.Series, results: np.ndarray
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The latest row of the history with each of these names, with its result; and a finding if some have no row."""
+    known = history.get(f"{CELL}{names.name}")
+    known_texts = None if known is None else label_texts(known)
+    texts = label_texts(names)
+    if known_texts is None or texts is None:
+        return history.head(0), []
+    latest = known_texts[known_texts != ""].drop_duplicates(keep="last")
+    places = pd.Index(latest).get_indexer(texts)
+    has_result = np.isfinite(results)
+    is_found = has_result & (places != NEW)
+    rows = history.loc[latest.index[places[is_found]]].assign(result=results[is_found]).reset_index(drop=True)
+    strangers = names[has_result & ~is_found].map(cell)
+    if strangers.empty:
+        return rows, []
+    message = f"No inputs have been sent for {names.name!r} {listing(strangers)}, so those results were not used."
+    return rows, [Finding("no_inputs", message, "Send the inputs, and then the results again.", (str(names.name),))]
 
 
 def _sent_twice(rows: pd.DataFrame, labels: list[str], training: pd.DataFrame) -> np.ndarray:

@@ -33,6 +33,8 @@ class Misreads:
 
 def find_misreads(bundle: Bundle, rows: pd.DataFrame) -> Misreads:
     """Of rows with their forecasts. An input is not blamed where the results show that the predictions are right."""
+    if rows.empty:
+        return Misreads(findings=[], is_spoilt=np.zeros(0, dtype=bool))
     ranges = _training_ranges(bundle)
     cells = {name: rows[INPUT + name].to_numpy() for name in ranges}
     wild = {name: _wild_cells(cells[name], *ranges[name]) for name in ranges}

@@ -1,6 +1,6 @@
 """Why quality differs between two sets of rows: the part of each input, by its Shapley values, and the remainder."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +18,7 @@ from millsight.sampling import sample_rows
 SHAPLEY_BUDGET = 3e8  # For each side, in the units of `cost`.
 MIN_EXPLAINED_ROWS = 40
 MAX_EXPLAINED_ROWS = 2000
+ENOUGH_KNOWN_ROWS = 100
 MAX_EXPLAINED_CHANGES = 3
 MIN_SCORE_GAP = 1e-9
 MAX_SLOPE_QUANTILE = 0.99
@@ -105,6 +106,10 @@ class Movement:
         """What no input explains."""
         return self.change - sum(cause.effect for cause in self.causes)
 
+    def as_record(self) -> dict[str, object]:
+        """As plain values, for JSON."""
+        return asdict(self) | {"change": self.change, "remainder": self.remainder}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Timeline:
@@ -169,14 +174,14 @@ class Timeline:
         return values.var() * dependence.inflation / max(len(values) - 1, 1)
 
     def _sample(self, positions: np.ndarray) -> Sample:
-        """As many of the rows as the budget explains, or those that are explained already if they are no fewer."""
+        """As many of the rows as the budget explains, or those that are explained already if they are enough."""
         predictor = self.bundle.predictor
         n_columns = len(predictor.encoder.input_of_column)
         row_cost = 1 + cost(predictor.exact_form(), n_columns, COALITIONS) * len(predictor.background)
         most = int(np.clip(SHAPLEY_BUDGET / row_cost, MIN_EXPLAINED_ROWS, MAX_EXPLAINED_ROWS))
         chosen = positions[sample_rows(len(positions), most)]
         known = self.known_values
-        if known is not None and np.isin(positions, known.index).sum() >= len(chosen):
+        if known is not None and np.isin(positions, known.index).sum() >= min(len(chosen), ENOUGH_KNOWN_ROWS):
             chosen = np.intersect1d(positions, known.index)
             values = known.loc[chosen, list(self.bundle.inputs)].to_numpy()
         else:

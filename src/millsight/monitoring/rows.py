@@ -13,6 +13,7 @@ from millsight.preparation.encoder import as_category
 # The table's own columns are `name`, `time`, `lot`, `key`, `result`, `expected` and `out_of_range`, and for a quantity
 # `lower`, `upper` and `score`. These prefixes keep the user's names apart from them.
 INPUT = "input:"
+CELL = "cell:"  # A column that is no input, such as the batch's name, as it was read.
 LABEL = "label:"  # A hash of a lot, date or identifier, where zero means that the file had no such column.
 CHANCE = "chance:"  # Before a class's position.
 LOT_CODES = 2**52  # A float holds every whole number below this.
@@ -24,8 +25,11 @@ def routine_of(bundle: Bundle) -> Routine:
     return bundle.routine or Routine(rows=len(bundle.trained_on))
 
 
-def describe_rows(bundle: Bundle, table: pd.DataFrame, *, origin: str = "") -> pd.DataFrame:
-    """All but the forecast, for assembled rows, in their order. `origin` names the file, for rows with no name."""
+def describe_rows(bundle: Bundle, table: pd.DataFrame, *, origin: str = "", keep: tuple[str, ...] = ()) -> pd.DataFrame:
+    """All but the forecast, for assembled rows, in their order.
+
+    `origin` names the file, for rows with no name. `keep` names columns to keep besides the inputs and the labels.
+    """
     routine = routine_of(bundle)
     codes = bundle.encoder_.codes(table)
     columns = {
@@ -41,11 +45,15 @@ def describe_rows(bundle: Bundle, table: pd.DataFrame, *, origin: str = "") -> p
     for name in label_columns(bundle):
         texts = label_texts(table[name]) if name in table else None
         columns[LABEL + name] = np.zeros(len(table), dtype=np.uint64) if texts is None else hash_cells(texts)
+    for name in table.columns.intersection([*routine.formats, *keep]):
+        columns[CELL + name] = table[name].array
     return pd.DataFrame(columns)
 
 
 def with_forecasts(bundle: Bundle, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows, with what the model expected of each and, for a quantity, the result as a normal `score`."""
+    if rows.empty:  # Not every model can predict no rows.
+        return rows.assign(out_of_range=False, expected=np.nan)
     codes = bundle.encoder_.codes(inputs_of(rows))
     matrix = bundle.encoder_.expand(codes)
     added = {"out_of_range": bundle.domain.novelty(codes, matrix) > 1}

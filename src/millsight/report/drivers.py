@@ -6,6 +6,7 @@ import pandas as pd
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.insight import Insight
 from millsight.explain.bends import FLAT, Bend
+from millsight.report.effects import effect_sentences
 from millsight.report.tasks import task_report
 from millsight.wording import number, percent, series
 
@@ -20,7 +21,7 @@ SIDE_END_QUANTILES = [0.02, 0.98]  # Of an input: how far the two sides of a ben
 
 
 def drivers(analysis: Analysis) -> list[str]:
-    """The strongest inputs, their bends and pair, the selection, the blend and the rules."""
+    """The strongest inputs with their directions, sizes, bends and pair; then the selection and the rules."""
     report = task_report(analysis)
     sentences = []
     if not analysis.metrics["beats_baseline"]:
@@ -28,10 +29,10 @@ def drivers(analysis: Analysis) -> list[str]:
     return [
         *sentences,
         *_strongest(analysis.insight, scope=report.drivers_scope),
+        *effect_sentences(analysis),
         *_bends(analysis.insight, analysis.data.X, curve_name=report.curve_name),
         *_pair(analysis.insight),
         *_selection(analysis),
-        *_blend(analysis),
         *_rules(analysis),
     ]
 
@@ -142,7 +143,8 @@ def _most_chosen(stand_ins: str, stability: pd.DataFrame) -> str:
     return next(name for name in stability.input if f"; {name}; " in f"; {stand_ins}; ")
 
 
-def _blend(analysis: Analysis) -> list[str]:
+def blend_sentences(analysis: Analysis) -> list[str]:
+    """The members of the default model, for the method section."""
     members = getattr(analysis.validation.final.model_, "members_", None)
     if not members:
         return []

@@ -6,7 +6,7 @@ import pandas as pd
 
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.spec import Spec
-from millsight.monitoring.checkup import Checkup
+from millsight.monitoring.checkup import MIN_ROWS, Checkup
 from millsight.wording import cell, percent
 
 SURE_CHANCE = 0.9  # From here a row counts as likely to pass, or to fail.
@@ -40,9 +40,15 @@ def chances_sentence(chances: pd.Series, spec: Spec) -> str:
 
 def checkup_sentence(checkup: Checkup) -> str:
     """Whether the model still holds."""
-    if checkup.stale is None:
+    if checkup.stale:
+        return "The model has gone stale: train it again on recent rows."
+    if any(alarm.kind == "misread" for alarm in checkup.alarms):
+        return "The table looks misread, so these rows say nothing of the model."
+    if checkup.rows < MIN_ROWS:
         return "These are too few rows to tell whether the model still holds."
-    return "The model has gone stale: train it again on recent rows." if checkup.stale else "The model still holds."
+    if checkup.stale is None:
+        return "The errors are larger than promised, but it takes more rows or lots to tell whether that is chance."
+    return "The model still holds."
 
 
 def prediction_summary(
@@ -67,6 +73,7 @@ def prediction_summary(
     if checkup is not None:
         summary["New rows with a result"] = checkup.rows
         summary["On those rows"] = checkup_sentence(checkup)
+        summary |= {f"Alarm {position}": alarm.message for position, alarm in enumerate(checkup.alarms, 1)}
     return summary | _meanings(bundle, predictions, level)
 
 

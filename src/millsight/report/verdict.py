@@ -6,6 +6,7 @@ from millsight.analysis.analysis import Analysis
 from millsight.dataset.dataset import Dataset
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.evaluation.significance import weakness
+from millsight.recipe.recent import RecentRecipe
 from millsight.report.banner import banner, is_untested
 from millsight.report.tasks import task_report
 from millsight.wording import number
@@ -27,7 +28,7 @@ def verdict(analysis: Analysis) -> list[str]:
         _split(analysis),
         *_shuffled_score(analysis),
         *_messages(analysis.data, "stretches"),
-        *_level(analysis),
+        *favour_sentences(analysis),
         *_rows_covered(analysis),
     ]
 
@@ -76,6 +77,21 @@ def _shuffled_score(analysis: Analysis) -> list[str]:
         return [f"{both}, so the score depends much on which rows are tested."]
     related = "rows made just before and after" if is_forward else "the twins or lot of"
     return [f"{both}, which is too hopeful: it then learns from {related} each row that it predicts."]
+
+
+def favour_sentences(analysis: Analysis) -> list[str]:
+    """What was done to follow the latest rows, if anything."""
+    final = analysis.validation.final
+    if not isinstance(final, RecentRecipe) or not final.favour_.n_recent:
+        return _level(analysis)
+    favour = final.favour_
+    if favour.offset:
+        done = f"the earlier results are {'raised' if favour.offset > 0 else 'lowered'} by {number(abs(favour.offset))}"
+        done += " to the new level"
+    else:
+        done = f"the oldest {favour.first_kept:,} rows are left out"
+    change = f"The process changed for the last {favour.n_recent:,} rows"
+    return [f"{change}, so {done}, which did best in forward validation.", *_level(analysis)]
 
 
 def _level(analysis: Analysis) -> list[str]:

@@ -51,11 +51,18 @@ class Intake:
 def read_and_check(job: Job, workspace: Workspace, frame: pd.DataFrame | None = None) -> Intake:
     """A `frame` takes the place of the job's file."""
     settings = job.settings.data
-    assembly = _assembly(settings)
+    _assembly(settings)  # A mistake in it is refused before the table is read.
     source = read(settings, workspace, frame)
-    roles = _roles(settings, source)
     is_simulated = frame is None and settings.file is None
-    findings = [SIMULATED, *source.findings] if is_simulated else list(source.findings)
+    return check_source(job, source, workspace, origin=_origin(job, frame), simulated=is_simulated)
+
+
+def check_source(job: Job, source: Source, workspace: Workspace, *, origin: str, simulated: bool) -> Intake:
+    """Assemble and check a table that is already read."""
+    settings = job.settings.data
+    assembly = _assembly(settings)
+    roles = _roles(settings, source)
+    findings = [SIMULATED, *source.findings] if simulated else list(source.findings)
     table = source.table
     if assembly:
         table, roles, assembly_findings = assemble_for(source.table, assembly, roles)
@@ -68,8 +75,8 @@ def read_and_check(job: Job, workspace: Workspace, frame: pd.DataFrame | None = 
         source=source,
         assembly=assembly,
         data=replace(data, findings=(*data.findings, *spec_findings)),
-        origin=_origin(job, frame),
-        simulated=is_simulated,
+        origin=origin,
+        simulated=simulated,
         spec=spec,
     )
 

@@ -1,6 +1,8 @@
 """Read a table for a model, as its training table was read."""
 
+import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -37,6 +39,16 @@ class NewRows:
 
     table: Table
     settings: FileSettings = field(default_factory=FileSettings)
+
+    @property
+    def path(self) -> str | None:
+        """The file, as the user typed it."""
+        return None if isinstance(self.table, pd.DataFrame) else os.fspath(self.table)
+
+    @property
+    def name(self) -> str:
+        """Without its folder, since a page may be mailed."""
+        return "a DataFrame" if self.path is None else Path(self.path).name
 
     def check_destination(self, output: PathLike, workspace: Workspace) -> None:
         """Refuse a place where the output cannot go, or where it would replace one of these files."""

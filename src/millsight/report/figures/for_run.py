@@ -7,11 +7,13 @@ from millsight.analysis.analysis import Analysis
 from millsight.analysis.held_out_bends import DRAWN_INPUTS
 from millsight.analysis.insight import Insight, strongest_partners
 from millsight.analysis.stability import correlations
+from millsight.monitoring.timelines import run_timeline
 from millsight.report.figures import selection as selection_figures
 from millsight.report.figures import shap as shap_figures
 from millsight.report.figures.dependence import dependence
 from millsight.report.figures.drawing import Drawing, drawing, render
 from millsight.report.figures.scores import thinned, tuning
+from millsight.report.figures.watch import movement_figures
 from millsight.report.task_report import TaskReport
 from millsight.report.tasks import task_report
 
@@ -22,6 +24,9 @@ def run_figures(analysis: Analysis) -> dict[str, Drawing]:
     """By artifact path. Calling a drawing, in any process, gives its PNG."""
     report = task_report(analysis)
     figures = _shapley_figures(analysis.insight, report) | report.score_figures() | _recipe_figures(analysis)
+    if timeline := run_timeline(analysis):
+        changes = timeline.changes()
+        figures |= movement_figures(timeline, changes, timeline.explain_changes(changes))
     matrix = _correlations(analysis, target_name=report.signal_name)
     if len(matrix) > 2:
         figures["correlation"] = drawing(selection_figures.correlation, matrix)

@@ -8,8 +8,9 @@ from millsight.analysis.analysis import Analysis
 from millsight.evaluation.comparison import Comparison
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.report.banner import banner
-from millsight.report.drivers import drivers
+from millsight.report.drivers import blend_sentences, drivers
 from millsight.report.figures.for_comparison import folders
+from millsight.report.movements import run_movements
 from millsight.report.pages.rendering import render_page
 from millsight.report.task_report import Tile
 from millsight.report.tasks import task_report
@@ -47,6 +48,8 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
         verdict=verdict(analysis)[1:],  # The first sentence is the banner.
         tiles=[*report.tiles(), inputs_used],
         drivers=drivers(analysis),
+        moved=run_movements(analysis),
+        blend=blend_sentences(analysis),
         output=report.output_name,
         slope_of=report.slope_name,
         rules=analysis.rules,

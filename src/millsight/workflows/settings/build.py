@@ -20,6 +20,7 @@ from millsight.findings import Remedy
 from millsight.models.parameters import check_parameters
 from millsight.preparation.encoder import Preparation
 from millsight.recipe.cache import Cache
+from millsight.recipe.recent import RecentRecipe
 from millsight.recipe.recipe import NO_CACHE, Recipe
 from millsight.recipe.rows import parameters_named
 from millsight.recipe.tuning import Tuner, distribution
@@ -47,7 +48,8 @@ def build_recipe(job: Job, data: Dataset, *, cache: Cache = NO_CACHE) -> Recipe:
         if job.overrides_within(f"model.{other}"):
             _model(job, other)
     model, space = _model(job, task)
-    return Recipe(
+    kind_of_recipe = RecentRecipe if settings.validation.favour_recent else Recipe
+    return kind_of_recipe(
         model,
         selector=_selector(job, task),
         search=_tuner(job, space),

@@ -169,6 +169,9 @@ class ValidationSettings(Section):
     outer_folds: FoldCount = Field(description="The folds that score the model.")
     inner_folds: FoldCount = Field(description="The folds that select inputs and tune, inside each outer fold.")
     compare_shuffled: Switch = Field(description="Also find what folds that ignore lots, repeats and time would claim.")
+    favour_recent: Switch = Field(
+        default=False, description="After a lasting change, favour the rows since, if forward validation supports it."
+    )
 
 
 class RulesSettings(Section):
