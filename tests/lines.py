@@ -5,11 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from scipy.special import ndtri
 
+from millsight.analysis.analysis import analyse
+from millsight.analysis.plan import Plan
+from millsight.dataset.dataset import Roles
+from millsight.dataset.roles import examine
+from millsight.evaluation.splits import Folds
 from millsight.monitoring.alarms import raise_alarms
 from millsight.monitoring.charts import draw_up
 from millsight.monitoring.rows import describe_rows, with_forecasts
-from tests import plants
+from millsight.recipe.recipe import Recipe
+from millsight.tables.reading import source_from_frame
 
 SLOPES = {"heat": 1.5, "speed": -1.0, "water": 0.7, "dust": 0.0}  # For one standard deviation of each.
 MEANS = {"heat": 160.0, "speed": 40.0, "water": 12.0, "dust": 5.0}
@@ -46,12 +53,17 @@ class Line:
         return table.assign(y=np.where(y > self.limit(defect_rate or self.defect_rate), "fail", "pass"))
 
     def limit(self, rate):
-        from scipy.special import ndtri
-
+        """The departure from the mean that this share of results exceed."""
         return -ndtri(rate) * np.sqrt(1 + sum(slope**2 for slope in SLOPES.values()))
 
-    def trained(self, table, model, time="rows"):
-        return plants.trained(table, model, time=time, group="lot" if self.lot_share else None)
+    def trained(self, table, model, time="rows", spec=None):
+        """The whole analysis, as `train` makes it, with no store."""
+        source = source_from_frame(table)
+        data = examine(source.table, Roles("y", time=time, group="lot" if self.lot_share else None))
+        folds = Folds("kfold" if data.times is None else "forward")
+        return analyse(
+            source, None, data, Recipe(model, cv=folds, bounds_rule=data.bounds_rule), Plan(folds, spec=spec)
+        )
 
 
 def scored(bundle, table):

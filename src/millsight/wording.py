@@ -9,6 +9,7 @@ SMALLEST_PLAIN = 1e-5
 LARGEST_PLAIN = 1e12
 LARGEST_EXACT = 1e15  # A float holds every whole number up to here.
 ONE_PERCENT = 0.01
+MAX_TELLING_DIGITS = 8
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -33,6 +34,18 @@ def compact(value: float, digits: int = 6) -> str:
     if 10 ** (digits - 1) <= abs(value) < LARGEST_EXACT:
         return f"{value:.0f}"
     return f"{value:z.{digits}g}"
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers, with enough digits to show how they differ.
+
+    >>> told_apart(193.04, 154.2), told_apart(100.21, 100.68)
+    (('193', '154'), ('100.2', '100.7'))
+    """
+    gap = abs(first - second)
+    size = max(abs(first), abs(second))
+    digits = min(max(math.floor(math.log10(size / gap)) + 2, 3), MAX_TELLING_DIGITS) if gap > 0 else 3
+    return compact(first, digits), compact(second, digits)
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from millsight.explain.bends import Bend
 from millsight.models import LinearRegressor, TreeRegressor
-from millsight.report.drivers import drivers
+from millsight.report.drivers import blend_sentences, drivers
 from tests import plants
 
 
@@ -49,9 +49,11 @@ def test_a_fallback_and_a_blend_are_stated(quantity):
     final = copy.deepcopy(quantity.validation.final)
     final.selection_ = replace(final.selection_, fell_back=True)
     final.model_.members_ = {"trees": 0.25, "process": 0.75}
-    said = drivers(replace(quantity, validation=replace(quantity.validation, final=final)))
+    analysis = replace(quantity, validation=replace(quantity.validation, final=final))
+    said = drivers(analysis)
     assert "The selector chose no input, so all of them were kept." in said
-    assert "The blend holds process (75%) and trees (25%)." in said
+    assert blend_sentences(analysis) == ["The blend holds process (75%) and trees (25%)."]
+    assert "blend" not in " ".join(said)
 
 
 def test_a_gentle_slope_over_a_long_way_is_not_called_flat(quantity):

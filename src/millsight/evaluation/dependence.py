@@ -1,6 +1,7 @@
 """How alike neighbouring rows are, through lots and streaks, and how to take that out of a series."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -88,6 +89,14 @@ class Dependence(Portable, tag="dependence"):
         runs = runs_of(lots)
         sizes = np.bincount(runs)[runs]
         return 1 / (self.inflation + self.lot_share * (sizes - self.lot_rows))
+
+    def variance_of(self, weights: np.ndarray, lots: np.ndarray | None) -> float:
+        """Of the sum of the series with these weights."""
+        by_lot = weights if lots is None else np.bincount(runs_of(lots), weights)
+        carried = np.fromiter(accumulate(weights, lambda total, weight: self.memory * total + weight), dtype=float)
+        alone = weights @ weights
+        noise = (1 - self.lot_share - self.streak_share) * alone
+        return float(noise + self.lot_share * by_lot @ by_lot + self.streak_share * (2 * weights @ carried - alone))
 
     def _with_lots_as_streaks(self) -> "Dependence":
         """For rows that do not name their lots. It has the same `inflation`."""

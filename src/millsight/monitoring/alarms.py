@@ -9,15 +9,15 @@ from millsight.analysis.routine import defects_of
 from millsight.bundle.bundle import Bundle
 from millsight.findings import Finding, Remedy
 from millsight.monitoring.charts import INPUT_KINDS, Chart
-from millsight.monitoring.rows import INPUT, chances_of, inputs_of, routine_of
-from millsight.wording import cell, number, percent
+from millsight.monitoring.rows import INPUT, are_most, chances_of, inputs_of, routine_of
+from millsight.wording import cell, number, percent, told_apart
 
 ERROR_KINDS = ("bias", "spread", "coverage")
 STALE_KINDS = (*ERROR_KINDS, "calibration")  # The model is wrong. Other alarms say that the process has moved.
 CLEAR_BIAS_STANDARD_ERRORS = 2.5
 MIN_BIAS_SCORE = 0.5
 CLEAR_SPREAD_RATIO = 1.5
-RETRAIN = Remedy("If the change is here to stay", "millsight retrain", placeholder="NAME FILE")
+RETRAIN = Remedy("If it is here to stay, retrain on the new rows", "millsight retrain", placeholder="NAME FILE")
 WHY = Remedy("To see which inputs explain it", "millsight why", placeholder="NAME")
 LOOK_FOR_A_CAUSE = "Look for what changed then that the table does not hold, such as a material, a tool or the gauge."
 CHECK_THE_INPUT = "Check that this was meant, and measure some results, since only they show whether the model holds."
@@ -50,11 +50,11 @@ def raise_alarms(bundle: Bundle, rows: pd.DataFrame, charts: list[Chart], is_fre
     return [Alarm(finding=finding, rows=one.positions) for one in sounding.values() for finding in one.findings()]
 
 
-def naming(alarm: Finding, model: str | None, file: str | None) -> Finding:
-    """With the registered model and the file in the commands that it offers, where they are known."""
+def naming(alarm: Finding, model: str | None) -> Finding:
+    """With the registered model's name in the commands that it offers, where it has one."""
     if model is None:
         return alarm
-    arguments = {RETRAIN: (model, file or "FILE"), WHY: (model,)}
+    arguments = {RETRAIN: (model, "FILE"), WHY: (model,)}
     return replace(alarm, remedies=tuple(replace(one, value=arguments[one]) for one in alarm.remedies))
 
 
@@ -100,9 +100,10 @@ class _Episode:
         held = f"The intervals held {percent(rows.result.between(rows.lower, rows.upper).mean())} of those results"
         side = "above" if errors.mean() > 0 else "below"
         centred = errors - errors.mean() if is_biased else errors
+        spread = number(np.sqrt(np.mean(centred**2)))
         messages = {
             "bias": f"{target} has run {number(abs(errors.mean()))} {side} its predictions: a bias, {usual}. {held}.",
-            "spread": f"the spread of the errors in {target} is {number(np.sqrt(np.mean(centred**2)))}, {usual}. {held}.",
+            "spread": f"the spread of the errors in {target} is {spread}, {usual}. {held}.",
             "coverage": f"{target} has often missed its interval. {held}, which is too low a coverage.",
         }
         return [self._stale(kind, messages[kind]) for kind in kinds]
@@ -121,7 +122,7 @@ class _Episode:
 
     def _stale(self, kind: str, message: str) -> Finding:
         advice = LOOK_FOR_A_CAUSE
-        if self.rows.out_of_range.mean() > 0.5:
+        if are_most(self.rows.out_of_range):
             advice = f"Most of those rows are unlike the training rows, so check them first: {self._novelty()}."
         return Finding(kind, f"{self._when}, {message}", advice, (self.bundle.target,), remedies=(RETRAIN,))
 
@@ -130,7 +131,7 @@ class _Episode:
         usual = routine_of(bundle).defects
         defects = defects_of(self.rows.result.to_numpy(), bundle.task, bundle.spec)
         assert usual is not None and defects is not None
-        what = f"were {cell(bundle.classes[1])!r}" if bundle.classes else f"were not {bundle.spec}"
+        what = f"were {cell(bundle.classes[1])!r}" if bundle.classes else f"missed the specification ({bundle.spec})"
         message = (
             f"{self._when}, {percent(defects.mean())} of results {what}. "
             f"In training, the defect rate was {percent(usual.share)}."
@@ -142,7 +143,7 @@ class _Episode:
         routine = routine_of(self.bundle)
         cells = self.rows[INPUT + name]
         if self.chart.level is None:
-            change = f"has averaged {number(cells.mean())}, against {number(routine.numbers[name].mean)}"
+            change = "has averaged {}, against {}".format(*told_apart(cells.mean(), routine.numbers[name].mean))
         else:
             level = str(self.chart.level)
             usual = percent(routine.levels[name][level].share)

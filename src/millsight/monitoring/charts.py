@@ -20,14 +20,15 @@ INPUT_KINDS = ("input", "out_of_range")
 
 LIMITS: dict[Kind, float] = {
     "bias": 5.4,
-    "spread": 5.6,
-    "coverage": 7.0,
+    "spread": 5.9,
+    "coverage": 8.5,
     "calibration": 5.2,
-    "defect_rate": 3.6,
-    "input": 5.8,
+    "defect_rate": 3.8,
+    "input": 6.3,
     "out_of_range": 8.0,
 }
 USUAL_FILE_ROWS = 25  # A longer file has more chances of a false alarm, so its limits are higher.
+DEFECT_FILE_ROWS = 50  # Defects are rare, so it takes more rows to have as many chances.
 LONG_FILE_SLOPE = 1.2  # For each factor of e in its length.
 DOUBT_ROWS = 6.0  # A model that was validated on this many independent rows has its limits doubled.
 MAX_DOUBT = 0.5
@@ -36,6 +37,7 @@ MAX_SCORE = 3.3  # So that one typing error cannot raise an alarm.
 MAX_ROW_EVIDENCE = 2.0  # The same for a class.
 
 # The changes that the charts are most alert to.
+SHIFT = 1.2  # In standard deviations. Above 1, since a model's own small bias then raises fewer alarms.
 SPREAD_RATIO = 2.0
 DEFECT_ODDS_RATIO = 3.0
 CLASS_ODDS_RATIO = 3.0
@@ -44,7 +46,10 @@ LEVEL_ODDS_RATIO = 8.0
 MIN_RATE_RISE = 0.05
 LOST_SKILL = 0.7  # The share of each row's probabilities that gives way to the classes' usual shares.
 
-RATE_STANDARD_ERRORS = 0.5  # A usual rate is taken this much higher than it was seen, for it was seen on few rows.
+# What is usual was learned from few rows, so a healthy process is allowed to differ from it by this much.
+RATE_STANDARD_ERRORS = 0.6
+CHANCE_STANDARD_ERRORS = 1.6
+TOLERATED_LOST_SKILL = 0.1
 USUAL_OUT_OF_RANGE = 0.1
 
 
@@ -96,7 +101,7 @@ class _Plotter:
         self.positions = np.flatnonzero(watched)
         self.rows = rows if watched.all() else rows[watched]
         self.lots = lots_of(self.rows)
-        self.for_length = LONG_FILE_SLOPE * np.log(max(n_fresh / USUAL_FILE_ROWS, 1))
+        self.n_fresh = n_fresh
 
     def of_errors(self) -> list[Chart]:
         assert self.bundle.intervals is not None
@@ -111,7 +116,7 @@ class _Plotter:
         )
         return [
             *(self._chart("bias", steps, errors.inflation) for steps in _shift_steps(surprises, gains)),
-            self._chart("spread", wider, errors.inflation),
+            self._chart("spread", wider, misses.dependence.inflation),
             self._chart("coverage", self._rate_steps(is_missed, misses, MISS_ODDS_RATIO), errors.inflation),
         ]
 
@@ -121,17 +126,23 @@ class _Plotter:
         chances = chances_of(self.rows)
         results = self.rows.result.to_numpy().astype(int)
         weights = errors.weights(len(results), self.lots)
-        n_classes = chances.shape[1]
+        usual = _usual_chances(self.bundle)
+        information = self.routine.rows / errors.inflation * (usual * (1 - usual)).mean(axis=0)
+        tolerated = np.exp(CHANCE_STANDARD_ERRORS / np.sqrt(information + 1))  # As a ratio of odds.
+        among = chances.shape[1] - 1
         charts = []
-        for position in range(n_classes):
+        for position, ratio in enumerate(tolerated):
+            chance = chances[:, position]
             steps = (results == position) * np.log(CLASS_ODDS_RATIO)
-            steps -= np.log1p((CLASS_ODDS_RATIO - 1) * chances[:, position])
-            charts.append(
-                self._chart("calibration", weights * steps, errors.inflation, level=position, among=n_classes - 1)
-            )
-        given = np.maximum(chances[np.arange(len(results)), results], np.finfo(float).eps)
-        blind = np.log(1 - LOST_SKILL + LOST_SKILL * _usual_shares(self.bundle)[results] / given)
-        return [*charts, self._chart("calibration", weights * np.minimum(blind, MAX_ROW_EVIDENCE), errors.inflation)]
+            steps += np.log1p((ratio - 1) * chance) - np.log1p((CLASS_ODDS_RATIO * ratio - 1) * chance)
+            charts.append(self._chart("calibration", weights * steps, errors.inflation, level=position, among=among))
+        given = chances[np.arange(len(results)), results]
+        guessed = usual.mean(axis=0)[results] + np.finfo(float).eps
+        lost, kept = (np.log(given + share * (guessed - given)) for share in (LOST_SKILL, TOLERATED_LOST_SKILL))
+        return [
+            *charts,
+            self._chart("calibration", weights * np.minimum(lost - kept, MAX_ROW_EVIDENCE), errors.inflation),
+        ]
 
     def of_defects(self) -> list[Chart]:
         usual = self.routine.defects
@@ -139,7 +150,8 @@ class _Plotter:
         if usual is None or defects is None:
             return []
         steps = self._rate_steps(defects, usual, DEFECT_ODDS_RATIO)
-        return [self._chart("defect_rate", steps, usual.dependence.inflation)]
+        among = 1 if self.bundle.classes else 2  # The charts of a quantity's errors leave it less room.
+        return [self._chart("defect_rate", steps, usual.dependence.inflation, among=among)]
 
     def of_inputs(self) -> list[Chart]:
         routine = self.routine
@@ -184,7 +196,9 @@ class _Plotter:
     ) -> Chart:
         """`among` is how many like charts share the chance of a false alarm."""
         doubt = min(DOUBT_ROWS * inflation / max(self.routine.rows, 1), MAX_DOUBT)
-        limit = (LIMITS[kind] + self.for_length + np.log(among)) * (1 + doubt)
+        usual_rows = DEFECT_FILE_ROWS if kind == "defect_rate" else USUAL_FILE_ROWS
+        for_length = LONG_FILE_SLOPE * np.log(max(self.n_fresh / usual_rows, 1))
+        limit = (LIMITS[kind] + for_length + np.log(among)) * (1 + doubt)
         return Chart(kind=kind, rows=self.positions, evidence=cusum(steps / limit), column=column, level=level)
 
 
@@ -199,12 +213,12 @@ def cusum(steps: np.ndarray) -> np.ndarray:
 
 
 def _shift_steps(surprises: np.ndarray, gains: np.ndarray) -> list[np.ndarray]:
-    """For a lasting shift of one standard deviation up, and for one down."""
-    return [gains * (sign * surprises - gains / 2) for sign in (1, -1)]
+    """For a lasting shift up, and for one down."""
+    return [SHIFT * gains * (sign * surprises - SHIFT * gains / 2) for sign in (1, -1)]
 
 
-def _usual_shares(bundle: Bundle) -> np.ndarray:
-    """Of the classes, as the model expects them of its training rows."""
+def _usual_chances(bundle: Bundle) -> np.ndarray:
+    """(rows, classes), for a sample of the training rows."""
     assert bundle.calibration is not None
     predictor = bundle.predictor
-    return bundle.calibration.probabilities(predictor(predictor.encoder.expand(predictor.background))).mean(axis=0)
+    return bundle.calibration.probabilities(predictor(predictor.encoder.expand(predictor.background)))

@@ -115,10 +115,8 @@ def _twins(old: pd.DataFrame, new: pd.DataFrame, labels: list[str], *, by_result
         if by_result:
             results = old.result.to_numpy()[offered], new.result.to_numpy()[asked]
             old_marks, new_marks = _with_results(old_marks, new_marks, *results)
-        if in_turn or used:
-            found = pair_up(old_marks, new_marks)
-        else:
-            found = match_rows(old_marks, new_marks)
+        match = pair_up if in_turn or used else match_rows
+        found = match(old_marks, new_marks)
         twins[asked[found != NEW]] = offered[found[found != NEW]]
     return twins
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from millsight.bundle.bundle import Bundle
 from millsight.findings import Finding
-from millsight.monitoring.rows import INPUT, inputs_of
+from millsight.monitoring.rows import INPUT, are_most, inputs_of
 from millsight.wording import compact
 
 MIN_ROWS = 3  # Fewer wild cells are typing errors, unless they are most of the file.
@@ -41,7 +41,7 @@ def find_misreads(bundle: Bundle, rows: pd.DataFrame) -> Misreads:
     wild = {name: found for name, found in wild.items() if _are_many(found) and not _are_right(bundle, rows[found])}
     if not wild:
         outside = {name: (cells[name] < low) | (cells[name] > high) for name, (low, high, _) in ranges.items()}
-        wild = _culprits(bundle, rows, {name: found for name, found in outside.items() if found.mean() > 0.5})
+        wild = _culprits(bundle, rows, {name: found for name, found in outside.items() if are_most(found)})
     if not wild and not bundle.classes:
         cells[bundle.target] = rows.result.to_numpy()
         ranges[bundle.target] = _result_range(bundle)
@@ -99,13 +99,13 @@ def _wild_cells(cells: np.ndarray, low: float, high: float, usual: float) -> np.
     if low > 0:
         is_wild |= (cells < low / 2) & (cells < usual / MIN_UNIT_RATIO)
         is_wild |= (cells > 2 * high) & (cells > usual * MIN_UNIT_RATIO)
-    if is_wild.mean() > 0.5:  # Then the column's other cells beyond the range have the same fault.
+    if are_most(is_wild):  # Then the column's other cells beyond the range have the same fault.
         is_wild |= beyond > 0
     return is_wild
 
 
 def _are_many(found: np.ndarray) -> bool:
-    return bool(found.sum() >= MIN_ROWS or 2 * found.sum() > len(found))
+    return bool(found.sum() >= MIN_ROWS or are_most(found))
 
 
 def _are_right(bundle: Bundle, rows: pd.DataFrame) -> bool:
@@ -134,7 +134,7 @@ def _emptied(bundle: Bundle, rows: pd.DataFrame) -> dict[str, np.ndarray]:
     for name, usual_share in zip(bundle.inputs, usual_shares, strict=True):
         is_main = routine is None or name in routine.numbers
         is_blank = rows[INPUT + name].isna().to_numpy()
-        is_emptied = is_blank.sum() >= 2 * MIN_ROWS and is_blank.mean() > 0.5
+        is_emptied = is_blank.sum() >= 2 * MIN_ROWS and are_most(is_blank)
         if is_main and is_emptied and usual_share <= MAX_USUAL_BLANK_SHARE:
             emptied[name] = is_blank
     return emptied

@@ -12,6 +12,7 @@ from millsight.evaluation.changes import find_changes
 from millsight.evaluation.dependence import Dependence
 from millsight.explain.shapley.dispatch import cost
 from millsight.monitoring.credit import Sample, confirmed_effects, has_moved
+from millsight.monitoring.rows import are_most
 from millsight.preparation.encoder import as_category
 from millsight.sampling import sample_rows
 
@@ -144,7 +145,7 @@ class Timeline:
         second = self._sample(after)
         credited = second.values.mean() - first.values.mean()
         effects = unconfirmed = 0 * credited
-        if max(np.mean(before >= self.n_trained), np.mean(after >= self.n_trained)) > 0.5:
+        if are_most(before >= self.n_trained) or are_most(after >= self.n_trained):
             effects = credited
         else:  # The model has learned this very difference, and may have pinned it on any input.
             moved = [name for name in credited.index if has_moved(*self._cells(name, before, after))]
@@ -159,7 +160,7 @@ class Timeline:
             rows=(len(before), len(after)),
             before=means[0],
             after=means[1],
-            standard_error=float(np.sqrt(self._variance_of_mean(before) + self._variance_of_mean(after))),
+            standard_error=self._standard_error(before, after),
             causes=tuple(causes),
             start=start,
         )
@@ -168,10 +169,15 @@ class Timeline:
         column = self.inputs[name]
         return column.iloc[before], column.iloc[after]
 
-    def _variance_of_mean(self, positions: np.ndarray) -> float:
-        values = self.signal[positions]
-        dependence = Dependence.learn(values, None if self.lots is None else self.lots[positions])
-        return values.var() * dependence.inflation / max(len(values) - 1, 1)
+    def _standard_error(self, before: np.ndarray, after: np.ndarray) -> float:
+        """Lots and streaks add to it where the sides are periods, and cancel where their rows alternate."""
+        positions = np.union1d(before, after)
+        is_after = np.isin(positions, after)
+        left = self.signal[positions] - np.where(is_after, self.signal[after].mean(), self.signal[before].mean())
+        lots = None if self.lots is None else self.lots[positions]
+        contrast = np.where(is_after, 1 / len(after), -1 / len(before))
+        variance = np.square(left).sum() / (len(left) - 2)
+        return float(np.sqrt(variance * Dependence.learn(left, lots).variance_of(contrast, lots)))
 
     def _sample(self, positions: np.ndarray) -> Sample:
         """As many of the rows as the budget explains, or those that are explained already if they are enough."""

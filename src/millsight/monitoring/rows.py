@@ -87,9 +87,14 @@ def chances_of(rows: pd.DataFrame) -> np.ndarray:
     return rows[[name for name in rows if name.startswith(CHANCE)]].to_numpy()
 
 
+def are_most(marked: np.ndarray | pd.Series) -> bool:
+    """Whether more than half are marked."""
+    return bool(2 * marked.sum() > len(marked))
+
+
 def lots_of(rows: pd.DataFrame) -> np.ndarray | None:
     """None unless most of the rows name their lot."""
-    return rows.lot.to_numpy() if 2 * rows.lot.notna().sum() > len(rows) else None
+    return rows.lot.to_numpy() if are_most(rows.lot.notna()) else None
 
 
 def file_order(bundle: Bundle, table: pd.DataFrame) -> np.ndarray:

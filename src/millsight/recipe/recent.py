@@ -24,13 +24,12 @@ MAX_TEST_SHARE = 0.2  # Of all the rows. The test is also at most half of those 
 MIN_GAIN_TO_DROP_ROWS = 0.1  # Of the loss. Older rows also hold settings that the test rows happen to lack.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Favour:
     """What is done for the rows since a change. Positions are in time order."""
 
     first_kept: int = 0  # Older rows are left out.
-    change: int = 0
-    offset: float = 0.0  # Added to the results before the change.
+    offsets: np.ndarray | None = None  # Added to each result, to bring its period to the latest level.
     n_recent: int = 0  # The rows since the change.
 
 
@@ -79,17 +78,16 @@ class RecentRecipe(Recipe):
         if not changes:
             return Favour()
         count = len(errors)
-        change = changes[-1]
-        cut = count - min((count - change) // 2, int(MAX_TEST_SHARE * count))
+        cut = count - min((count - changes[-1]) // 2, int(MAX_TEST_SHARE * count))
         past = table.take(np.arange(cut))
         test = table.take(np.arange(cut, count))
-        tried = _choices(past, errors[:cut], change)
+        tried = _choices(past, errors[:cut], changes)
         losses = {}
         for name, favour in tried.items():
             loss = row_losses(test.y, self._predicted(past.favouring(favour), test)).mean()
             losses[name] = loss / (1 - MIN_GAIN_TO_DROP_ROWS) if favour.first_kept else loss
         best = min(losses, key=losses.__getitem__)
-        return _choices(table, errors, change).get(best, Favour())
+        return _choices(table, errors, changes).get(best, Favour())
 
     def _crossed_errors(self, table: "_Table") -> np.ndarray:
         """Each row's, by a model of every other lot that knows nothing of time."""
@@ -126,9 +124,8 @@ class _Table:
         return replace(self, X=self.X.iloc[rows], y=self.y[rows], groups=self.groups[rows], times=self.times[rows])
 
     def favouring(self, favour: Favour) -> "_Table":
-        positions = np.arange(len(self.y))
-        moved = replace(self, y=self.y + favour.offset * (positions < favour.change)) if favour.offset else self
-        return moved.take(positions[favour.first_kept :])
+        moved = self if favour.offsets is None else replace(self, y=self.y + favour.offsets)
+        return moved.take(np.arange(favour.first_kept, len(self.y)))
 
     def can_train(self, min_rows: int) -> bool:
         if len(self.y) < min_rows or not np.ptp(self.y):
@@ -138,13 +135,15 @@ class _Table:
         return bool(np.bincount(self.y, minlength=self.task.n_classes).min() >= MIN_CLASS_ROWS)
 
 
-def _choices(table: _Table, errors: np.ndarray, change: int) -> dict[str, Favour]:
+def _choices(table: _Table, errors: np.ndarray, changes: list[int]) -> dict[str, Favour]:
     count = len(errors)
-    since = Favour(change=change, n_recent=count - change)
+    since = Favour(n_recent=count - changes[-1])
     choices = {"all": Favour()}
     if not table.task.is_classification:
-        choices["moved"] = replace(since, offset=float(errors[change:].mean() - errors[:change].mean()))
-    first = min(change, count - MIN_ROWS)
+        period = np.searchsorted(changes, np.arange(count), side="right")
+        levels = np.bincount(period, errors) / np.bincount(period)
+        choices["moved"] = replace(since, offsets=levels[-1] - levels[period])
+    first = min(changes[-1], count - MIN_ROWS)
     if first > 0 and table.take(np.arange(first, count)).can_train(MIN_ROWS):
         choices["latest"] = replace(since, first_kept=first)
     return choices

@@ -62,7 +62,8 @@ def _clause(effect: Effect, bundle: Bundle) -> str:
     is_category = isinstance(effect.points[0], str)
     opening = f"As {effect.input!r} {'changes' if is_category else 'goes'} from {points[0]} to {points[-1]}"
     if effect.either_way is not None:
-        return f"{opening}, {subject} moves by about {amount(effect.either_way, bundle)}, up or down as other inputs decide"
+        size = amount(effect.either_way, bundle)
+        return f"{opening}, {subject} moves by about {size}, up or down as other inputs decide"
     if len(points) == 2:
         return f"{opening}, {subject} {_step(effect.size, bundle)}"
     first, turn, last = effect.heights

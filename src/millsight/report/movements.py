@@ -4,13 +4,12 @@ from millsight.analysis.analysis import Analysis
 from millsight.bundle.bundle import Bundle
 from millsight.monitoring.movement import Cause, Movement
 from millsight.monitoring.timelines import run_timeline
-from millsight.wording import cell, compact, number, percent
+from millsight.wording import cell, number, percent, told_apart
 
 MAX_NAMED_CAUSES = 3
 MIN_NAMED_SHARE = 0.1  # Of the change.
 MIN_DOUBTED_SHARE = 0.25
 CHANCE_STANDARD_ERRORS = 2.0
-MAX_DIGITS = 8
 
 
 def signal_name(bundle: Bundle) -> str:
@@ -24,15 +23,8 @@ def amount(size: float, bundle: Bundle) -> str:
 
 
 def from_to(first: float, second: float) -> str:
-    """With enough digits to show how they differ.
-
-    >>> from_to(163.04, 154.2), from_to(100.21, 100.68)
-    ('from 163 to 154', 'from 100.2 to 100.7')
-    """
-    digits = 3
-    while digits < MAX_DIGITS and abs(first - second) < 3 * 10 ** (1 - digits) * abs(first) / 2:
-        digits += 1
-    return f"from {compact(first, digits)} to {compact(second, digits)}"
+    """Two levels of one quantity."""
+    return "from {} to {}".format(*told_apart(first, second))
 
 
 def run_movements(analysis: Analysis) -> list[str]:

@@ -85,9 +85,10 @@ def favour_sentences(analysis: Analysis) -> list[str]:
     if not isinstance(final, RecentRecipe) or not final.favour_.n_recent:
         return _level(analysis)
     favour = final.favour_
-    if favour.offset:
-        done = f"the earlier results are {'raised' if favour.offset > 0 else 'lowered'} by {number(abs(favour.offset))}"
-        done += " to the new level"
+    if favour.offsets is not None:
+        offset = favour.offsets[: -favour.n_recent].mean()
+        verb = "raised" if offset > 0 else "lowered"
+        done = f"earlier results are {verb} to the new level, by {number(abs(offset))} on average"
     else:
         done = f"the oldest {favour.first_kept:,} rows are left out"
     change = f"The process changed for the last {favour.n_recent:,} rows"

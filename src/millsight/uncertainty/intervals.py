@@ -150,7 +150,7 @@ class Forecast:
         return values if np.isinf(value) else self.scores_of(values)
 
     def scores_of(self, results: np.ndarray) -> np.ndarray:
-        """The inverse of `quantile`, on the normal scale. While the model holds, results' scores are standard normal."""
+        """The inverse of `quantile`, on the normal scale. While the model holds, these are standard normal."""
         normal, scores = self.intervals.knots
         wanted = (results - self.prediction) / self.difficulty
         found = np.interp(wanted, scores, normal)

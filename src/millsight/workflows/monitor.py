@@ -140,8 +140,10 @@ def run_monitor(request: MonitorRequest, workspace: Workspace) -> MonitorResult:
             break
 
     found = review(bundle, update.history, update.added.head(0) if training is None else training)
+    if update.misreads and update.added.empty:  # What earlier tables showed would be taken to be about this one.
+        found = replace(found, alarms=[], movements=[])
     name = origin.version.name if origin else None
-    alarms = [*update.misreads, *(naming(alarm.finding, name, request.rows.path) for alarm in found.alarms)]
+    alarms = [*update.misreads, *(naming(alarm.finding, name) for alarm in found.alarms)]
     moved = [Finding("quality_moved", movement_sentence(movement, bundle)) for movement in found.movements]
     result = MonitorResult(
         model=origin.name if origin else bundle.target,

@@ -25,6 +25,7 @@ from millsight.tables.formats import Format
 from millsight.tracking.history import champion_of
 from millsight.tracking.registry import find_version, registered
 from millsight.tracking.runs import read_table
+from millsight.tracking.watch_runs import KeptHistory
 from millsight.wording import listing
 from millsight.workflows.gate import judge
 from millsight.workflows.new_rows import NewRows
@@ -36,6 +37,7 @@ from millsight.workflows.train import TrainRequest, TrainResult, prepare, train_
 from millsight.workflows.workspace import Workspace
 
 FORCE = Remedy("If the values are right", "--force")
+NEW_ROWS_LAST = Finding("row_order", "The order of the rows is taken as time, with the new rows last.")
 ALL_ROWS_ALIKE = "Recent rows are not favoured: forward validation showed no lasting change that this would serve."
 
 
@@ -97,9 +99,12 @@ def run_retrain(request: RetrainRequest, workspace: Workspace) -> RetrainResult:
     old = origin.bundle
     source = origin.read_whole(request.rows)
     grown = _grow(origin, source.table, request)
-    findings = [*source.findings, *_lacking(origin, source.table)]
+    findings = [*source.findings, *_lacking(origin, source.table), *_left_out(origin, grown.table)]
     job = _job(origin, follows_rows=grown.follows_rows)
     intake = origin.check(job, grown.table, _with_new_levels(origin.formats(old), grown.table), findings)
+    if grown.follows_rows:
+        worded = (NEW_ROWS_LAST if finding.kind == NEW_ROWS_LAST.kind else finding for finding in intake.data.findings)
+        intake = replace(intake, data=replace(intake.data, findings=tuple(worded)))
     intake = replace(intake, origin=f"the table of {origin.name} and {request.rows.name}")
     command = shlex.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
     trained = train_prepared(prepare(TrainRequest(job=job, command=command), intake, workspace), workspace)
@@ -201,6 +206,19 @@ def _lacking(origin: Origin, raw: pd.DataFrame) -> list[Finding]:
         return []
     message = f"The new rows lack {listing(names)}, which the training table had, and are blank there."
     return [Finding("lacking_columns", message, columns=tuple(names))]
+
+
+def _left_out(origin: Origin, grown: pd.DataFrame) -> list[Finding]:
+    """The table may be only the last of several that `monitor` was sent."""
+    history = KeptHistory(origin.store, origin.version).read().rows
+    if history is None:
+        return []
+    used = describe_rows(origin.bundle, origin.bundle.assemble(grown))
+    n_left_out = int((history.result.notna() & ~history.key.isin(used.key)).sum())
+    if not n_left_out:
+        return []
+    message = f"{n_left_out:,} rows with results that were monitored are not in this table, and were not trained on."
+    return [Finding("monitored_rows", message, "To use them, retrain on one table that holds them all.")]
 
 
 def _with_new_levels(formats: dict[str, Format], table: pd.DataFrame) -> dict[str, Format]:

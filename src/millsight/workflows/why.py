@@ -133,5 +133,13 @@ def _compare(timeline: Timeline, rows: pd.DataFrame, selections: list[tuple[str,
         sides.append(select(cells.rename(column), wanted))
     if n_shared := len(np.intersect1d(*sides)):
         raise UserError(f"{n_shared:,} rows are in both sets. Name two that share none.")
-    first, second = (f"{column} {wanted.replace(':', ' to ')}".strip() for column, wanted in selections)
-    return timeline.compare(sides[0], sides[1], names=(first, second))
+    return timeline.compare(sides[0], sides[1], names=(_name(*selections[0]), _name(*selections[1])))
+
+
+def _name(column: str, wanted: str) -> str:
+    first, colon, last = wanted.partition(":")
+    if not colon:
+        return f"{column} {wanted}"
+    if first and last:
+        return f"{column} {first} to {last}"
+    return f"{column} from {first}" if first else f"{column} up to {last}"
