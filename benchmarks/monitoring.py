@@ -1,13 +1,15 @@
-"""Simulated lines have four inputs, a straight law and errors of variance 1. In *lots* of five rows, half of that is the
-lot's. In *streaks*, neighbouring errors correlate at 0.6. *Both* has 30% in lots and streaks of 0.5. Each line gets
-linear models trained as `train` does on 60, 150 or 300 rows (200 to 500 for pass/fail), so every figure includes a
-model's own error. The *independent* line also has a specification that 5% of its rows miss, and so one more test.
- Healthy files follow one another in a growing history. Delays are medians, counted from an empty
-history. The individuals chart watches the same errors, with its limit set on the same healthy rows to alarm on as many
-files as ours. Changes of cause are planted after 130 of 200 training rows: one input moves by 1.5 standard deviations,
-or the result moves by 2 with no input, or both. A replay trains a linear model on the first 40% of a table, sends the
-rest in files of 25 rows, and retrains with `retrain`'s recipe whenever the model is called stale. Each file is scored
-before it is learned from.
+"""Simulated lines have four inputs, a straight law and errors of variance 1. In *lots* of five rows, half of that is
+the lot's. In *streaks*, neighbouring errors correlate at 0.6. *Both* has 30% in lots and streaks of 0.5. The
+*independent* line has a specification that 5% of its rows miss, and so one more test. Each line gets linear models
+trained as `train` does on 60, 150 or 300 rows (200 to 500 for pass/fail), so every figure includes a model's own error.
+
+Healthy files of 25 rows follow one another in a growing history. Delays are medians, counted from an empty history.
+Lots and streaks leave a third or a quarter as much evidence in each row, so no test can be as quick there. The
+individuals chart watches the same errors, with its limit set on the same healthy rows to alarm on as many files as
+ours. Causes are planted after 130 of 200 training rows: one input moves by 1.5 standard deviations, or the result moves
+by 2 with no input, or both. A replay trains on the first part of a table (40% of a real one), sends the rest in files
+of 25 rows, and retrains with `retrain`'s recipe whenever the model is called stale. Each file is scored before it is
+learned from.
 """
 
 import time
@@ -25,11 +27,12 @@ from millsight.dataset.roles import examine
 from millsight.dataset.spec import Spec
 from millsight.evaluation.changes import find_changes
 from millsight.evaluation.splits import Folds
-from millsight.models import LinearClassifier, LinearRegressor
+from millsight.models import ForestRegressor, LinearClassifier, LinearRegressor
 from millsight.monitoring.alarms import STALE_KINDS
 from millsight.monitoring.charts import draw_up
 from millsight.monitoring.timelines import run_timeline
 from millsight.recipe.recent import RecentRecipe
+from millsight.recipe.recipe import Recipe
 from millsight.tables.reading import source_from_frame
 from tests.lines import LOT_ROWS, SLOPES, Line, alarms, scored
 from tests.samples import QUICK
@@ -178,17 +181,17 @@ def steady(count):
     return found
 
 
-def retrained(table, roles):
+def trained(table, roles, model, kind_of_recipe=Recipe):
     source = source_from_frame(table.reset_index(drop=True))
     data = examine(source.table, roles)
     folds = Folds("forward")
-    recipe = RecentRecipe(LinearRegressor(), cv=folds, bounds_rule=data.bounds_rule)
+    recipe = kind_of_recipe(model, cv=folds, bounds_rule=data.bounds_rule)
     return analyse(source, None, data, recipe, Plan(folds)).bundle
 
 
-def replay(table, roles, n_first):
+def replay(table, roles, model, n_first):
     """Each later row's squared error for the frozen model and for the retrained one, and how often it was retrained."""
-    frozen = live = retrained(table[:n_first], roles)
+    frozen = live = trained(table[:n_first], roles, model)
     since = n_first
     predicted = []
     n_retrained = 0
@@ -197,7 +200,7 @@ def replay(table, roles, n_first):
         rows = scored(live, table[since:stop])
         predicted.append(rows.expected[start - since :])
         if stop < len(table) and any(alarm.kind in STALE_KINDS for alarm in alarms(live, rows, stop - start)):
-            live = retrained(table[:stop], roles)
+            live = trained(table[:stop], roles, model, RecentRecipe)
             since = stop
             n_retrained += 1
     later = table[n_first:]
@@ -218,9 +221,10 @@ def real_replays():
         "garments": (garments.reset_index(drop=True), Roles("actual_productivity", time="date")),
     }
     for name, (table, roles) in tasks.items():
-        frozen, live, count = replay(table, roles, int(0.4 * len(table)))
-        result = f"{np.sqrt(live.mean()):.3g} against {np.sqrt(frozen.mean()):.3g}; retrained {count} times"
-        yield f"Replaying {name}: RMSE, retrained on alarms against frozen", result, "no worse"
+        for family, model in {"linear": LinearRegressor(), "forest": ForestRegressor(n_estimators=30)}.items():
+            frozen, live, count = replay(table, roles, model, int(0.4 * len(table)))
+            result = f"{np.sqrt(live.mean()):.3g} against {np.sqrt(frozen.mean()):.3g}; retrained {count} times"
+            yield f"Replaying {name}, {family}: RMSE, retrained on alarms against frozen", result, "no worse"
 
 
 def simulated_replays(count):
@@ -231,8 +235,8 @@ def simulated_replays(count):
         roles = Roles("y", time="rows", group="lot" if line.lot_share else None)
         shift = (1.0, -1.5, 2.5)[seed % 3] * (np.arange(425) >= 175)
         table = line.table(425, 4000 + seed, shift=shift)
-        frozen, live, _ = replay(table, roles, 150)
-        errors = table.y[150:] - retrained(table[:150], roles).predict(table[150:]).prediction
+        frozen, live, _ = replay(table, roles, LinearRegressor(), 150)
+        errors = table.y[150:] - trained(table[:150], roles, LinearRegressor()).predict(table[150:]).prediction
         totals += frozen.mean(), live.mean(), np.square(errors - shift[150:]).mean()
     frozen, live, unshifted = totals
     measure = "Shifts of 1 to 2.5: excess squared error removed over 250 rows, the wait for the alarm included"

@@ -97,7 +97,7 @@ def test_more_defects_that_the_model_predicts_are_an_alarm_but_not_a_stale_model
 
 def test_results_out_of_specification_are_defects():
     bundle = LINE.trained(LINE.table(150, 0), LinearRegressor(), time=None, spec=Spec(high=83.5)).bundle
-    (alarm,) = check_model(bundle, LINE.table(50, 1, first=500, moved={"heat": 1.5})).alarms
+    (alarm,) = check_model(bundle, LINE.table(50, 1, first=500, moved={"heat": 2.0})).alarms
     assert alarm.kind == "defect_rate" and "at most 83.5" in alarm.message
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from millsight.errors import UserError
-from millsight.models import ForestRegressor, LinearClassifier, LinearRegressor
+from millsight.models import LinearClassifier, LinearRegressor, TreeRegressor
 from millsight.monitoring.selections import select
 from millsight.monitoring.timelines import run_timeline
 from millsight.report.effects import driver_changes, effect_sentences
@@ -35,7 +35,7 @@ def test_an_input_that_moved_with_an_unrecorded_cause_gets_only_its_own_part():
 
 def test_a_model_that_remembers_rows_does_not_explain_an_unrecorded_cause():
     table = LINE.table(200, 1, shift=-3.0 * IS_LATE)
-    movement = only_movement(LINE.trained(table, ForestRegressor(n_estimators=15)))
+    movement = only_movement(LINE.trained(table, TreeRegressor()))
     assert movement.remainder / movement.change > 0.85
 
 

@@ -13,6 +13,9 @@ import pytest
 
 from millsight.tracking.serving.ui import newest_runs_page
 from millsight.tracking.store import open_store
+from millsight.workflows.origins import Origin
+from millsight.workflows.workspace import Workspace
+from tests.lines import Line
 from tests.samples import QUICK, graded, mill
 from tests.system.processes import ROOT, environment
 
@@ -88,3 +91,28 @@ def test_the_history_comparison_and_predictions_are_the_same(released_source, cl
     assert cli("rollback", "y")[1].startswith("y/1 is the champion again")
     assert cli("promote", "y")[1].startswith(f"y/{history[1]['version']} is the champion")
     assert "viewStateShareKey" in newest_runs_page(open_store())
+
+
+def test_its_models_are_monitored_and_retrained(released_source, cli, no_figures, monkeypatch):
+    monkeypatch.setattr("millsight.workflows.monitor.monitor_figures", lambda review: {})
+    line = Line(lot_share=0.8)
+    line.table(150, 0).to_csv("old.csv", index=False)
+    line.table(50, 1, first=150, shift=-3.0).to_csv("new.csv", index=False)
+    graded().to_csv("graded.csv", index=False)
+    graded(40, seed=1).to_csv("graded_new.csv", index=False)
+    work = {
+        "train": ["train", "old.csv", "--target", "y", "--group", "lot", *QUICK],
+        "classifier": ["train", "graded.csv", "--target", "y", "--name", "grade", *QUICK],
+        "promote": ["promote", "y"],
+    }
+    driver = [sys.executable, "-c", DRIVER, released_source, json.dumps(work)]
+    subprocess.run(driver, env=environment(PYTHONPATH=released_source), check=True)
+
+    assert Origin.of("y", Workspace()).bundle.routine.errors.lot_share > 0.5
+    code, out, _ = cli("monitor", "y", "new.csv")
+    assert code == 3 and "Since batch 115" in out
+    assert json.loads(cli("monitor", "y", "old.csv", "--json")[1])["rows"] == 0
+    assert cli("monitor", "grade/1", "graded_new.csv")[0] == 0
+    for reference, file, rows in (("y", "new.csv", 200), ("grade/1", "graded_new.csv", 190)):
+        retrained = json.loads(cli("retrain", reference, file, "--json")[1])
+        assert (retrained["model_version"], retrained["metrics"]["rows"]) == (2, rows)

@@ -42,9 +42,9 @@ def raise_alarms(bundle: Bundle, rows: pd.DataFrame, charts: list[Chart], is_fre
     sounding: dict[tuple[str, str], _Episode] = {}
     for chart in charts:
         found = chart.episode(is_waiting if chart.kind in INPUT_KINDS else is_fresh)
-        if found is not None:
-            subject = ("errors" if chart.kind in ERROR_KINDS else chart.kind, chart.column)
-            sounding.setdefault(subject, _Episode(bundle=bundle, chart=chart, positions=found, rows=rows.iloc[found]))
+        subject = ("errors" if chart.kind in ERROR_KINDS else chart.kind, chart.column)
+        if found is not None and (subject not in sounding or len(found) > len(sounding[subject].rows)):
+            sounding[subject] = _Episode(bundle=bundle, chart=chart, positions=found, rows=rows.iloc[found])
     if any(kind == "input" for kind, _ in sounding):
         sounding.pop(("out_of_range", ""), None)
     return [Alarm(finding=finding, rows=one.positions) for one in sounding.values() for finding in one.findings()]

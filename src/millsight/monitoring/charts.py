@@ -169,7 +169,8 @@ class _Plotter:
                     self._chart("input", steps, rate.dependence.inflation, column=name, level=level, among=among)
                 )
         rates = [rate for levels in routine.levels.values() for rate in levels.values()]
-        dependences = [routine.errors, *(usual.dependence for usual in (*routine.numbers.values(), *rates))]
+        dependences = [routine.errors, *(usual.dependence for usual in routine.numbers.values())]
+        dependences += [rate.dependence for rate in rates]
         slowest = max(dependences, key=lambda dependence: dependence.inflation)
         novel = UsualRate(share=USUAL_OUT_OF_RANGE, rows=routine.rows, dependence=slowest.of_extremes())
         steps = self._rate_steps(self.rows.out_of_range.to_numpy(bool), novel, LEVEL_ODDS_RATIO)

@@ -37,8 +37,13 @@ def training_rows(bundle: Bundle, table: pd.DataFrame, *, keep: tuple[str, ...] 
     rows = describe_rows(bundle, numbered, origin="the training table", keep=keep)
     if routine_of(bundle).is_ordered:
         return rows.iloc[file_order(bundle, numbered)]
-    lots = rows.lot.fillna(-1.0 - rows.index.to_series())
-    return rows.iloc[shuffled_lots(pd.factorize(lots)[0])]
+    return rows.iloc[shuffled_order(rows)].assign(name="training rows")
+
+
+def shuffled_order(rows: pd.DataFrame) -> np.ndarray:
+    """Positions in a seeded random order, with each lot together."""
+    lots = np.where(rows.lot.notna(), rows.lot, -1.0 - np.arange(len(rows)))
+    return shuffled_lots(pd.factorize(lots)[0])
 
 
 def joined_timeline(bundle: Bundle, training: pd.DataFrame, later: pd.DataFrame) -> Timeline:

@@ -15,7 +15,7 @@ from millsight.bundle.held_out_errors import class_scores, quantity_scores
 from millsight.bundle.training_rows import TrainingRows
 from millsight.errors import StoreError, UserError
 from millsight.findings import Finding
-from millsight.tables.formats import Format
+from millsight.tables.formats import NOT_READ, Format
 from millsight.tables.reading import source_from_frame
 from millsight.tables.source import ReadOptions, Source
 from millsight.tracking import runs, tags
@@ -114,7 +114,7 @@ class Origin:
         texts = tuple(self.raw.select_dtypes(exclude=["number", "datetime"]))
         guessed = source_from_frame(self.raw, ReadOptions(text=texts, sentinels=(), totals="keep")).formats
         known = bundle.label_formats | bundle.formats | {bundle.target: bundle.target_format}
-        formats = {name: guessed.get(name, {}) | known.get(name, {}) for name in self.raw}
+        formats = {name: guessed.get(name, NOT_READ) | known.get(name, NOT_READ) for name in self.raw}
         for column_format in formats.values():
             column_format.pop("optional", None)
         return {name: column_format for name, column_format in formats.items() if column_format}
@@ -123,7 +123,9 @@ class Origin:
         """A new table, with as many of the training table's columns as it has."""
         bundle = self.bundle
         formats = self.formats(bundle)
-        optional = {name: found | {"optional": True} for name, found in formats.items() if name != bundle.target}
+        optional: dict[str, Format] = {
+            name: formats[name] | {"optional": True} for name in formats if name != bundle.target
+        }
         return rows.read(replace(bundle, formats=optional | bundle.formats), self.workspace, with_labels=False)
 
     def check(self, job: Job, table: pd.DataFrame, formats: dict[str, Format], findings: list[Finding]) -> Intake:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from millsight.analysis.routine import shuffled_lots
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.dataset import ROW_ORDER
 from millsight.dataset.identity import NEW
@@ -19,6 +18,7 @@ from millsight.monitoring.checkup import check_model
 from millsight.monitoring.history import sort_out
 from millsight.monitoring.misreads import find_misreads
 from millsight.monitoring.rows import describe_rows, file_order, routine_of, with_forecasts
+from millsight.monitoring.timelines import shuffled_order
 from millsight.report.effects import driver_changes
 from millsight.report.verdict import favour_sentences
 from millsight.tables.formats import Format
@@ -176,7 +176,7 @@ def _may_be_ordered(job: Job) -> bool:
 def _old_order(bundle: Bundle, table: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
     """As they are, unless the newest is on top, or they were sorted by their results."""
     if not routine_of(bundle).is_ordered and sorted_by_target(rows.result.dropna().to_numpy()):
-        return shuffled_lots(pd.factorize(rows.lot.fillna(-1.0 - rows.index.to_series()))[0])
+        return shuffled_order(rows)
     return file_order(bundle, table)
 
 
