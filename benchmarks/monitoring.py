@@ -6,7 +6,9 @@ trained as `train` does on 60, 150 or 300 rows (200 to 500 for pass/fail), so ev
 Healthy files of 25 rows follow one another in a growing history. Delays are medians, counted from an empty history.
 Lots and streaks leave a third or a quarter as much evidence in each row, so no test can be as quick there. The
 individuals chart watches the same errors, with its limit set on the same healthy rows to alarm on as many files as
-ours. Causes are planted after 130 of 200 training rows: one input moves by 1.5 standard deviations, or the result moves
+ours; its delays are cut at 400 rows.
+
+Causes are planted after 130 of 200 training rows: one input moves by 1.5 standard deviations, or the result moves
 by 2 with no input, or both. A replay trains on the first part of a table (40% of a real one), sends the rest in files
 of 25 rows, and retrains with `retrain`'s recipe whenever the model is called stale. Each file is scored before it is
 learned from.
@@ -100,8 +102,8 @@ def individuals_chart(bundles, histories, rate):
     """Its limit and its delays, at the same share of healthy files."""
     errors = np.concatenate([in_rmses(*pair) for pair in zip(bundles, histories, strict=True)])
     limit = np.quantile(errors.reshape(-1, FILE_ROWS).max(axis=1), 1 - rate)
-    stretches = changed(Line(), bundles, 2000, one_rmse)
-    delays = np.minimum([first(in_rmses(*stretch) > limit) for stretch in stretches], 2000)
+    stretches = changed(Line(), bundles, 400, one_rmse)
+    delays = np.minimum([first(in_rmses(*stretch) > limit) for stretch in stretches], 400)
     textbook = 1 / (ndtr(-2) + ndtr(-4))
     return f"{np.median(delays):.0f}; mean {delays.mean():.0f} (limit {limit:.1f} RMSE; textbook mean {textbook:.0f})"
 
@@ -262,6 +264,6 @@ def long_history():
 
 
 def measure():
-    table, delays = detection(24)
+    table, delays = detection(21)
     real = list(real_replays()) if DATA.is_dir() else []
-    return [table, figures(*delays, *causes(24), *steady(400), *real, simulated_replays(12), long_history())]
+    return [table, figures(*delays, *causes(16), *steady(400), *real, simulated_replays(8), long_history())]

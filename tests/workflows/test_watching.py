@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import millsight
+from millsight.data import carpet
 from millsight.errors import UserError
 from millsight.tracking.watch_runs import KeptHistory
 from tests.lines import Line
@@ -98,3 +99,13 @@ def test_two_commands_at_once_and_the_pages(champion):
     (movement,) = millsight.why("line", new, between=("press=<b>A</b>", "press=C"), page="why.html").movements
     assert movement.rows == (60, 60) and movement.causes[0].effect == pytest.approx(-3, abs=0.6)
     assert "<b>A" not in Path("why.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.system
+def test_a_model_of_batches_counts_and_learns_whole_batches(store, no_figures, no_charts):
+    quick = [*QUICK, "validation.outer_folds=2", "validation.compare_shuffled=false", "rules=none"]
+    millsight.train(overrides=["data=carpet", "data.simulator.rows=120", *quick])
+    new = carpet.simulate(40, seed=3)
+    result = millsight.monitor("carpet/1", new)
+    assert result.rows == 40 and not result.alarm
+    assert millsight.retrain("carpet/1", new.assign(batch="N" + new.batch)).trained.metrics["rows"] == 160

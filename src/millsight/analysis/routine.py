@@ -66,7 +66,7 @@ def learn_routine(
     labels = [name for name in (name_column, data.time_column, data.group_column) if name and name in formats]
     return Routine(
         rows=int(is_held_out.sum()),
-        errors=_dependence(ordered_errors, lots),
+        errors=_dependence(ordered_errors, lots).with_doubt(int(is_held_out.sum())),
         defects=None if defects is None else _usual_rate(defects, lots),
         numbers={name: _usual_values(column.to_numpy(dtype=float), lots) for name, column in numbers.items()},
         levels={name: _usual_levels(inputs[name], lots) for name in inputs if name not in numbers},

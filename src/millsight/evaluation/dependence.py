@@ -16,6 +16,8 @@ MEMORIES = np.r_[np.arange(0, 0.91, 0.05), 0.94, 0.97]
 STREAK_PARTS = np.array([1.0, 0.8, 0.6, 0.45, 0.3, 0.2])  # Of the variance that lots leave.
 STREAK_PENALTY = 1.0  # In chi-square, for any streaks at all.
 FAINT_STREAK_PENALTY = 5.0  # And for streaks under noise, which chance mimics easily.
+MIN_CLEAR_MEMORY = 0.25
+MEMORY_STANDARD_ERRORS = 0.5
 MIN_VARIANCE = 1e-6
 
 
@@ -60,6 +62,13 @@ class Dependence(Portable, tag="dependence"):
             memory=float(memory.flat[best]),
             lot_rows=len(runs) / float(runs[-1] + 1),
         )
+
+    def with_doubt(self, rows: int) -> Self:
+        """With clear streaks taken as longer than they were seen to be, since few rows understate them."""
+        if self.memory < MIN_CLEAR_MEMORY:
+            return self
+        doubt = (1 + 3 * self.memory) / rows + MEMORY_STANDARD_ERRORS * np.sqrt((1 - self.memory**2) / rows)
+        return replace(self, memory=float(min(self.memory + doubt, (1 + 2 * self.memory) / 3)))
 
     def of_extremes(self) -> Self:
         """That of whether a value is extreme, which neighbours share less than they share the value."""

@@ -4,6 +4,7 @@ The limits were set on simulated processes, so that together they alarm on under
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
@@ -23,7 +24,7 @@ LIMITS: dict[Kind, float] = {
     "spread": 5.9,
     "coverage": 8.5,
     "calibration": 5.2,
-    "defect_rate": 3.8,
+    "defect_rate": 4.4,
     "input": 6.3,
     "out_of_range": 8.0,
 }
@@ -33,6 +34,7 @@ LONG_FILE_SLOPE = 1.2  # For each factor of e in its length.
 DOUBT_ROWS = 6.0  # A model that was validated on this many independent rows has its limits doubled.
 MAX_DOUBT = 0.5
 CEILING = 1.5  # Times the limit. Evidence stops there, so that an alarm ends soon after its cause does.
+MAX_LULL = 0.7  # Of the limit. A change goes on until the rows since its peak speak this much against it.
 MAX_SCORE = 3.3  # So that one typing error cannot raise an alarm.
 MAX_ROW_EVIDENCE = 2.0  # The same for a class.
 
@@ -59,9 +61,14 @@ class Chart:
 
     kind: Kind
     rows: np.ndarray  # Positions among all the rows.
-    evidence: np.ndarray  # As a share of the limit, so an alarm is from 1 up.
+    steps: np.ndarray  # Each row's evidence, as a share of the limit.
     column: str = ""  # For an input.
     level: str | int | None = None  # A category's value, or a class's position, that became more common.
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """After each row. An alarm is from 1 up."""
+        return cusum(self.steps)
 
     def episode(self, is_fresh: np.ndarray) -> np.ndarray | None:
         """The positions of the rows that raised an alarm, if it sounds at a fresh row or still sounds at the last."""
@@ -73,10 +80,10 @@ class Chart:
         last = sounding[-1]
         quiet = np.flatnonzero(self.evidence[:last] == 0)
         start = quiet[-1] + 1 if len(quiet) else 0
-        if self.evidence[-1] >= 1 and self.evidence[last:].all():
+        sums = self.steps[start:].cumsum()
+        if sums.max() - sums[-1] < MAX_LULL:
             return self.rows[start:]
-        peak = last - self.evidence[start : last + 1][::-1].argmax()
-        return self.rows[start : peak + 1]
+        return self.rows[start : max(start + sums.argmax(), sounding[sounding >= start][0]) + 1]
 
 
 def draw_up(bundle: Bundle, rows: pd.DataFrame, is_fresh: np.ndarray) -> list[Chart]:
@@ -200,7 +207,7 @@ class _Plotter:
         usual_rows = DEFECT_FILE_ROWS if kind == "defect_rate" else USUAL_FILE_ROWS
         for_length = LONG_FILE_SLOPE * np.log(max(self.n_fresh / usual_rows, 1))
         limit = (LIMITS[kind] + for_length + np.log(among)) * (1 + doubt)
-        return Chart(kind=kind, rows=self.positions, evidence=cusum(steps / limit), column=column, level=level)
+        return Chart(kind=kind, rows=self.positions, steps=steps / limit, column=column, level=level)
 
 
 def cusum(steps: np.ndarray) -> np.ndarray:

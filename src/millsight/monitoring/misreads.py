@@ -10,7 +10,8 @@ from millsight.findings import Finding
 from millsight.monitoring.rows import INPUT, are_most, inputs_of
 from millsight.wording import compact
 
-MIN_ROWS = 3  # Fewer wild cells are typing errors, unless they are most of the file.
+MIN_ROWS = 3
+MIN_RUN_ROWS = 5
 MIN_WILD_WIDTHS = 3.0  # Beyond the training range, in widths of that range.
 MIN_WILD_RATIO = 1.5  # To the usual size, so that a new set-point for a steady input is not wild.
 MIN_UNIT_RATIO = 7.0  # Nearly a power of ten.
@@ -105,7 +106,9 @@ def _wild_cells(cells: np.ndarray, low: float, high: float, usual: float) -> np.
 
 
 def _are_many(found: np.ndarray) -> bool:
-    return bool(found.sum() >= MIN_ROWS or are_most(found))
+    """Most rows, or an unbroken run. Scattered wild cells are typing errors, or a rare material."""
+    longest_run = np.bincount(np.cumsum(~found)[found], minlength=1).max()
+    return bool(longest_run >= MIN_RUN_ROWS or are_most(found))
 
 
 def _are_right(bundle: Bundle, rows: pd.DataFrame) -> bool:

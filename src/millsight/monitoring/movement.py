@@ -12,7 +12,7 @@ from millsight.evaluation.changes import find_changes
 from millsight.evaluation.dependence import Dependence
 from millsight.explain.shapley.dispatch import cost
 from millsight.monitoring.credit import Sample, confirmed_effects, has_moved
-from millsight.monitoring.rows import are_most
+from millsight.monitoring.rows import are_most, routine_of
 from millsight.preparation.encoder import as_category
 from millsight.sampling import sample_rows
 
@@ -21,7 +21,9 @@ MIN_EXPLAINED_ROWS = 40
 MAX_EXPLAINED_ROWS = 2000
 ENOUGH_KNOWN_ROWS = 100
 MAX_EXPLAINED_CHANGES = 3
+MAX_MISPLACED_ROWS = 20
 MIN_SCORE_GAP = 1e-9
+MIN_SCORE_SHARE = 1e-4  # Of the scores' main direction. A weaker one is only their fixed total.
 MAX_SLOPE_QUANTILE = 0.99
 
 
@@ -126,7 +128,12 @@ class Timeline:
 
     def changes(self) -> list[int]:
         """The position at which each new level starts."""
-        return find_changes(self.signal, self.lots)
+        found = find_changes(self.signal, self.lots)
+        if routine_of(self.bundle).is_ordered:
+            return found
+        # Training rows with no order hold no change, so one that seems to be among their last is at their end.
+        moved = {max(change, self.n_trained) for change in found if change >= self.n_trained - MAX_MISPLACED_ROWS}
+        return sorted(change for change in moved if change < len(self.signal))
 
     def explain_changes(self, changes: list[int], *, since: int = 0) -> list[Movement]:
         """The latest few of them from a position on, each as the period after it against the one before."""
@@ -187,13 +194,15 @@ class Timeline:
         most = int(np.clip(SHAPLEY_BUDGET / row_cost, MIN_EXPLAINED_ROWS, MAX_EXPLAINED_ROWS))
         chosen = positions[sample_rows(len(positions), most)]
         known = self.known_values
-        if known is not None and np.isin(positions, known.index).sum() >= min(len(chosen), ENOUGH_KNOWN_ROWS):
+        if len(self.bundle.classes) > 2:
+            values = predictor.attribute(self.inputs.iloc[chosen]).values @ _chance_slopes(self.bundle)
+        elif known is not None and np.isin(positions, known.index).sum() >= min(len(chosen), ENOUGH_KNOWN_ROWS):
             chosen = np.intersect1d(positions, known.index)
             values = known.loc[chosen, list(self.bundle.inputs)].to_numpy()
         else:
             values = predictor.attribute(self.inputs.iloc[chosen]).values[..., self.bundle.task.explained_output]
         cells = self.inputs.iloc[chosen].reset_index(drop=True)
-        if self.bundle.classes:
+        if len(self.bundle.classes) == 2:
             values = _as_chances(self.bundle, cells, values)
         return Sample(cells=cells, values=pd.DataFrame(values, columns=self.bundle.inputs), signal=self.signal[chosen])
 
@@ -204,6 +213,13 @@ def expected_signal(bundle: Bundle, codes: np.ndarray) -> np.ndarray:
     if bundle.calibration is None:
         return output
     return bundle.task.predicted_signal(bundle.calibration.probabilities(output))
+
+
+def _chance_slopes(bundle: Bundle) -> np.ndarray:
+    """Of several classes, one's chance depends on every score. This is the best straight line, by least squares."""
+    background = bundle.predictor.background
+    scores = bundle.form_(bundle.encoder_.expand(background))
+    return np.linalg.lstsq(scores - scores.mean(axis=0), expected_signal(bundle, background), rcond=MIN_SCORE_SHARE)[0]
 
 
 def _as_chances(bundle: Bundle, cells: pd.DataFrame, values: np.ndarray) -> np.ndarray:

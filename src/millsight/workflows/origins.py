@@ -100,10 +100,15 @@ class Origin:
             config=config,
         )
 
+    def assemble(self, raw: pd.DataFrame, keep: tuple[str, ...] = ()) -> pd.DataFrame:
+        """Rows that are already read, with their result, their labels and the columns to `keep`."""
+        bundle = self.bundle
+        return bundle.assemble(raw, (bundle.target, *bundle.label_formats, *keep)).reset_index(drop=True)
+
     def table(self) -> pd.DataFrame | None:
-        """The assembled training rows with all their columns, or None if they are lost."""
+        """The assembled training rows, or None if they are lost."""
         try:
-            return self.bundle.assemble(self.raw, tuple(self.raw))
+            return self.assemble(self.raw)
         except Unreachable:
             raise
         except UserError:

@@ -140,8 +140,8 @@ class _Grown:
 def _grow(origin: Origin, raw: pd.DataFrame, request: RetrainRequest) -> _Grown:
     """A row that completes or corrects an old one takes its place."""
     bundle = origin.bundle
-    old = bundle.assemble(origin.raw, tuple(origin.raw)).reset_index(drop=True)
-    new = bundle.assemble(raw, tuple(raw)).reset_index(drop=True)
+    old = origin.assemble(origin.raw)
+    new = origin.assemble(raw)
     if bundle.target not in new:
         raise UserError(f"{request.rows.name} has no column {bundle.target!r}, so there is nothing to learn from it.")
     old_rows = describe_rows(bundle, old)
@@ -213,7 +213,7 @@ def _left_out(origin: Origin, grown: pd.DataFrame) -> list[Finding]:
     history = KeptHistory(origin.store, origin.version).read().rows
     if history is None:
         return []
-    used = describe_rows(origin.bundle, origin.bundle.assemble(grown))
+    used = describe_rows(origin.bundle, origin.assemble(grown))
     n_left_out = int((history.result.notna() & ~history.key.isin(used.key)).sum())
     if not n_left_out:
         return []

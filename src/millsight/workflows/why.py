@@ -72,10 +72,10 @@ def run_why(request: WhyRequest, workspace: Workspace) -> WhyResult:
     if origin is None:
         raise UserError("This needs the table that the model was trained on, so name a registered model.")
     bundle = origin.bundle
-    table = bundle.assemble(origin.raw, tuple(origin.raw)).reset_index(drop=True)
-    selections = [(_column(typed, table), wanted) for typed, wanted in map(split_selection, request.between)]
-    columns = tuple(column for column, _ in selections if column in table)
-    training = training_rows(bundle, table, keep=columns)
+    known = list(dict.fromkeys([*origin.raw, *bundle.inputs]))
+    selections = [(_column(typed, known), wanted) for typed, wanted in map(split_selection, request.between)]
+    columns = tuple(column for column, _ in selections if column in known)
+    training = training_rows(bundle, origin.assemble(origin.raw, columns), keep=columns)
     is_ordered = routine_of(bundle).is_ordered
     if selections and not is_ordered:
         training = training.sort_index()
@@ -105,8 +105,8 @@ def run_why(request: WhyRequest, workspace: Workspace) -> WhyResult:
     return WhyResult(sentences=tuple(sentences), movements=tuple(movements), report=report, findings=tuple(findings))
 
 
-def _column(typed: str, table: pd.DataFrame) -> str:
-    return ROWS if typed == ROWS else match_column(typed, table.columns)
+def _column(typed: str, known: list[str]) -> str:
+    return ROWS if typed == ROWS else match_column(typed, known)
 
 
 def _later_rows(
@@ -117,7 +117,7 @@ def _later_rows(
         history = KeptHistory(origin.store, origin.version).read().rows
         return (None if history is None else in_time_order(history)), []
     source = origin.read_whole(rows)
-    table = bundle.assemble(source.table, tuple(source.table)).reset_index(drop=True)
+    table = origin.assemble(source.table, columns)
     if bundle.target not in table:
         raise UserError(f"{rows.name} has no column {bundle.target!r}, so it shows nothing of quality.")
     new = table[bundle.unseen(table)]
