@@ -52,7 +52,8 @@ def monitor(
     >>> import millsight
     >>> from millsight.data import yarn
     >>> week = yarn.simulate(25, seed=13)
-    >>> result = millsight.monitor(millsight.load("strength"), week.assign(strength=week.strength - 2))
+    >>> model = millsight.load("strength")
+    >>> result = millsight.monitor(model, week.assign(strength=week.strength - 3 * model.metrics["cv_rmse"]))
     >>> result.alarm, result.findings[0].kind
     (True, 'bias')
     """

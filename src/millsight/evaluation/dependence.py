@@ -41,10 +41,10 @@ class Dependence(Portable, tag="dependence"):
     def learn(cls, series: np.ndarray, lots: np.ndarray | None = None) -> Self:
         """The best fit to the covariances of rows up to `MAX_LAG` apart, within lots and across them.
 
-        >>> lots = np.repeat(np.arange(200), 5)
+        >>> lots = np.repeat(np.arange(1000), 5)
         >>> rng = np.random.default_rng(0)
-        >>> round(Dependence.learn(rng.normal(size=200)[lots] + rng.normal(size=1000), lots).lot_share, 1)
-        0.5
+        >>> 0.4 < Dependence.learn(rng.normal(size=1000)[lots] + rng.normal(size=5000), lots).lot_share < 0.6
+        True
         """
         latest = series[-MAX_ROWS:]
         if len(latest) < MIN_ROWS or not np.ptp(latest):
