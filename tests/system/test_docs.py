@@ -38,7 +38,7 @@ def run_page(name):
                 millsight(*words, *next((budget for word, budget in SMALL.items() if word in words), []))
 
 
-@pytest.mark.parametrize("page", ["papers", "engineer", "researcher", "python"])
+@pytest.mark.parametrize("page", ["papers", "engineer", "researcher", "python", "specifications"])
 def test_a_walk_runs(page):
     run_page(f"docs/{page}.md")
 

@@ -87,7 +87,7 @@ def result_step(results: np.ndarray) -> float:
 def _parse_limit(value: object, meaning: str) -> float:
     try:
         limit = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         limit = math.nan
     if not math.isfinite(limit):
         raise UserError(f"{meaning} must be a number, such as 2.5 or -40, not {value!r}.")

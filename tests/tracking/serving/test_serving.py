@@ -199,3 +199,11 @@ TEXT = st.text('[]{}"\\a', max_size=4)
 def test_nesting_is_measured_as_a_parser_would(value):
     body = json.dumps([value]).encode()
     assert nests_deeper(body, depth(value)) and not nests_deeper(body, depth(value) + 1)
+
+
+def test_limits_are_params(app, model):
+    _, answer = post(app, as_json(inputs=RECORDS, params={"min": 0, "max": 70}))
+    expected = model.predict(NEW, min=0, max=70).probability_in_spec
+    assert [row["probability_in_spec"] for row in answer["predictions"]] == pytest.approx(expected.tolist())
+    for params in ({"min": 2, "max": 1}, {"min": "low"}, {"max": 10**400}):
+        assert post(app, as_json(inputs=RECORDS, params=params))[0] == 400
