@@ -1,7 +1,8 @@
 """Is `probability_in_spec` what happens? The default model is trained on three simulated tables of each process, and
-predicts 20,000 new rows. Those go into ten bins by their stated chance, and a bin's *gap* is between its mean chance and
-the share of its rows that passed. *Over bins* counts each bin of 100 rows or more alike, and *over rows* weighs them by
-their rows. Both are means over the three models, which are never pooled. The target is 0.05 over bins.
+predicts 20,000 new rows. Those go into ten bins by their stated chance, and a bin's *gap* is between its mean chance
+and the share of its rows that passed. *Over bins* counts each bin of 100 rows or more alike, and *over rows* weighs
+them by their rows. Both are means over the three models, which are never pooled. The target is 0.05
+over bins.
 
 The first processes are those of the advice benchmark, with normal noise. Their *all* rows are the joint chance, from
 models that were trained apart; the last column is what multiplying the separate chances would give. The *awkward* ones

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from millsight.dataset.bounds import Bounds
+from millsight.uncertainty.error_shapes import HeldOut, learn_intervals
 from millsight.uncertainty.intervals import Forecast, Intervals
 from millsight.uncertainty.joint import Band, joint_probability, nearest_correlation
 
@@ -29,6 +30,24 @@ def test_skewed_errors_keep_their_long_tail():
     assert rows.probability_within(high=8.5) < 0.001
 
 
+def test_a_lean_that_only_the_middle_shows_moves_chances_and_not_the_usual_interval():
+    errors = np.random.default_rng(0).permutation(stats.expon.ppf(np.arange(0.5, 100) / 100) - 1)
+    nothing = np.zeros((100, 1))
+    rows = HeldOut(
+        codes=nothing,
+        matrix=nothing,
+        predicted=nothing[:, 0],
+        errors=errors,
+        folds=np.arange(100) % 5,
+        groups=np.arange(100),
+    )
+    intervals = learn_intervals(rows, level=0.9)
+    learned = Forecast(prediction=np.zeros(1), intervals=intervals, difficulty=np.ones(1))
+    assert intervals.skew == 0
+    assert learned.probability_within(high=0) == pytest.approx(stats.expon.cdf(1), abs=0.02)
+    np.testing.assert_allclose(learned.interval(), forecast(errors, prediction=(0.0,)).interval())
+
+
 @pytest.mark.parametrize("n_errors", [12, 50, 400])
 def test_an_interval_has_its_level_as_its_chance(n_errors):
     rows = forecast(np.random.default_rng(0).standard_t(4, n_errors), added_variance=np.array([0.5]))
@@ -42,7 +61,8 @@ def test_far_beyond_every_error_the_chance_still_falls_and_is_not_none():
 
 
 def test_a_rounded_result_on_a_limit_passes():
-    grades = forecast(0.5 * NORMAL, prediction=(3.0,), step=1.0)
+    errors_with_rounding = np.sqrt(0.5**2 + 1 / 12) * NORMAL
+    grades = forecast(errors_with_rounding, prediction=(3.0,), step=1.0)
     for low, high in [(3, 3.2), (2.1, 3.9)]:
         assert grades.probability_within(low, high) == pytest.approx(0.683, abs=0.002)
     assert grades.probability_within(3.1, 3.9) == 0

@@ -15,6 +15,7 @@ TRACKING_INPUTS = 3
 RIDGE_ROWS = 10.0
 EASY_SHARE = 0.2  # No row counts as easier than this share of the training rows, so widths never extrapolate down.
 SKEW_T_RANGE = (2.4, 3.4)  # The t statistics from which the errors count as partly, and as wholly, skewed.
+MIDDLE_SKEW_T_RANGE = (1.6, 2.6)  # The same for their middle, which is learned from many more of them.
 TAIL_POWER = 6  # Weighs the largest errors most in that test.
 MAX_DRIFTED_SHARE = 0.2  # Of the squared error, that the spans' offsets may make up before they hide any shape.
 DRIFT_MARGIN = 0.5  # A few spans show only a few of the offsets to come, so that share gets this much more room.
@@ -71,11 +72,13 @@ def learn_intervals(
 
     shape, difficulty = _choose_shape(rows, level, categories)
     scores = rows.errors / difficulty
+    steady_scores = scores - offsets / difficulty
     return replace(
         _fit(rows, shape, level),
         scores=np.sort(np.abs(scores)),
         signed_scores=np.sort(scores),
-        skew=_skew(scores - offsets / difficulty, rows.groups),
+        skew=_skew(steady_scores, rows.groups),
+        middle_skew=_middle_skew(steady_scores, rows.groups),
     )
 
 
@@ -199,3 +202,9 @@ def _skew(scores: np.ndarray, groups: np.ndarray) -> float:
     rank = np.abs(scores).argsort().argsort() / len(scores)
     t, _ = t_statistic(np.sign(scores) * rank**TAIL_POWER, groups)
     return float(np.interp(abs(t), SKEW_T_RANGE, [0, 1]))
+
+
+def _middle_skew(scores: np.ndarray, groups: np.ndarray) -> float:
+    """As `_skew`, by whether more of the errors have one sign than chance allows."""
+    t, _ = t_statistic(np.sign(scores), groups)
+    return float(np.interp(abs(t), MIDDLE_SKEW_T_RANGE, [0, 1]))

@@ -16,6 +16,8 @@ MIN_DIFFICULTY = 0.2  # Where the mean is 1.
 MAX_DEVIATIONS = 3.0  # Difficulty levels off this far from a column's mean.
 LEVEL_DECIMALS = 12  # A level is rounded to these, so that round-off cannot move a quantile to the next score.
 STEP_DECIMALS = 6  # A limit this near a whole number of steps is on one.
+MIDDLE_SHARE_RANGE = (0.6, 0.9)  # Of the scores: between these, the middle's skew gives way to the tails'.
+MIN_UNROUNDED_SHARE = 0.25  # Of an error's variance.
 MAX_KNOTS = 200  # On each side of the median, in the table of the scores' distribution.
 TAIL_KNOTS = 24
 TAIL_FREEDOM = 4  # Past the largest held-out score, chances fall off as those of Student's t do.
@@ -57,6 +59,7 @@ class Intervals(Portable, tag="intervals"):
     by_level: LevelScales | None = None
     signed_scores: np.ndarray = field(default_factory=_empty)  # The truth less the prediction, scaled and sorted too.
     skew: float = 0.0  # From 0, which mirrors the scores, to 1, which takes their signs as they are.
+    middle_skew: float = 0.0  # The same for the middle of the distribution, where fewer rows can show a lean.
 
     def difficulty(self, codes: np.ndarray, matrix: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """How large each row's error is expected to be, relative to the usual one."""
@@ -83,6 +86,7 @@ class Intervals(Portable, tag="intervals"):
         sizes = np.r_[0.0, self.scores][ranks]
         shares = 0.5 + np.r_[-ranks[:0:-1], ranks] / (2 * (n_scores + 1))
         scores = self._leaning(np.r_[-sizes[:0:-1], sizes], shares)
+        scores = np.sort(scores)  # Two skews may leave neighbours out of order.
         normal = ndtri(shares)
 
         tail = np.linspace(normal[-1], MAX_NORMAL_SCORE, TAIL_KNOTS + 1)[1:]
@@ -93,12 +97,13 @@ class Intervals(Portable, tag="intervals"):
         return np.r_[-tail[::-1], normal, tail], scores + gaps
 
     def _leaning(self, mirrored: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
-        """Quantiles of the mirrored scores, moved towards those of the signed ones as far as `skew` says."""
-        if not self.skew:
+        """Quantiles of the mirrored scores, moved towards those of the signed ones as far as the skews say."""
+        if not self.skew and not self.middle_skew:
             return mirrored
         n_scores = len(self.signed_scores)
         signed = np.interp(shares, np.arange(1, n_scores + 1) / (n_scores + 1), self.signed_scores)
-        return mirrored + self.skew * (signed - mirrored)
+        trust = np.interp(np.abs(2 * shares - 1), MIDDLE_SHARE_RANGE, [max(self.middle_skew, self.skew), self.skew])
+        return mirrored + trust * (signed - mirrored)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,16 +149,26 @@ class Forecast:
             high=self._normal_scores(np.inf if high >= most else high_edge),
         )
 
+    @cached_property
+    def _unrounded_difficulty(self) -> np.ndarray:
+        """Held-out errors include the rounding, which `_passing_edges` would count again: Sheppard's correction."""
+        variance = np.mean(self.intervals.scores**2) * self.difficulty**2
+        if not self.step or not variance.all():
+            return self.difficulty
+        rounding_variance = self.step**2 / 12
+        return self.difficulty * np.sqrt(np.maximum(1 - rounding_variance / variance, MIN_UNROUNDED_SHARE))
+
     def _normal_scores(self, value: float) -> np.ndarray:
         """The inverse of `quantile`, on the normal scale."""
         if np.isinf(value):
             return np.full(len(self.prediction), value)
         normal, scores = self.intervals.knots
-        wanted = (value - self.prediction) / self.difficulty
+        scale = self._unrounded_difficulty
+        wanted = (value - self.prediction) / scale
         found = np.interp(wanted, scores, normal)
         if self.added_variance is not None and self.added_variance.any():
             is_widened = self.added_variance > 0
-            variance = self.added_variance[is_widened] / self.difficulty[is_widened] ** 2
+            variance = self.added_variance[is_widened] / scale[is_widened] ** 2
             found[is_widened] = _invert_widened(self.intervals, wanted[is_widened], variance)
         return found
 
