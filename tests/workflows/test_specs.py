@@ -30,6 +30,7 @@ def outcomes(rows=80):
     return table
 
 
+@pytest.mark.system
 def test_several_targets_with_specifications_from_training_to_prediction(store, no_figures, cli):
     outcomes().to_csv("mix.csv", index=False)
     words = ["--target", "Y", "--target", "b+", "--target", "result", "--defect", "whole", "--name", "mix"]
@@ -58,6 +59,7 @@ def test_several_targets_with_specifications_from_training_to_prediction(store, 
     assert code == 2 and "crossed" in message and "from 68 to 72" in message and not Path("crossed.csv").exists()
 
 
+@pytest.mark.system
 def test_the_python_twin_numbers_names_that_clash(store, no_figures):
     table = outcomes(40).drop(columns="result").rename(columns={"y": "b-"})
     results = millsight.train(table, ["b+", "b-"], QUICK, spec={"b-": (None, 70)}, time="rows")

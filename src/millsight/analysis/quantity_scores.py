@@ -33,8 +33,10 @@ def score_quantities(
         return QuantityAssessment(metrics=metrics, predictions=table, predicted=predicted, baseline=baseline)
 
     record = ErrorRecord.of(data, validation, calibration_parts(validation, groups))
-    forecasts = _held_out_forecasts(record, level, spec)
-    if len(validation.splits) > 1:
+    has_folds = len(validation.splits) > 1
+    if has_folds or spec is not None:
+        forecasts = _held_out_forecasts(record, level, spec)
+    if has_folds:
         lower = forecasts.lower.to_numpy()
         upper = forecasts.upper.to_numpy()
         table = table.assign(lower=lower, upper=upper)
