@@ -13,7 +13,6 @@ from millsight.evaluation.comparison import compare
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
-from millsight.report.pages import page as pages
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
 from millsight.report.verdict import verdict
@@ -31,12 +30,13 @@ def page_of(comparisons, images, *, simulated=False):
 
 @pytest.fixture
 def no_font(monkeypatch):
-    monkeypatch.setattr(pages, "embedded_font", lambda text: "")
+    monkeypatch.setattr("millsight.report.pages.rendering.embedded_font", lambda text: "")
 
 
 def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
     page = run_page(analysis, {}, ABOUT)
-    assert re.findall(r'<section id="(\w+)"', page) == ["verdict", "drivers", "worst", "data", "method"]
+    moved = [] if analysis.data.times is None else ["moved"]
+    assert re.findall(r'<section id="(\w+)"', page) == ["verdict", "drivers", *moved, "worst", "data", "method"]
     assert not re.search("<(script|img|i>)", page)
     text = html.unescape(page)
     said = [*verdict(analysis)[1:], *drivers(analysis), *analysis.insight.worst.reasons]
