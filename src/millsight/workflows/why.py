@@ -131,7 +131,7 @@ def _compare(timeline: Timeline, rows: pd.DataFrame, selections: list[tuple[str,
         counted = pd.Series(np.arange(1, len(rows) + 1))
         cells = rows.get(INPUT + column, rows.get(CELL + column, counted))
         sides.append(select(cells.rename(column), wanted))
-    if n_shared := len(np.intersect1d(*sides)):
+    if n_shared := len(np.intersect1d(sides[0], sides[1])):
         raise UserError(f"{n_shared:,} rows are in both sets. Name two that share none.")
     return timeline.compare(sides[0], sides[1], names=(_name(*selections[0]), _name(*selections[1])))
 
