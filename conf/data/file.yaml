@@ -10,6 +10,7 @@ inputs: []
 categories: []
 group: null
 time: null        # A column, rows for the order of the rows, or none.
+designed: null    # Whether the rows are a designed experiment. null decides from the settings.
 baseline: null    # A category whose mean is the baseline, or none.
 product: null     # The column by which rules are broken down.
 defect: null

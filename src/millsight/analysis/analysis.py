@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from millsight.analysis.assessment import assess
+from millsight.analysis.experiment import ExperimentResult, analyse_experiment, with_open_ranges
 from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
@@ -55,6 +56,8 @@ class Analysis:
         The scores, and the sizes and timings of the work.
     bundle : Bundle
         The trained model.
+    experiment : ExperimentResult or None
+        Of a designed experiment, whose `effects`, `anova` and `residuals` are among the `tables`.
 
     Attributes
     ----------
@@ -78,6 +81,7 @@ class Analysis:
     rules: dict[str, RuleReport]
     metrics: dict[str, float]
     bundle: Bundle
+    experiment: ExperimentResult | None = None
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -99,6 +103,10 @@ class Analysis:
             "worst_rows": insight.worst,
             "findings": pd.DataFrame([finding.as_record() for finding in self.data.findings]),
         }
+        if self.experiment is not None:
+            tables["effects"] = self.experiment.tables.effects
+            tables["anova"] = self.experiment.tables.anova
+            tables["residuals"] = self.experiment.residuals
         for method, report in self.rules.items():
             tables[f"rules_{method}"] = report.table
             tables[f"rules_{method}_by_product"] = report.by_product
@@ -108,8 +116,13 @@ class Analysis:
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
     """Validate the recipe on the data, explain it, and bundle it with how the source was read and assembled."""
     started = time.perf_counter()
-    validation = plan.validate(recipe, data)
-    assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
+    assessment: Assessment
+    experiment = None
+    if data.experiment is None:
+        validation = plan.validate(recipe, data)
+        assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
+    else:
+        validation, assessment, experiment = analyse_experiment(data, recipe, plan)
     metrics = assessment.metrics | _work_metrics(data, validation)
     if plan.shuffled:
         shuffled = assess(data, plan.validate_shuffled(validation.tuned, data), level=None)
@@ -142,7 +155,8 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         stability=selection_stability,
         rules={method: found.report for method, found in rules.items()},
         metrics=metrics,
-        bundle=bundle,
+        bundle=bundle if experiment is None else with_open_ranges(bundle),
+        experiment=experiment,
     )
 
 

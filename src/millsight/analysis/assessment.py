@@ -35,7 +35,7 @@ def assess(
     return replace(
         scores,
         metrics=scores.metrics | _baseline_test(data, validation, scores),
-        predictions=_with_rows_and_losses(data, validation, scores),
+        predictions=with_rows_and_losses(data, validation, scores),
     )
 
 
@@ -51,7 +51,8 @@ def _baseline_test(data: Dataset, validation: Validation, scores: Assessment) ->
     }
 
 
-def _with_rows_and_losses(data: Dataset, validation: Validation, scores: Assessment) -> pd.DataFrame:
+def with_rows_and_losses(data: Dataset, validation: Validation, scores: Assessment) -> pd.DataFrame:
+    """The held-out predictions, with each one's row, fold, group and loss."""
     rows = validation.rows
     origins = pd.DataFrame({"row": data.rows[rows] + 1, "fold": validation.fold + 1, "group": data.groups[rows]})
     table = pd.concat([origins, scores.predictions], axis=1)

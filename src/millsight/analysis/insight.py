@@ -85,6 +85,8 @@ def explain(data: Dataset, validation: Validation, assessment: Assessment, worke
 
     categories = np.array(encoder.columns)[encoder.categorical].tolist()
     numbers = [name for name in values.columns[:BEND_INPUTS] if name not in categories]
+    if data.experiment is not None:  # A polynomial through a few levels has no threshold to find.
+        numbers = []
     measured = {name: measured_bend(name, data=data, validation=validation, assessment=assessment) for name in numbers}
     bends = compare_bends(measured, cells=cells, values=values)
 

@@ -34,6 +34,20 @@ class Roles:
     defect: str | None = None
     keep_classes: tuple[str, ...] = ()
     bounds: Bounds = Bounds()  # noqa: RUF009 (frozen)
+    may_be_designed: bool = False  # Whether the caller will take a few rows less, should they follow a plan.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """The plan that the rows followed."""
+
+    factors: tuple[str, ...]
+    runs: np.ndarray  # A code for each row, from 0 in the table's order. Measurements of one run share it.
+    parts: tuple[str, ...] = ()  # The factors that make up a mixture.
+    blocks: np.ndarray | None = None  # A label for each row.
+    block_column: str | None = None
+    is_evident: bool = True  # Whether the settings themselves show the plan, and not only the columns beside them.
+    has_whole_plots: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,3 +69,4 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     labels: pd.DataFrame | None = None  # The identifiers, lots and dates, which tell apart rows with equal cells.
     bounds_rule: BoundsRule = BoundsRule()  # noqa: RUF009 (frozen)
+    experiment: Experiment | None = None  # Where the rows are to be analysed as a designed experiment.

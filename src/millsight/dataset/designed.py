@@ -45,7 +45,7 @@ def bookkeeping_columns(X: pd.DataFrame) -> list[str]:
 
 def is_run_number(name: str, column: pd.Series) -> bool:
     """Whether a bookkeeping column names runs that each have several rows, as a lot does."""
-    is_named = bool(re.fullmatch(r"(run|trial|test|exp(t|eriment)?)s?(order)?", _key(name)))
+    is_named = bool(re.fullmatch(r"(run|trial|test|exp(t|eriment)?)s?(order)?", name_key(name)))
     return is_named and column.nunique() <= len(column) / 2
 
 
@@ -73,7 +73,7 @@ def could_be_set(name: str, X: pd.DataFrame) -> bool:
     return bool(has_few_levels[name] and has_few_levels.sum() > 1)
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """A name's words run together, without a last one such as `no` or `id`."""
     parts = words(name)
     if len(parts) > 1 and parts[-1] in LABEL_WORDS:
@@ -84,11 +84,11 @@ def _key(name: str) -> str:
 def _could_be_bookkeeping(name: str, column: pd.Series) -> bool:
     if column.dtype == float:
         return could_be_names(column)
-    return bool(re.fullmatch(f"{PLAN_COLUMNS}|{COUNTERS}|{SETTING_NAMES}", _key(name)))
+    return bool(re.fullmatch(f"{PLAN_COLUMNS}|{COUNTERS}|{SETTING_NAMES}", name_key(name)))
 
 
 def _numbers_the_plan(name: str, column: pd.Series) -> bool:
-    key = _key(name)
+    key = name_key(name)
     return bool(re.fullmatch(PLAN_COLUMNS, key) or (re.fullmatch(COUNTERS, key) and _counts_up(column)))
 
 
@@ -103,7 +103,7 @@ def _counts_up(column: pd.Series) -> bool:
 def _labels_settings(column: pd.Series, factors: pd.DataFrame) -> bool:
     """Whether each value stands for one combination of the other inputs that have fewer values than it has."""
     levels = column.nunique()
-    is_named = bool(re.fullmatch(SETTING_NAMES, _key(str(column.name))))
+    is_named = bool(re.fullmatch(SETTING_NAMES, name_key(str(column.name))))
     if levels < MIN_SETTINGS:
         return False
     if not is_named and not (levels <= len(column) / 2 and column.min() == 1 and column.max() == levels):

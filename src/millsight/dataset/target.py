@@ -18,6 +18,7 @@ from millsight.tables.settings import wrong_value
 from millsight.wording import listing
 
 MIN_ROWS = 10
+MIN_RUNS = 8  # Of a designed experiment.
 MIN_CLASS_ROWS = 5
 MAX_LISTED_CLASSES = 12
 RARE_CLASS_SHARE = 0.5  # Of several classes, one with under this share of an even split stands out.
@@ -49,8 +50,12 @@ def settle_target(column: pd.Series, roles: Roles) -> Target:
         raise UserError(f"The target {name!r} holds dates.", remedies)
     rows, findings = _kept_rows(column, roles.keep_classes)
     values = column.iloc[rows]
-    _check_enough(values, has_blanks=column.hasnans)
+    if len(values) < (MIN_RUNS if roles.may_be_designed else MIN_ROWS):
+        raise too_few_rows(len(values), name)
+    _check_varies(values, has_blanks=column.hasnans)
     if _holds_classes(values, roles):
+        if len(values) < MIN_ROWS:
+            raise too_few_rows(len(values), name)
         y, task, finding = _classes(values, roles.defect)
         return Target(y=y, rows=rows, task=task, findings=[*findings, finding])
     if roles.defect is not None:
@@ -63,6 +68,14 @@ def settle_target(column: pd.Series, roles: Roles) -> Target:
         )
         findings.append(Finding("graded_target", message, columns=(name,), remedies=(AS_CLASSES,)))
     return Target(y=y, rows=rows, task=Regression(), findings=findings)
+
+
+def too_few_rows(n_rows: int, target: str) -> UserError:
+    """The refusal of a table that is too short to train on."""
+    return UserError(
+        f"Too few rows: {n_rows} have a value of {target!r}, and validation needs {MIN_ROWS} or more, or {MIN_RUNS} "
+        "runs of a designed experiment."
+    )
 
 
 def _kept_rows(column: pd.Series, keep_classes: tuple[str, ...]) -> tuple[np.ndarray, list[Finding]]:
@@ -81,12 +94,8 @@ def _kept_rows(column: pd.Series, keep_classes: tuple[str, ...]) -> tuple[np.nda
     return rows, [*findings, Finding("kept_classes", message, columns=(name,), remedies=(remedy,))]
 
 
-def _check_enough(values: pd.Series, *, has_blanks: bool) -> None:
+def _check_varies(values: pd.Series, *, has_blanks: bool) -> None:
     name = values.name
-    if len(values) < MIN_ROWS:
-        raise UserError(
-            f"Too few rows: {len(values)} have a value of {name!r}, and validation needs {MIN_ROWS} or more."
-        )
     if values.nunique() > 1:
         return
     only = listing(_as_typed(values.unique()))

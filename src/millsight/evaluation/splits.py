@@ -11,6 +11,7 @@ from millsight.errors import UserError
 from millsight.findings import Remedy
 
 Split = tuple[np.ndarray, np.ndarray]  # The positions of the training rows, and of the test rows.
+EACH_RUN = "each_run"  # The validation of a designed experiment, which leaves out one run at a time.
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from millsight.forms.composite import Chain, Narrowed, Sum, Warp, Warped
 from millsight.forms.foreign import Foreign
 from millsight.forms.kernel import Kernel
 from millsight.forms.network import Network
+from millsight.forms.polynomial import Polynomial
 from millsight.forms.trees import Trees
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Linear",
     "Narrowed",
     "Network",
+    "Polynomial",
     "Quadratic",
     "Sum",
     "Trees",

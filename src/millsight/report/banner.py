@@ -5,6 +5,7 @@ from typing import Literal
 
 from millsight.analysis.analysis import Analysis
 from millsight.evaluation.metrics import METRIC_TITLES
+from millsight.report.experiments import ExperimentReport, p_text
 from millsight.report.task_report import Shortfall
 from millsight.report.tasks import task_report
 from millsight.wording import percent
@@ -32,6 +33,8 @@ def banner(analysis: Analysis) -> Banner:
         detail = "the held-out rows are all of one class, so nothing shows whether the model tells the classes apart."
         return Banner("failed", "Not tested", detail)
     report = task_report(analysis)
+    if isinstance(report, ExperimentReport):
+        return _of_an_experiment(report)
     baseline = f"the baseline ({report.baseline_name})"
     if not analysis.metrics["beats_baseline"]:
         detail = f"on rows that it never saw, the model does not beat {baseline} by more than chance."
@@ -49,6 +52,21 @@ def is_untested(analysis: Analysis) -> bool:
     """Whether the held-out rows lack a second class, as when all the defects came early."""
     data = analysis.data
     return not data.task.can_test(data.y[analysis.validation.rows])
+
+
+def _of_an_experiment(report: ExperimentReport) -> Banner:
+    """Its effects can be beyond doubt where its few runs, each predicted from the others, would prove nothing."""
+    metrics = report.metrics
+    p = p_text(metrics["baseline_p"])
+    if not metrics["beats_baseline"]:
+        detail = f"the runs differ no more than noise could make them ({p}). More runs or wider ranges may show one."
+        return Banner("failed", "No effect shown", detail)
+    matter = f"the factors move {report.data.target!r} by more than noise would ({p})"
+    if metrics["cv_r2"] < MIN_R2:
+        detail = f"{matter}, but the runs are too few or too noisy to predict each other (R² {metrics['cv_r2']:z.2f})."
+        return Banner("weak", ROUGH_GUIDE, detail)
+    detail = f"{matter}, and {report.achievement()}. Confirm any new setting by a run."
+    return Banner("tested", "The effects are real", detail)
 
 
 def _small_gain(analysis: Analysis) -> Shortfall | None:

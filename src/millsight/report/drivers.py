@@ -6,6 +6,7 @@ import pandas as pd
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.insight import Insight
 from millsight.explain.bends import FLAT, Bend
+from millsight.report.experiments import ExperimentReport
 from millsight.report.tasks import task_report
 from millsight.wording import number, percent, series
 
@@ -23,6 +24,10 @@ def drivers(analysis: Analysis) -> list[str]:
     """The strongest inputs, their bends and pair, the selection, the blend and the rules."""
     report = task_report(analysis)
     sentences = []
+    if isinstance(report, ExperimentReport):
+        if not analysis.metrics["beats_baseline"]:
+            sentences.append("Since the experiment as a whole shows no effect, any one of these may be noise.")
+        return [*sentences, *report.effect_sentences(), *_strongest(analysis.insight, scope=report.drivers_scope)]
     if not analysis.metrics["beats_baseline"]:
         sentences.append("Since the model does not beat the baseline, what it leans on may be noise.")
     return [

@@ -7,6 +7,7 @@ from millsight.dataset.dataset import Dataset
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.evaluation.significance import weakness
 from millsight.report.banner import banner, is_untested
+from millsight.report.experiments import ExperimentReport
 from millsight.report.tasks import task_report
 from millsight.wording import number
 
@@ -19,11 +20,14 @@ def verdict(analysis: Analysis) -> list[str]:
     sentences = [str(banner(analysis))]
     if is_untested(analysis):
         return [*sentences, _split(analysis), *_rows_covered(analysis)]
+    report = task_report(analysis)
+    if isinstance(report, ExperimentReport):
+        return [*sentences, *report.score_sentences(), *report.method_sentences(), *_rows_covered(analysis)]
     if not analysis.metrics["beats_baseline"]:
         sentences += weakness(analysis.data.groups[analysis.validation.rows])
     return [
         *sentences,
-        *task_report(analysis).score_sentences(),
+        *report.score_sentences(),
         _split(analysis),
         *_shuffled_score(analysis),
         *_messages(analysis.data, "stretches"),

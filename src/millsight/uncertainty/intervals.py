@@ -11,6 +11,7 @@ from millsight.dataset.bounds import Bounds
 from millsight.errors import UserError
 from millsight.portable import Portable
 from millsight.uncertainty.joint import MAX_NORMAL_SCORE, Band
+from millsight.uncertainty.leverage import Leverage
 
 MIN_DIFFICULTY = 0.2  # Where the mean is 1.
 MAX_DEVIATIONS = 3.0  # Difficulty levels off this far from a column's mean.
@@ -57,10 +58,11 @@ class Intervals(Portable, tag="intervals"):
     by_level: LevelScales | None = None
     signed_scores: np.ndarray = field(default_factory=_empty)  # The truth less the prediction, scaled and sorted too.
     skew: float = 0.0  # From 0, which mirrors the scores, to 1, which takes their signs as they are.
+    leverage: Leverage | None = None  # Of a designed experiment, whose scores are quantiles of Student's t.
 
     def difficulty(self, codes: np.ndarray, matrix: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """How large each row's error is expected to be, relative to the usual one."""
-        difficulty = np.ones(len(predicted))
+        difficulty = np.ones(len(predicted)) if self.leverage is None else self.leverage(matrix)
         if len(self.used):
             columns = np.column_stack([matrix[:, self.used[:-1]], predicted])
             features = hinge_features(columns, self.centre, self.spread)

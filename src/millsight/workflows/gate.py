@@ -11,6 +11,7 @@ from millsight.dataset.identity import match_tables
 from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
+from millsight.evaluation.splits import EACH_RUN
 from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import ModelVersion, Run
 from millsight.tracking.model_files import version_folder
@@ -99,6 +100,11 @@ class _Contestant:
 
 def _against_baseline(store: Store, run: Run) -> Verdict:
     scores = Scores(run.data.metrics)
+    if run.data.params.get("validation") == EACH_RUN:
+        evidence = f"by the designed experiment's test (p = {run.data.metrics['baseline_p']:.2g})."
+        if scores.beats_baseline:
+            return _passed(f"It beats the baseline beyond chance, {evidence}")
+        return _failed(f"It does not beat the baseline beyond chance, {evidence}")
     baseline = f"the baseline beyond chance ({scores.title} {_against(scores.primary, scores.baseline)})."
     if scores.beats_baseline:
         return _passed(f"It beats {baseline}")

@@ -11,8 +11,10 @@ from millsight.assembly.assembly import Assembly
 from millsight.dataset.assembled_roles import assemble_for
 from millsight.dataset.bounds import Bounds, parse_bounds
 from millsight.dataset.dataset import Dataset, Roles
+from millsight.dataset.experiment import as_experiment, find_experiment
 from millsight.dataset.roles import examine
 from millsight.dataset.spec import Spec
+from millsight.dataset.target import MIN_ROWS, too_few_rows
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.tables.source import ReadOptions, Source
@@ -25,6 +27,11 @@ from millsight.workflows.stated_specs import target_spec
 from millsight.workflows.workspace import Workspace
 
 SIMULATED = Finding("simulated", "These data are simulated: no mill produced them.")
+OWN_METHOD = Finding(
+    "designed_but_chosen",
+    "This looks like a designed experiment, but it is modelled and validated as you chose.",
+    "Without a choice of model, selector or validation, it would be analysed as one.",
+)
 SIMULATORS = ("yarn", "carpet", "nozzle")
 MAX_LISTED_COLUMNS = 40
 
@@ -63,6 +70,7 @@ def read_and_check(job: Job, workspace: Workspace, frame: pd.DataFrame | None = 
     workspace.checkpoint()
     percent_columns = [name for name, column_format in source.formats.items() if column_format.get("unit") == "%"]
     data = examine(table, roles, findings=findings, percent_columns=percent_columns)
+    data = _with_experiment(data, table, roles=roles, job=job)
     spec, spec_findings = target_spec(settings, data, source.table.columns)
     return Intake(
         source=source,
@@ -92,6 +100,26 @@ def read(settings: DataSettings, workspace: Workspace, frame: pd.DataFrame | Non
     for position, (file, key) in enumerate(zip(settings.join, _join_keys(settings), strict=True)):
         source = Join(file=file, position=position, key=key, never_inputs=never_inputs).apply(source, reader)
     return source
+
+
+def _with_experiment(data: Dataset, table: pd.DataFrame, *, roles: Roles, job: Job) -> Dataset:
+    """A designed experiment is analysed as one, unless the user has chosen how it is to be modelled or validated."""
+    designed = job.settings.data.designed
+    is_own_choice = _has_own_method(job)
+    if designed and is_own_choice:
+        remedy = Remedy("To keep your choice", "data.designed", value=False)
+        raise UserError("A designed experiment has its own model and validation, so choose neither.", [remedy])
+    experiment = None if designed is False else find_experiment(data, table, roles, is_stated=bool(designed))
+    if experiment is None and len(data.y) < MIN_ROWS:
+        raise too_few_rows(len(data.y), data.target)
+    if experiment is None:
+        return data
+    return replace(data, findings=(*data.findings, OWN_METHOD)) if is_own_choice else as_experiment(data, experiment)
+
+
+def _has_own_method(job: Job) -> bool:
+    has_own_model = job.choices.model != "auto" or job.overrides_key("model") or job.overrides_within("model")
+    return has_own_model or not job.settings.selector.is_empty or job.settings.validation.kind != "auto"
 
 
 def _table(settings: DataSettings) -> Table:
@@ -147,6 +175,7 @@ def _roles(settings: DataSettings, source: Source) -> Roles:
         defect=settings.defect,
         keep_classes=settings.keep_classes,
         bounds=_bounds(settings),
+        may_be_designed=settings.designed is not False,
     )
 
 

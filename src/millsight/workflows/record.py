@@ -9,6 +9,7 @@ import yaml
 
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.plan import Plan
+from millsight.evaluation.splits import EACH_RUN
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
 from millsight.tracking import runs, tags
@@ -58,18 +59,24 @@ class RunContext:
         """What the user set, and the main choices. The whole configuration is an artifact."""
         given = [word for word in self.job.overrides if word in self.varying or is_setting(key_of(word))]
         tuner = self.recipe.search
+        is_designed = self.intake.data.experiment is not None
         return {
             **({"spec": str(self.plan.spec)} if self.plan.spec else {}),
             **{key_of(override): override.partition("=")[2] for override in given},
             "data": self.intake.origin,
             "target": self.intake.data.target,
-            "model": self.job.choices.model,
+            "model": "least_squares" if is_designed else self.job.choices.model,
             "selector": self.job.choices.selector,
             "optimizer": self.job.choices.optimizer if tuner else "none",
             "n_trials": tuner.n_trials if tuner else 0,
-            "validation": self.plan.folds.kind,
+            "validation": self.validation_kind,
             "seed": self.job.settings.seed,
         }
+
+    @property
+    def validation_kind(self) -> str:
+        """How rows are held out."""
+        return self.plan.folds.kind if self.intake.data.experiment is None else EACH_RUN
 
     def label(self, *, without: Collection[str] = ()) -> str:
         """What varies within the sweep; outside one, the model and what goes with it."""
@@ -90,7 +97,7 @@ def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_r
         tags.COMMAND_TAG: context.command[: tags.MAX_TAG_CHARACTERS],
         tags.LABEL_TAG: context.label(without=("seed", "data.target")),
         tags.CONFIG_KEY_TAG: config_key(context.job.config),
-        tags.COMPARABLE_KEY_TAG: comparable_key(context.intake, context.plan.folds.kind),
+        tags.COMPARABLE_KEY_TAG: comparable_key(context.intake, context.validation_kind),
         tags.CODE_TAG: code_version(),
     }
     if commit := commit_of(workspace.resolve(".")):

@@ -53,7 +53,7 @@ def contour_maps(contours: Contours) -> Figure:
     height = ONLY_MAP_HEIGHT if len(maps) == 1 else MAP_HEIGHT
     title = f"{contours.title} (%)" if contours.is_share else contours.title
     figure = canvas.sheet(title, (FULL_WIDTH, height + X_AXIS_HEIGHT + TITLE_HEIGHT))
-    bands = _bands(unit * np.concatenate([one.heights.ravel() for one in maps]))
+    bands = height_bands(unit * np.concatenate([one.heights.ravel() for one in maps]))
     limits = unit * np.sort(contours.limits)
     width = FULL_WIDTH / len(maps)
     for k, one in enumerate(maps):
@@ -78,7 +78,7 @@ def trade_off_curve(curve: TradeOff) -> Figure:
     return canvas.figure_of(axes)
 
 
-def _bands(heights: np.ndarray) -> np.ndarray:
+def height_bands(heights: np.ndarray) -> np.ndarray:
     """Round heights that cover them all."""
     from matplotlib.ticker import MaxNLocator
 

@@ -108,9 +108,18 @@ def plot(
 
 
 def panels(
-    title: str, x_labels: Sequence[str], *, y_label: str = "", panel_height: float, headroom: float = 0.3
+    title: str,
+    x_labels: Sequence[str],
+    *,
+    y_label: str = "",
+    y_labels: Sequence[str] = (),
+    panel_height: float,
+    headroom: float = 0.3,
 ) -> list[Axes]:
-    """A panel for each of the `x_labels`, in rows of up to three, with `headroom` free above each."""
+    """A panel for each of the `x_labels`, in rows of up to three, with `headroom` free above each.
+
+    They share `y_label`, unless each has one of `y_labels`.
+    """
     n_columns = 2 if len(x_labels) in (1, 2, 4) else 3
     n_rows = math.ceil(len(x_labels) / n_columns)
     panel_width = FULL_WIDTH / n_columns
@@ -119,7 +128,8 @@ def panels(
     placed = []
     for k, x_label in enumerate(x_labels):
         row, column = divmod(k, n_columns)
-        own_y_label = y_label if column == 0 else ""
+        shared_y_label = y_label if column == 0 else ""
+        own_y_label = y_labels[k] if y_labels else shared_y_label
         indent = Y_AXIS_WIDTH if own_y_label else 0.62
         box = Box(
             left=column * panel_width + indent,

@@ -9,6 +9,7 @@ from millsight.evaluation.comparison import Comparison
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.report.banner import banner
 from millsight.report.drivers import drivers
+from millsight.report.experiments import ExperimentReport
 from millsight.report.figures.for_comparison import folders
 from millsight.report.pages.rendering import render_page
 from millsight.report.task_report import Tile
@@ -43,6 +44,7 @@ def run_page(analysis: Analysis, images: dict[str, bytes], about: About) -> str:
         data=analysis.data,
         task=analysis.data.task,
         insight=analysis.insight,
+        experiment=report if isinstance(report, ExperimentReport) else None,
         banner=banner(analysis),
         verdict=verdict(analysis)[1:],  # The first sentence is the banner.
         tiles=[*report.tiles(), inputs_used],

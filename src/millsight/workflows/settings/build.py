@@ -62,6 +62,9 @@ def build_recipe(job: Job, data: Dataset, *, cache: Cache = NO_CACHE) -> Recipe:
 def build_plan(job: Job, data: Dataset, *, in_sweep: bool = False) -> Plan:
     """A run in a sweep leaves out what does not help to rank it."""
     folds = _folds(job, data)
+    if data.experiment is not None:
+        _rule_methods(job, data, in_sweep=in_sweep)  # Raises if the user asked for rules.
+        return Plan(folds, level=job.settings.intervals.level, costs=_costs(job, data))
     outer_splits(data, folds)  # Raises if the rows are too few.
     is_grouped = len(np.unique(data.groups)) < MIN_GROUPS_PER_ROW_AS_IF_UNGROUPED * len(data.y)
     differs_from_shuffled = folds.kind == "forward" or (folds.kind == "kfold" and is_grouped)

@@ -9,6 +9,7 @@ from millsight.workflows.settings.fields import (
     Names,
     Number,
     OptionalPositive,
+    OptionalSwitch,
     Section,
     Switch,
     Text,
@@ -82,6 +83,9 @@ class DataSettings(FileSettings):
     categories: Names = Field(description="Columns whose numbers are names.")
     group: Name = Field(description="Rows that share this column's value stay in one fold; none for no lots.")
     time: Name = Field(description="Validate forward along this column; rows for the rows' order, none to shuffle.")
+    designed: OptionalSwitch = Field(
+        default=None, description="Whether the rows are a designed experiment. By default their settings decide."
+    )
     baseline: Name = Field(description="A category whose mean is the baseline to beat, or none.")
     product: Name = Field(description="The column by which rules are broken down.")
     defect: Name = Field(description="The class to catch. By default it is the rarer.")
