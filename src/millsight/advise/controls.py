@@ -14,7 +14,7 @@ from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.names import fitting, match_column
 from millsight.preparation.encoder import BLANK, text_of
-from millsight.wording import listing
+from millsight.wording import compact, listing, series
 
 MIN_STEPS = 100  # Without a stated step, a range is cut into at least this many, each a power of ten.
 STEP_DIGITS = 9  # A setting is exact to this many decimals of its step. What lies beyond is round-off.
@@ -56,6 +56,14 @@ class Control:
         least = np.ceil((low - self.anchor) / self.step - round_off)
         most = np.floor((high - self.anchor) / self.step + round_off)
         return least, most
+
+    @property
+    def bounds_in_words(self) -> str:
+        """With its name."""
+        if self.is_category:
+            return f"{self.name} among {series(map(str, self.levels))}"
+        low, high = map(compact, self.bounds)
+        return f"{self.name} at {low}" if low == high else f"{self.name} from {low} to {high}"
 
     def snap(self, values: np.ndarray) -> np.ndarray:
         """The nearest settings that are allowed."""

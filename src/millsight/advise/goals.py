@@ -1,7 +1,7 @@
 """What a model expects of candidate settings, on one scale for quantities and for risks, and the limits to meet."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,18 +9,21 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from millsight.advise.controls import MAX_LISTED_LEVELS
-from millsight.advise.parsing import parse_number
 from millsight.bundle.bundle import Bundle
+from millsight.bundle.joint import Requirement
+from millsight.dataset.spec import Spec, spec_of
 from millsight.dataset.task import Classification, Label
 from millsight.errors import UserError
 from millsight.findings import Remedy
 from millsight.names import fitting
 from millsight.preparation.encoder import text_of
 from millsight.uncertainty.intervals import check_level
-from millsight.wording import listing
+from millsight.uncertainty.joint import Band
+from millsight.wording import compact, listing, percent
 
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."
 ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
+USUAL_LEVEL = 0.9  # For classes, whose model has none of its own.
 MAX_CLEARANCE_ERRORS = 1e6  # Keeps a miss finite where no limit applies.
 MIN_ERROR = 1e-100
 # Probabilities stay this far from 0 and 1, so that their log-odds are finite. A prediction can still pass any limit.
@@ -35,6 +38,13 @@ class Outlook(NamedTuple):
     lower: np.ndarray  # The ends of its interval.
     upper: np.ndarray
     novelty: np.ndarray  # Above 1 is out of range.
+    band_low: np.ndarray  # The limits, as the row's normal scores.
+    band_high: np.ndarray
+
+    @property
+    def band(self) -> Band:
+        """Its `probability` is the chance of meeting the limits."""
+        return Band(self.band_low, self.band_high)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +63,21 @@ class Goal(ABC):
     def error(self) -> float:
         """The model's usual error on new rows."""
 
+    @property
+    @abstractmethod
+    def required_chance(self) -> float | None:
+        """The least chance with which its limits and other goals' must be met together, if it asks for one."""
+
+    @property
+    @abstractmethod
+    def requirement(self) -> Requirement:
+        """What passes."""
+
+    @property
+    @abstractmethod
+    def limits_in_words(self) -> str:
+        """Such as "flow from 45 to 70"."""
+
     @abstractmethod
     def outlook(self, codes: np.ndarray) -> Outlook:
         """For rows as the encoder's codes."""
@@ -70,13 +95,18 @@ class Goal(ABC):
         """Whether there is a limit on either side."""
         return self.low > -np.inf or self.high < np.inf
 
+    def at_level(self) -> "Goal":
+        """The same goal, for a search that will press against its limits."""
+        return self
+
     def raw_outlook(self, raw: pd.DataFrame) -> Outlook:
         """For rows that are read, but not yet assembled."""
         return self.outlook(self.bundle.encoder_.codes(self.bundle.assemble(raw)))
 
     def predictions(self, raw: pd.DataFrame) -> pd.DataFrame:
         """The model's own columns, for rows that are read, but not yet assembled."""
-        return self.bundle.evaluate(self.bundle.assemble(raw), level=self.level)
+        columns = self.bundle.evaluate(self.bundle.assemble(raw), level=self.level)
+        return columns.drop(columns="probability_in_spec", errors="ignore")  # It is for the saved limits, not these.
 
     def miss(self, value: np.ndarray) -> np.ndarray:
         """How far values are outside the limits. Inside, it is the distance to the nearer limit, negated."""
@@ -90,11 +120,6 @@ class Goal(ABC):
         miss = np.maximum(low - outlook.lower, outlook.upper - high)
         return np.maximum(miss, -MAX_CLEARANCE_ERRORS * self.error)
 
-    def _predict(self, codes: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """The model's columns, and the rows' novelty."""
-        matrix = self.bundle.encoder_.expand(codes)
-        return self.bundle.columns(codes, matrix, self.level), self.bundle.domain.novelty(codes, matrix)
-
 
 @dataclass(frozen=True, kw_only=True)
 class QuantityGoal(Goal):
@@ -107,10 +132,37 @@ class QuantityGoal(Goal):
         """The held-out RMSE."""
         return max(self.bundle.metrics["cv_rmse"], MIN_ERROR)
 
+    @property
+    def required_chance(self) -> float:
+        """The level of its intervals."""
+        assert self.bundle.intervals is not None
+        return self.level or self.bundle.intervals.level
+
+    @property
+    def requirement(self) -> Requirement:
+        """A result within the limits."""
+        return Requirement(bundle=self.bundle, low=self.low, high=self.high)
+
+    @property
+    def limits_in_words(self) -> str:
+        """The target and its limits."""
+        low, high = (end if np.isfinite(end) else None for end in (self.low, self.high))
+        return f"{self.bundle.target} {Spec(low, high)}"
+
     def outlook(self, codes: np.ndarray) -> Outlook:
         """The predictions and their intervals."""
-        columns, novelty = self._predict(codes)
-        return Outlook(value=columns["prediction"], lower=columns["lower"], upper=columns["upper"], novelty=novelty)
+        matrix = self.bundle.encoder_.expand(codes)
+        forecast = self.bundle.forecast(codes, matrix)
+        lower, upper = forecast.interval(self.level)
+        band = forecast.band(self.low, self.high)
+        return Outlook(
+            value=forecast.prediction,
+            lower=lower,
+            upper=upper,
+            novelty=self.bundle.domain.novelty(codes, matrix),
+            band_low=band.low,
+            band_high=band.high,
+        )
 
     def is_at_risk(self, outlook: Outlook) -> np.ndarray:
         """The rows whose interval passes a limit."""
@@ -118,7 +170,7 @@ class QuantityGoal(Goal):
 
     def shown(self, value: float) -> str:
         """The quantity."""
-        return f"{value:.5g}"
+        return compact(value, digits=5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,6 +178,8 @@ class ClassGoal(Goal):
     """An upper limit on the log-odds of being in any class but the `wanted` one."""
 
     wanted: Label
+    is_stated: bool = False  # Whether the user chose the limit.
+    joins_level: bool = False
 
     # A classifier blurs a sharp edge, so it may pay to go well beyond it.
     overshoots: ClassVar[np.ndarray] = np.geomspace(1, 3, 16)
@@ -135,12 +189,43 @@ class ClassGoal(Goal):
         """The margin on the log-odds."""
         return np.log(ODDS_MARGIN)
 
+    @property
+    def required_chance(self) -> float | None:
+        """None, unless it is `at_level`."""
+        return self.level or USUAL_LEVEL if self.joins_level else None
+
+    @property
+    def requirement(self) -> Requirement:
+        """The wanted class."""
+        return Requirement(bundle=self.bundle, wanted=self.bundle.classes.index(self.wanted))
+
+    @property
+    def limits_in_words(self) -> str:
+        """The target, its wanted class and the risk accepted."""
+        return f"{self.bundle.target} {self.wanted} (a risk under {percent(expit(self.high))})"
+
+    def at_level(self) -> "ClassGoal":
+        """A threshold that sorts rows is no risk to run on purpose, so the level replaces it where that is stricter."""
+        if self.is_stated:
+            return self
+        high = min(self.high, -logit(self.level or USUAL_LEVEL))
+        return replace(self, high=float(high), joins_level=True)
+
     def outlook(self, codes: np.ndarray) -> Outlook:
         """The log-odds of failing, with the margin either way."""
-        columns, novelty = self._predict(codes)
-        passing = columns[f"probability_{self.wanted}"].clip(PREDICTION_MARGIN, 1 - PREDICTION_MARGIN)
+        matrix = self.bundle.encoder_.expand(codes)
+        passing = self.bundle.columns(codes, matrix)[f"probability_{self.wanted}"]
+        passing = passing.clip(PREDICTION_MARGIN, 1 - PREDICTION_MARGIN)
         log_odds = -logit(passing)
-        return Outlook(value=log_odds, lower=log_odds - self.error, upper=log_odds + self.error, novelty=novelty)
+        band = Band.of_probability(passing)
+        return Outlook(
+            value=log_odds,
+            lower=log_odds - self.error,
+            upper=log_odds + self.error,
+            novelty=self.bundle.domain.novelty(codes, matrix),
+            band_low=band.low,
+            band_high=band.high,
+        )
 
     def is_at_risk(self, outlook: Outlook) -> np.ndarray:
         """The rows whose risk reaches the limit."""
@@ -158,23 +243,21 @@ def goal_of(
     level: float | None = None,
     label: Label | None = None,
 ) -> Goal:
-    """For classes, `high` is the highest risk accepted, and `label` the class that passes."""
+    """A limit that is left out is the saved specification's.
+
+    For classes, `high` is the highest risk accepted, and `label` the class that passes.
+    """
     name = repr(bundle.target)
     check_level(level)
-    least = -np.inf if low is None else parse_number(low, f"The lower limit of {name}")
-    most = np.inf if high is None else parse_number(high, f"The upper limit of {name}")
-    if least >= most:
-        raise UserError(
-            f"The limits of {name} are crossed: the minimum, {least:g}, must be below the maximum, {most:g}."
-        )
+    least, most = (spec_of(bundle.target, low, high, saved=bundle.spec) or Spec()).ends
     if isinstance(bundle.task, Classification):
-        return _class_goal(bundle, bundle.task, limits=(least, most), label=label)
+        return _class_goal(bundle, bundle.task, limits=(least, most), label=label, level=level)
     if label is not None:
         raise UserError(f"{name} is a quantity, which has no class {label!r}. Give limits instead.")
     return QuantityGoal(bundle=bundle, low=least, high=most, level=level)
 
 
-def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, float], label: Label | None) -> ClassGoal:
+def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, float], label: Label | None, level: float | None) -> ClassGoal:
     assert bundle.calibration is not None
     wanted = _wanted_class(bundle.target, task, label)
     least, most = limits
@@ -194,7 +277,7 @@ def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, fl
     else:  # The threshold is on the second class, which here is the one that passes.
         risk = 1 - bundle.calibration.threshold
     log_odds = logit(np.clip(risk, LIMIT_MARGIN, 1 - LIMIT_MARGIN))
-    return ClassGoal(bundle=bundle, high=float(log_odds), wanted=task.labels[wanted])
+    return ClassGoal(bundle=bundle, high=float(log_odds), wanted=task.labels[wanted], level=level, is_stated=has_maximum)
 
 
 def _wanted_class(target: str, task: Classification, label: Label | None) -> int:

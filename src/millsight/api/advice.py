@@ -1,6 +1,6 @@
 """`millsight.suggest`, `design_best` and `design_sample`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -10,10 +10,10 @@ from millsight.dataset.task import Label
 from millsight.workflows.design import (
     DesignBestRequest,
     DesignSampleRequest,
-    Limits,
     run_design_best,
     run_design_sample,
 )
+from millsight.workflows.limits import Limits
 from millsight.workflows.loading import ModelReference
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.reading import Table
@@ -29,9 +29,13 @@ def suggest(
     min: float | str | None = None,
     max: float | str | None = None,
     *,
+    limits: Limits = (),
+    constraints: str | Iterable[str] = (),
+    costs: ControlSpec = (),
     level: float | None = None,
     wanted: Label | None = None,
     output: PathLike | None = None,
+    page: PathLike | None = None,
     sheet: str | int | None = None,
     overrides: Sequence[str] = (),
     join: Sequence[PathLike] = (),
@@ -49,15 +53,23 @@ def suggest(
         The columns that may move. Each is "COLUMN", "COLUMN=LOW:HIGH[:STEP]" or "COLUMN=A,B,C", or is mapped to None,
         (low, high), (low, high, step) or a set of values.
     min : float, optional
-        The lowest acceptable value.
+        The lowest acceptable value. By default it is that of the model's saved specification.
     max : float, optional
-        The highest acceptable value, or probability of a defect.
+        The highest acceptable value, with the same default, or the highest probability of a defect.
+    limits : mapping or iterable of str
+        Other models whose outcomes must meet their limits too, as in `design_best`.
+    constraints : str or iterable of str
+        Comparisons that every changed row must meet, such as "water / cement <= 0.5".
+    costs : mapping or iterable of str
+        The price of one unit of a column, mapped from its name or written "COLUMN=PRICE". Cheaper changes come first.
     level : float, optional
         The level of the intervals that must fit the limits. By default it is training's.
     wanted : str, number or bool, optional
         The class that passes, if there are more than two.
     output : str or path, optional
         A .csv, .tsv, .xlsx or .parquet file to write.
+    page : str or path, optional
+        An .html file to write the advice's page to.
     sheet : str or int, optional
         The workbook's sheet.
     overrides : sequence of str
@@ -70,7 +82,8 @@ def suggest(
     Returns
     -------
     DataFrame
-        The table with the advised settings in its control columns, then `status` and the predictions after and before.
+        The table with the advised settings in its control columns, then `status`, and the predictions and
+        `probability_in_spec` after and before.
 
     Examples
     --------
@@ -86,9 +99,13 @@ def suggest(
         controls=controls,
         low=min,
         high=max,
+        limits=limits,
+        constraints=constraints,
+        costs=costs,
         level=level,
         wanted=wanted,
         output=output,
+        page=page,
     )
     result = run_suggest(request, workspace or current_workspace())
     log_findings(result.findings)
@@ -96,33 +113,50 @@ def suggest(
 
 
 def design_best(
-    model: ModelReference,
+    model: ModelReference | None = None,
     aim: str | float = "min",
     *,
+    cheapest: bool = False,
+    min: float | str | None = None,
+    max: float | str | None = None,
     fixed: ControlSpec = (),
     controls: ControlSpec = (),
     limits: Limits = (),
+    constraints: str | Iterable[str] = (),
+    costs: ControlSpec = (),
     count: int = 3,
     level: float | None = None,
     wanted: Label | None = None,
     seed: int = 0,
     output: PathLike | None = None,
+    page: PathLike | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """Find the settings with the best prediction, where the training data support them.
+    """Find the feasible settings with the best prediction or the least cost, where the training data support them.
 
     Parameters
     ----------
-    model : str, path or Bundle
-        A model, or a reference to one as `load` takes it.
-    aim : {"min", "max"} or float, default="min"
+    model : str, path or Bundle, optional
+        A model, or a reference to one as `load` takes it. The cheapest design needs only `limits`.
+    aim : {"min", "max", "cheapest"} or float, default="min"
         A number is a value to hit.
+    cheapest : bool, default=False
+        Whether the aim is the least cost that meets every limit, the model's saved specification included.
+    min : float, optional
+        A lower limit on the model's own outcome.
+    max : float, optional
+        An upper limit on it, or on its probability of a defect.
     fixed : mapping or iterable of str
         Inputs to hold still, each mapped to its value or written "COLUMN=VALUE".
     controls : mapping or iterable of str
         Bounds on other inputs, as in `suggest`.
     limits : mapping or iterable of str
-        Other models, each mapped to (low, high), where either may be None, or written "MODEL=LOW:HIGH".
+        Other models, each mapped to (low, high), where either may be None, or written "MODEL=LOW:HIGH". A side that
+        is left out is the model's saved specification's.
+    constraints : str or iterable of str
+        Comparisons that every design must meet, such as "water / cement <= 0.5".
+    costs : mapping or iterable of str
+        The price of one unit of an input, mapped from its name or written "COLUMN=PRICE".
     count : int, default=3
         The most distinct designs to give.
     level : float, optional
@@ -133,13 +167,16 @@ def design_best(
         Fixes the search.
     output : str or path, optional
         A .csv, .tsv, .xlsx or .parquet file to write.
+    page : str or path, optional
+        An .html file to write the page to, with the near misses and the trade-off curve.
     workspace : Workspace, optional
         By default the working folder, with the store that MLflow has been told of.
 
     Returns
     -------
     DataFrame
-        A row for each design, best first, with its settings, each model's predictions, and flags.
+        A row for each design, best first, with its settings, each model's predictions, and flags. Limits
+        add `probability_in_spec`, and prices add `cost`.
 
     Examples
     --------
@@ -150,15 +187,20 @@ def design_best(
     """
     request = DesignBestRequest(
         model=model,
-        aim=aim,
+        aim="cheapest" if cheapest else aim,
+        low=min,
+        high=max,
         fixed=fixed,
         controls=controls,
         limits=limits,
+        constraints=constraints,
+        costs=costs,
         count=count,
         level=level,
         wanted=wanted,
         seed=seed,
         output=output,
+        page=page,
     )
     result = run_design_best(request, workspace or current_workspace())
     log_findings(result.findings)

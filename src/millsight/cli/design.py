@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
+from millsight.wording import cell
 
 RANGE = "NAME=LOW:HIGH[:STEP]"
 
@@ -12,7 +13,7 @@ def main(argv: list[str]) -> None:
     parser = parser_for("design")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
-    _add_best(actions.add_parser("best", help="the settings with the best prediction"))
+    _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
@@ -50,37 +51,50 @@ def _sample(arguments: Namespace) -> int:
 
 def _add_best(parser: Parser) -> None:
     parser.set_defaults(run=_best)
-    parser.add_argument("model", help=MODEL_HELP)
+    parser.add_argument("model", nargs="?", help=f"{MODEL_HELP}; --cheapest needs none")
     aims = parser.add_mutually_exclusive_group(required=True)
     aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
     aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
     aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
+    text = "the least cost that meets every limit"
+    aims.add_argument("--cheapest", dest="aim", action="store_const", const="cheapest", help=text)
     parser.add_list("--fix", dest="fixed", metavar="COLUMN=VALUE", help="hold an input still")
     parser.add_list("--control", dest="controls", metavar=CONTROL, help="an input's bounds, or =A,B,C")
-    parser.add_list("--limit", dest="limits", metavar="MODEL=LOW:HIGH", help="such as strength=200:")
+    parser.add_limits()
+    parser.add_constraints()
+    parser.add_costs()
     parser.add_argument("--count", type=int, default=3, help="how many distinct designs (default: 3)")
     parser.add_argument("--level", type=float, help=LEVEL_HELP)
     parser.add_wanted_class()
+    parser.add_page()
 
 
 def _best(arguments: Namespace) -> int:
+    import pandas as pd
+
     from millsight.api.process import current_workspace, log_findings
     from millsight.workflows.design import DesignBestRequest, run_design_best
 
     request = DesignBestRequest(
         model=arguments.model,
         aim=arguments.aim,
+        low=arguments.min,
+        high=arguments.max,
         fixed=arguments.fixed,
         controls=arguments.controls,
         limits=arguments.limits,
+        constraints=arguments.constraints,
+        costs=arguments.costs,
         count=arguments.count,
         level=arguments.level,
         wanted=arguments.wanted,
         seed=arguments.seed,
         output=arguments.output,
+        page=arguments.page,
     )
     result = run_design_best(request, current_workspace())
     log_findings(result.findings)
-    shown = result.table.map(lambda cell: f"{cell:.6g}" if isinstance(cell, float) else cell)
-    print(shown.set_axis([f"design {position + 1}" for position in shown.index]).T.to_string())
+    tables = {"design": result.table, "near miss": result.near_misses}
+    columns = [table.map(cell).rename(lambda row, kind=kind: f"{kind} {row + 1}") for kind, table in tables.items()]
+    print(pd.concat([table.T for table in columns], axis=1).to_string(na_rep=""))
     return len(result.table)

@@ -57,6 +57,21 @@ class Parser(argparse.ArgumentParser):
         text = "the class that passes, if there are more than two"
         self.add_argument("--class", dest="wanted", metavar="LABEL", help=text)
 
+    def add_constraints(self) -> None:
+        """`--constraint`, as `constraints`."""
+        self.add_list("--constraint", dest="constraints", metavar="EXPR", help='such as "water / cement <= 0.5"')
+
+    def add_costs(self) -> None:
+        """`--cost`, as `costs`."""
+        self.add_list("--cost", dest="costs", metavar="COLUMN=PRICE", help="the price of one unit of an input")
+
+    def add_limits(self) -> None:
+        """`--min` and `--max` for the main model, and `--limit`, as `limits`, for others."""
+        self.add_argument("--min", metavar="V", help="the lowest acceptable value (default: the saved specification's)")
+        self.add_argument("--max", metavar="V", help="the highest acceptable value, or probability of a defect")
+        text = "limits on another outcome, such as strength=200: (MODEL alone takes its saved specification)"
+        self.add_list("--limit", dest="limits", metavar="MODEL=LOW:HIGH", help=text)
+
     def add_page(self) -> None:
         """`--page`."""
         self.add_argument("--page", metavar="FILE.html", help="also write the page here, to mail it")

@@ -10,12 +10,14 @@ def main(argv: list[str]) -> None:
     parser.add_argument(
         "--control", action="append", required=True, metavar=CONTROL, help="a column that may move; or COLUMN=A,B,C"
     )
-    parser.add_argument("--min", metavar="V", help="the lowest acceptable value")
-    parser.add_argument("--max", metavar="V", help="the highest acceptable value, or probability of a defect")
+    parser.add_limits()
+    parser.add_constraints()
+    parser.add_costs()
     parser.add_argument(
         "--level", type=float, help="the level of the intervals that must fit the limits (default: training's, 0.9)"
     )
     parser.add_wanted_class()
+    parser.add_page()
     arguments = parser.parse_intermixed_args(argv)
 
     from millsight.api.advice import suggest
@@ -26,9 +28,13 @@ def main(argv: list[str]) -> None:
         arguments.control,
         min=arguments.min,
         max=arguments.max,
+        limits=arguments.limits,
+        constraints=arguments.constraints,
+        costs=arguments.costs,
         level=arguments.level,
         wanted=arguments.wanted,
         output=arguments.output,
+        page=arguments.page,
         sheet=arguments.sheet,
         overrides=arguments.overrides,
         join=arguments.join,

@@ -1,24 +1,24 @@
 """Plan experiments, and find the best settings by registered models."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
 from millsight.advise.designs.sampling import latin_hypercube
-from millsight.advise.goals import TRIAL, Goal, goal_of
-from millsight.advise.parsing import ControlSpec, parse_range, parse_specs
-from millsight.bundle.bundle import Bundle
+from millsight.advise.goals import TRIAL, goal_of
+from millsight.advise.parsing import ControlSpec
 from millsight.dataset.task import Label
 from millsight.errors import UserError
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy
+from millsight.report.pages.designs import designs_advice, designs_summary
 from millsight.tables.writing import check_destination, write_table
+from millsight.workflows.advice_record import check_page, record_advice
+from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.workspace import PathLike, Workspace
-
-Limits = str | Iterable[str] | Mapping[str | Bundle, object]
 
 NEEDS_TRIAL = Finding("needs_trial", TRIAL)
 
@@ -36,18 +36,23 @@ class DesignSampleRequest:
 
 @dataclass(frozen=True, kw_only=True)
 class DesignBestRequest:
-    """The best settings by one model, within limits on others."""
+    """The best or the cheapest settings, within limits."""
 
-    model: ModelReference
-    aim: str | float = "min"  # Or "max", or a value to hit.
+    model: ModelReference | None = None  # The cheapest design needs only `limits`.
+    aim: str | float = "min"  # Or "max", "cheapest", or a value to hit.
+    low: float | str | None = None  # Limits on the model's own outcome.
+    high: float | str | None = None
     fixed: ControlSpec = ()
     controls: ControlSpec = ()
     limits: Limits = ()
+    constraints: str | Iterable[str] = ()
+    costs: ControlSpec = ()  # The price of one unit of each column.
     count: int = 3
     level: float | None = None
     wanted: Label | None = None  # The class that passes, if there are more than two.
     seed: int = 0
     output: PathLike | None = None
+    page: PathLike | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +61,10 @@ class DesignResult:
 
     table: pd.DataFrame
     findings: tuple[Finding, ...] = ()
+    near_misses: pd.DataFrame = field(default_factory=pd.DataFrame)  # Better on the aim, but less sure of the limits.
+    trade_off: pd.DataFrame = field(default_factory=pd.DataFrame)  # The best at each chance or cost, if one binds.
+    run_id: str | None = None
+    report: str | None = None  # The page's path, or its address on a server.
 
 
 def run_design_sample(request: DesignSampleRequest, workspace: Workspace) -> DesignResult:
@@ -69,36 +78,44 @@ def run_design_sample(request: DesignSampleRequest, workspace: Workspace) -> Des
 def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignResult:
     """Up to `count` distinct designs, best first."""
     _check_output(request.output, workspace)
-    goal = goal_of(load_model(request.model, workspace), level=request.level, label=request.wanted)
-    limits = _limits(request, workspace)
-    problem = pose(goal, request.aim, fixed=request.fixed, bounds=request.controls, limits=limits)
+    check_page(request.page, workspace)
+    has_own_limits = request.low is not None or request.high is not None
+    if request.model is None and has_own_limits:
+        remedy = Remedy("For another model's", "--limit", placeholder="MODEL=LOW:HIGH")
+        raise UserError("A minimum or a maximum is for the main model, and none is named.", [remedy])
+    goal = None
+    models = []
+    if request.model is not None:
+        bundle = load_model(request.model, workspace)
+        goal = goal_of(bundle, low=request.low, high=request.high, level=request.level, label=request.wanted)
+        models.append((request.model, bundle))
+    limits = load_limits(request.limits, workspace, level=request.level)
+    problem = pose(
+        goal,
+        request.aim,
+        fixed=request.fixed,
+        bounds=request.controls,
+        limits=limits.goals,
+        constraints=request.constraints,
+        costs=request.costs,
+        has_own_limits=has_own_limits,
+    )
     designs = find_designs(problem, count=request.count, seed=request.seed)
-    _write(designs.table, request.output, workspace)
-    return DesignResult(table=designs.table, findings=(*designs.findings, NEEDS_TRIAL))
-
-
-def _limits(request: DesignBestRequest, workspace: Workspace) -> dict[str, Goal]:
-    """By the name that each model's columns get."""
-    specs = request.limits.items() if isinstance(request.limits, Mapping) else parse_specs(request.limits).items()
-    limits: dict[str, Goal] = {}
-    for model, spec in specs:
-        bundle = load_model(model, workspace)
-        name = model if isinstance(model, str) else bundle.target
-        low, high = _limit_ends(name, spec, bundle)
-        unique_name = f"{name}_{len(limits) + 1}" if name in limits else name
-        limits[unique_name] = goal_of(bundle, low=low, high=high, level=request.level)
-    return limits
-
-
-def _limit_ends(name: str, spec: object, bundle: Bundle) -> tuple[float | None, float | None]:
-    """A classifier needs neither end, since it has a threshold of its own."""
-    bounds = parse_range(name, spec)
-    if bounds is not None:
-        low, high, step = bounds
-        has_an_end = low is not None or high is not None
-        if step is None and (has_an_end or bundle.task.is_classification):
-            return low, high
-    raise UserError(f"Give the limits on {name!r} as LOW:HIGH, LOW: or :HIGH, such as {name}=200:")
+    _write(designs.table, request.output, workspace, summary=designs_summary(problem, designs))
+    record = record_advice(
+        lambda: designs_advice(problem, designs, seed=request.seed),
+        [*models, *limits.models],
+        workspace,
+        page=request.page,
+    )
+    return DesignResult(
+        table=designs.table,
+        findings=(*designs.findings, NEEDS_TRIAL, *record.findings),
+        near_misses=designs.near_misses,
+        trade_off=designs.trade_off,
+        run_id=record.run_id,
+        report=record.report,
+    )
 
 
 def _check_output(output: PathLike | None, workspace: Workspace) -> None:
@@ -106,7 +123,7 @@ def _check_output(output: PathLike | None, workspace: Workspace) -> None:
         check_destination(workspace.resolve(output))
 
 
-def _write(table: pd.DataFrame, output: PathLike | None, workspace: Workspace) -> None:
+def _write(table: pd.DataFrame, output: PathLike | None, workspace: Workspace, *, summary: Mapping[str, object] | None = None) -> None:
     workspace.checkpoint()
     if output is not None:
-        write_table(workspace.resolve(output), table)
+        write_table(workspace.resolve(output), table, summary=summary)

@@ -45,11 +45,14 @@ class NewRows:
             files.append(self.table)
         check_destination(workspace.resolve(output), *map(workspace.resolve, files))
 
-    def read(self, bundle: Bundle, workspace: Workspace, *, with_labels: bool) -> Source:
+    def read(self, bundle: Bundle, workspace: Workspace, *, with_labels: bool, more: Formats | None = None) -> Source:
         """The columns that the model needs, and its target if that is there. Its findings are those that matter now.
 
-        `with_labels` adds the lots, identifiers and dates that tell a new row from a training row.
+        `with_labels` adds the lots, identifiers and dates that tell a new row from a training row. `more` are
+        further columns to read.
         """
+        if more:
+            bundle = replace(bundle, formats=dict(more) | bundle.formats)
         joins = [_JoinedColumns.of(bundle, position) for position in range(len(self.settings.join))]
         reader = Reader(workspace=workspace, options=ReadOptions(**self.settings.read.model_dump()))
         formats = _own_formats(bundle, joins, with_labels=with_labels)

@@ -1,19 +1,26 @@
 """Advise on the smallest changes that bring each row within limits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from millsight.advise.corrections.corrections import controls_of, find_corrections
+from millsight.advise.corrections.brief import Brief
+from millsight.advise.corrections.corrections import find_corrections
+from millsight.advise.feasible.constraints import parse_constraints
 from millsight.advise.goals import TRIAL, goal_of
 from millsight.advise.parsing import ControlSpec
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.task import Label
 from millsight.findings import Finding, Remedy
+from millsight.names import fitting
+from millsight.report.pages.suggestions import suggestions_advice, suggestions_summary
+from millsight.tables.formats import Format
 from millsight.tables.source import Source
 from millsight.tables.writing import write_table
+from millsight.workflows.advice_record import check_page, record_advice
+from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.workspace import PathLike, Workspace
@@ -30,9 +37,13 @@ class SuggestRequest:
     controls: ControlSpec
     low: float | str | None = None
     high: float | str | None = None  # For classes, the highest probability of failing.
+    limits: Limits = ()  # On other models' outcomes.
+    constraints: str | Iterable[str] = ()
+    costs: ControlSpec = ()  # The price of one unit of each column.
     level: float | None = None
     wanted: Label | None = None  # The class that passes, if there are more than two.
     output: PathLike | None = None
+    page: PathLike | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,17 +53,28 @@ class SuggestResult:
     table: pd.DataFrame  # The rows with the advised settings, then `status` and the predictions after and before.
     counts: Mapping[str, int]  # Rows or batches, by status.
     findings: tuple[Finding, ...]
+    run_id: str | None = None
+    report: str | None = None  # The page's path, or its address on a server.
 
 
 def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     """Only the controls' cells change. All others stay as they were typed."""
     if request.output is not None:
         request.rows.check_destination(request.output, workspace)
+    check_page(request.page, workspace)
     bundle = load_model(request.model, workspace)
-    goal = goal_of(bundle, low=request.low, high=request.high, level=request.level, label=request.wanted)
-    controls = controls_of(bundle, request.controls)
-    source = request.rows.read(bundle, workspace, with_labels=False)
-    advice = find_corrections(goal, controls, source.table[list(bundle.formats)])
+    limits = load_limits(request.limits, workspace, level=request.level)
+    brief = Brief(
+        goal=goal_of(bundle, low=request.low, high=request.high, level=request.level, label=request.wanted),
+        controls=request.controls,
+        limits=limits.goals,
+        constraints=[request.constraints] if isinstance(request.constraints, str) else list(request.constraints),
+        costs=request.costs,
+    )
+    brief.check()
+    formats = _formats(brief)
+    source = request.rows.read(bundle, workspace, with_labels=False, more=formats)
+    advice = find_corrections(brief, source.table[[name for name in formats if name in source.table]])
 
     # A control from a joined file has no cells in this one, so it becomes a new column.
     own_settings = {name: new for name, new in advice.settings.items() if name in source.positions}
@@ -61,12 +83,33 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     added = pd.concat([joined_settings, advice.added], axis=1)
     workspace.checkpoint()
     if request.output is not None:
-        write_table(workspace.resolve(request.output), added, source, replace=own_settings)
-    return SuggestResult(
-        table=_advised_table(request.rows, source, settings=own_settings, added=added),
-        counts=advice.counts,
-        findings=(*source.findings, *advice.findings, _summary(advice.counts, bundle), *_too_many_inputs(bundle)),
+        summary = suggestions_summary(brief, advice)
+        write_table(workspace.resolve(request.output), added, source, replace=own_settings, summary=summary)
+    table = _advised_table(request.rows, source, settings=own_settings, added=added)
+    findings = (*source.findings, *advice.findings, _summary(advice.counts, bundle), *_too_many_inputs(bundle))
+    record = record_advice(
+        lambda: suggestions_advice(brief, advice, table=table, findings=findings),
+        [(request.model, bundle), *limits.models],
+        workspace,
+        page=request.page,
     )
+    return SuggestResult(
+        table=table,
+        counts=advice.counts,
+        findings=(*findings, *record.findings),
+        run_id=record.run_id,
+        report=record.report,
+    )
+
+
+def _formats(brief: Brief) -> dict[str, Format]:
+    """Of the columns that the models know, and of any other that a constraint names, in case the table has it."""
+    formats = brief.formats
+    for constraint in parse_constraints(brief.constraints):
+        for name in constraint.typed_columns:
+            if not fitting(name, [*formats, brief.goal.bundle.target]):
+                formats[name] = Format(kind="number", optional=True)
+    return formats
 
 
 def _summary(counts: Mapping[str, int], bundle: Bundle) -> Finding:

@@ -4,7 +4,11 @@ import numpy as np
 import pandas as pd
 
 from millsight.advise.controls import NO_LEVEL, Control
-from millsight.advise.goals import Goal, Outlook
+from millsight.advise.demands import Demands
+from millsight.advise.feasible.feasible import Feasible
+from millsight.advise.feasible.rules import has_moved
+from millsight.advise.goals import Outlook
+from millsight.bundle.bundle import Bundle
 from millsight.sampling import row_blocks
 
 MAX_BLOCK_CELLS = 2_000_000  # Of candidate rows held at once.
@@ -18,10 +22,10 @@ class Cases:
 
     Parameters
     ----------
-    goal : Goal
-        The model and its limits.
-    controls : list of Control
-        What may move.
+    demands : Demands
+        The models and their limits, the main one first.
+    feasible : Feasible
+        What may move, and how.
     table : DataFrame
         The raw rows.
     members : ndarray of shape (cases, components)
@@ -39,13 +43,16 @@ class Cases:
         Whether each cell is blank, and whether it may move.
     """
 
-    def __init__(self, goal: Goal, controls: list[Control], *, table: pd.DataFrame, members: np.ndarray) -> None:
-        self.goal = goal
-        self.controls = controls
+    def __init__(self, demands: Demands, feasible: Feasible, *, table: pd.DataFrame, members: np.ndarray) -> None:
+        self.demands = demands
+        self.feasible = feasible
+        self.controls = controls = feasible.controls
         self.table = table
         self.members = members
 
-        assembly = goal.bundle.assembly
+        self._bundles = [goal.bundle for goal in demands.goals]
+        self._is_batch = bool(self._bundles[0].key)
+        assembly = self._bundles[0].assembly
         self._is_per_batch = [assembly is not None and control.name in assembly.per_batch for control in controls]
         places = [
             (component, position)
@@ -60,16 +67,44 @@ class Cases:
         self.is_blank = np.isnan(present)
         self.origin = np.where(self.is_blank, [_blank_stand_in(variable) for variable in self.variables], present)
         # A component's blank often means that the step does not apply to it, so it stays.
-        self.is_free = ~self.is_blank if goal.bundle.key else np.ones_like(self.is_blank)
+        self.is_free = ~self.is_blank if self._is_batch else np.ones_like(self.is_blank)
         # Without assembly, settings go straight into the codes, which is far quicker than through a table.
-        self._codes = None if assembly else goal.bundle.encoder_.codes(table.iloc[members[:, 0]])
+        first_rows = table.iloc[members[:, 0]]
+        self._codes = [None if bundle.assembly else bundle.encoder_.codes(first_rows) for bundle in self._bundles]
+        self._context = feasible.context(table.iloc[members.ravel()]).reshape(*members.shape, len(feasible.others))
 
-    def outlook(self, cases: np.ndarray, x: np.ndarray) -> Outlook:
-        """For each of the cases, with its variables set to the matching row of `x`."""
+    def outlooks(self, cases: np.ndarray, x: np.ndarray) -> list[Outlook]:
+        """By each model, for each of the cases, with its variables set to the matching row of `x`."""
         cells_per_case = self.members.shape[1] * self.table.shape[1]
         blocks = row_blocks(len(x), size=max(1, MAX_BLOCK_CELLS // cells_per_case))
-        parts = [self.goal.outlook(self._changed_codes(cases[block], x[block])) for block in blocks]
-        return Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+        outlooks = []
+        for position, goal in enumerate(self.demands.goals):
+            parts = [goal.outlook(self._changed_codes(position, cases[block], x[block])) for block in blocks]
+            outlooks.append(Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True))))
+        return outlooks
+
+    def repair(self, cases: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates moved onto the rules, and which of them then keep them.
+
+        A control that moves alone is made up for by the others. Several that move make up for each other, if they can.
+        """
+        if not self.feasible.rules:
+            return x, np.ones(len(x), dtype=bool)
+        origin = self._by_component(cases, self.origin[cases])
+        context = self._context[cases].reshape(len(origin), len(self.feasible.others))
+        settings = self._by_component(cases, x)
+        is_moved = has_moved(settings, origin)
+        held = np.where(is_moved.sum(axis=1, keepdims=True) > 1, ~is_moved, is_moved)
+        settings = self.feasible.repair(settings, context, origin, held=held)
+        repaired = settings.reshape(len(x), -1, len(self.controls))[:, self._component_of, self.control_of]
+        repaired = np.where(np.isnan(repaired), x, repaired)
+
+        settings = self._by_component(cases, repaired)
+        is_allowed = self.feasible.allows(settings, context, origin)
+        if self._is_batch:  # The rules are not for a component to which a control does not apply.
+            is_allowed |= np.isnan(origin).any(axis=1) & ~has_moved(settings, origin).any(axis=1)
+            is_allowed |= self.members[cases].ravel() == NO_ROW
+        return repaired, is_allowed.reshape(len(x), -1).all(axis=1)
 
     def rows_of(self, cases: np.ndarray) -> np.ndarray:
         """The cases' rows in the table, case after case."""
@@ -78,10 +113,20 @@ class Cases:
 
     def changes(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
         """(rows, controls): the new settings for `rows_of` the cases, with NaN where one stays."""
-        new = np.full((len(cases), self.members.shape[1], len(self.controls)), np.nan)
-        new[:, self._component_of, self.control_of] = np.where(x != self.origin[cases], x, np.nan)
-        new[:, :, self._is_per_batch] = new[:, :1, self._is_per_batch]
+        new = self._spread_out(np.where(x != self.origin[cases], x, np.nan))
         return new[self.members[cases] != NO_ROW]
+
+    def _spread_out(self, x: np.ndarray) -> np.ndarray:
+        """(candidates, components, controls), from (candidates, variables)."""
+        settings = np.full((len(x), self.members.shape[1], len(self.controls)), np.nan)
+        settings[:, self._component_of, self.control_of] = x
+        settings[:, :, self._is_per_batch] = settings[:, :1, self._is_per_batch]
+        return settings
+
+    def _by_component(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """A row for each component of each candidate, padding included, with NaN for a cell that stays blank."""
+        stays_blank = self.is_blank[cases] & (x == self.origin[cases])
+        return self._spread_out(np.where(stays_blank, np.nan, x)).reshape(-1, len(self.controls))
 
     def _present_settings(self) -> np.ndarray:
         """(cases, variables), with NaN for a blank and for a component that a case does not have."""
@@ -92,13 +137,17 @@ class Cases:
         present[:, 0, self._is_per_batch] = np.fmax.reduce(present[:, :, self._is_per_batch], axis=1)
         return present[:, self._component_of, self.control_of]
 
-    def _changed_codes(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
+    def _changed_codes(self, position: int, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """For the model at this position."""
         new = self.changes(cases, x)
-        if self._codes is None:
-            return self._assembled_codes(cases, new)
-        encoder = self.goal.bundle.encoder_
-        codes = self._codes[cases]
+        present_codes = self._codes[position]
+        if present_codes is None:
+            return self._assembled_codes(self._bundles[position], cases, new)
+        encoder = self._bundles[position].encoder_
+        codes = present_codes[cases]
         for control, settings in zip(self.controls, new.T, strict=True):
+            if control.name not in encoder.columns:
+                continue
             column = encoder.columns.index(control.name)
             moves = ~np.isnan(settings)
             values = settings[moves]
@@ -108,8 +157,7 @@ class Cases:
             codes[moves, column] = values
         return codes
 
-    def _assembled_codes(self, cases: np.ndarray, new: np.ndarray) -> np.ndarray:
-        bundle = self.goal.bundle
+    def _assembled_codes(self, bundle: Bundle, cases: np.ndarray, new: np.ndarray) -> np.ndarray:
         rows = with_settings(self.table.iloc[self.rows_of(cases)], self.controls, new)
         if bundle.key:  # A case may come many times, and each candidate is a batch of its own.
             candidate, _ = np.nonzero(self.members[cases] != NO_ROW)

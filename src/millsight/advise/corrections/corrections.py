@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from millsight.advise.controls import Control, make_control, training_ranges
+from millsight.advise.corrections.brief import Brief, stuck_parts
 from millsight.advise.corrections.cases import NO_ROW, Cases, with_settings
 from millsight.advise.corrections.search import CorrectionSearch, Miss
-from millsight.advise.goals import Goal, Outlook
-from millsight.advise.parsing import ControlSpec, parse_specs
+from millsight.advise.demands import CHANCE
+from millsight.advise.feasible.feasible import Feasible
+from millsight.advise.goals import Outlook
+from millsight.advise.prices import price_of_each
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
-from millsight.findings import Finding, Remedy
+from millsight.findings import Finding
 from millsight.wording import cell
 
 MAX_CANDIDATE_CELLS = 4_000_000  # Roughly the most numbers in one array of candidates.
@@ -24,8 +26,10 @@ CANDIDATES_PER_VARIABLE = 12
 
 IN_SPEC = "in_spec"
 CHANGED = "changed"
+IMPROVED = "improved"
 UNREACHABLE = "unreachable"
 NO_SUPPORTED_CHANGE = "no_supported_change"
+ADDED_COST = "added_cost"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,9 @@ class Corrections:
     added: pd.DataFrame  # The status, the change in words, and the predictions after and before it.
     counts: dict[str, int]  # Rows or batches, by status.
     findings: tuple[Finding, ...]
+    feasible: Feasible
+    advised: pd.DataFrame  # The raw rows, with the new settings.
+    first_rows: np.ndarray  # Of each row or batch.
 
 
 class _Advice(NamedTuple):
@@ -44,50 +51,39 @@ class _Advice(NamedTuple):
     new: np.ndarray  # (rows, controls): the new settings, with NaN where one stays.
 
 
-def controls_of(bundle: Bundle, settings: ControlSpec) -> list[Control]:
-    """The controls that the user names, among a model's raw inputs."""
-    ranges = training_ranges(bundle)
-    specs = parse_specs(settings, ranges)
-    if not specs:
-        raise UserError(
-            "Name at least one column that may be changed.", [Remedy("For each", "--control", placeholder="COLUMN")]
-        )
-    assembly = bundle.assembly
-    structure = (assembly.key, assembly.block) if assembly else ()
-    for name in specs:
-        if bundle.formats[name]["kind"] == "date" or name in structure:
-            raise UserError(f"{name!r} is a date or part of a batch's structure, so it cannot be a control.")
-    controls = [make_control(name, spec, ranges[name]) for name, spec in specs.items()]
-    for control in controls:
-        if assembly and control.name == assembly.weight and control.bounds[0] <= 0:
-            raise UserError(f"Give {control.name!r} a lower bound above zero, since a batch must weigh something.")
-    return controls
-
-
-def find_corrections(goal: Goal, controls: list[Control], table: pd.DataFrame) -> Corrections:
-    """`table` holds the raw columns that the model needs, already read as in training."""
-    bundle = goal.bundle
-    if not goal.has_limits:
-        remedies = [Remedy("Give either or both", option, placeholder="V") for option in ("--min", "--max")]
-        raise UserError(f"Say what {bundle.target!r} must be.", remedies)
+def find_corrections(brief: Brief, table: pd.DataFrame) -> Corrections:
+    """`table` holds the raw columns that the models need, already read as in training."""
+    brief.check()
     if not len(table):
         raise UserError("The table has no rows to advise on.")
-
+    bundle = brief.goal.bundle
     raw = table.reset_index(drop=True)
+    feasible = brief.feasible(raw)
     case_of_row = bundle.assembly.batch_of(raw) if bundle.assembly else np.arange(len(raw))
-    assembled = bundle.assemble(raw)
-    codes = bundle.encoder_.codes(assembled)
-    outlook = goal.outlook(codes)
-    advice = _advise(goal, controls, raw, case_of_row=case_of_row, outlook=outlook)
+    before = [goal.raw_outlook(raw) for goal in brief.demands.goals]
+    advice = _advise(brief, feasible, raw, case_of_row=case_of_row, before=before)
 
-    advised = with_settings(raw, controls, advice.new)
-    notes = pd.DataFrame({"note": _with_novelty(advice.notes, bundle, codes=codes, novelty=outlook.novelty)})
-    before = bundle.evaluate(assembled, level=goal.level).add_suffix("_before")
-    by_case = pd.concat([notes, goal.predictions(advised), before], axis=1)
+    advised = with_settings(raw, feasible.controls, advice.new)
+    assembled = bundle.assemble(raw)
+    chances = {CHANCE: brief.demands.raw_chance(advised), f"{CHANCE}_before": brief.demands.chance(before)}
+    notes = _with_novelty(advice.notes, bundle, codes=bundle.encoder_.codes(assembled), novelty=before[0].novelty)
+    by_case = pd.concat(
+        [
+            pd.DataFrame({"note": notes}),
+            brief.goal.predictions(advised),
+            brief.goal.predictions(raw).add_suffix("_before"),
+            *(limit.predictions(advised).add_prefix(f"{name}_") for name, limit in brief.limits.items()),
+        ],
+        axis=1,
+    )
     if bundle.rules is not None and len(bundle.rules):
         by_case["rules_broken"] = bundle.rules.breaches(assembled)
+    by_case = by_case.assign(**chances)
+    if brief.prices:
+        moves = np.nan_to_num(advice.new - np.nan_to_num(feasible.read(raw)))
+        by_case[ADDED_COST] = np.bincount(case_of_row, moves @ price_of_each(feasible.controls, brief.prices))
 
-    names = [control.name for control in controls]
+    names = [control.name for control in feasible.controls]
     settings = advised[names].mask(np.isnan(advice.new))
     summary = pd.DataFrame({"status": advice.statuses[case_of_row], "change": _changes_in_words(raw[names], settings)})
     by_row = by_case.iloc[case_of_row].reset_index(drop=True)
@@ -95,25 +91,29 @@ def find_corrections(goal: Goal, controls: list[Control], table: pd.DataFrame) -
         settings=settings,
         added=pd.concat([summary, raw[names].add_suffix("_before"), by_row], axis=1),
         counts=pd.Series(advice.statuses).value_counts().to_dict(),
-        findings=tuple(finding for control in controls for finding in control.findings),
+        findings=(*feasible.findings, *stuck_parts(feasible)),
+        feasible=feasible,
+        advised=advised,
+        first_rows=np.unique(case_of_row, return_index=True)[1],
     )
 
 
 def _advise(
-    goal: Goal, controls: list[Control], raw: pd.DataFrame, *, case_of_row: np.ndarray, outlook: Outlook
+    brief: Brief, feasible: Feasible, raw: pd.DataFrame, *, case_of_row: np.ndarray, before: list[Outlook]
 ) -> _Advice:
     """Search for the cases that are at risk."""
-    n_cases = len(outlook.value)
+    n_cases = len(before[0].value)
     statuses = np.full(n_cases, IN_SPEC, dtype=object)
     notes = np.full(n_cases, "", dtype=object)
-    new = np.full((len(raw), len(controls)), np.nan)
-    at_risk = np.flatnonzero(goal.is_at_risk(outlook))
-    for chunk, members in _chunks(case_of_row, at_risk, n_controls=len(controls)):
-        cases = Cases(goal, controls, table=raw, members=members)
-        search = CorrectionSearch(cases, before=outlook.value[chunk])
+    new = np.full((len(raw), len(feasible.controls)), np.nan)
+    at_risk = np.flatnonzero(brief.demands.is_at_risk(before))
+    prices = brief.prices
+    for chunk, members in _chunks(case_of_row, at_risk, n_controls=len(feasible.controls)):
+        cases = Cases(brief.demands, feasible, table=raw, members=members)
+        search = CorrectionSearch(cases, [Outlook(*(field[chunk] for field in own)) for own in before], prices)
         search.run()
         statuses[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
-        changed = np.flatnonzero(statuses[chunk] == CHANGED)
+        changed = np.flatnonzero(np.isin(statuses[chunk], [CHANGED, IMPROVED]))
         new[cases.rows_of(changed)] = cases.changes(changed, search.cheapest.settings[changed])
     return _Advice(statuses=statuses, notes=notes, new=new)
 
@@ -135,26 +135,33 @@ def _chunks(case_of_row: np.ndarray, cases: np.ndarray, *, n_controls: int) -> I
 
 def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
     """Each case's status and note."""
-    goal = search.goal
-    is_unreachable = search.is_unreachable
+    goals = search.weakest_goals
     # The baseline may be a category's mean. A model that only matches it knows that category's effect and no other.
-    is_unproven = search.moves_numbers & (not goal.bundle.beats_baseline)
+    is_unproven = search.moves_numbers & [not goal.bundle.beats_baseline for goal in goals]
     is_solved = search.is_solved
+    is_infeasible = search.is_infeasible
+    is_unreachable = search.is_unreachable
     is_unsupported = search.is_unsupported
     interval_fits = search.interval_fits
     for case, nearest in enumerate(search.closest[Miss.PREDICTION].values):
-        if is_unreachable[case]:
-            yield UNREACHABLE, f"The nearest prediction within the bounds is {goal.shown(nearest)}."
+        goal = goals[case]
+        if is_infeasible[case]:
+            yield NO_SUPPORTED_CHANGE, "No setting within the bounds keeps its totals, recipes and constraints."
+        elif is_solved[case] and not is_unproven[case] and search.is_relaxed[case]:
+            yield IMPROVED, "No supported change makes it sure enough. This one is about the likeliest to pass."
+        elif is_solved[case] and not is_unproven[case]:
+            yield CHANGED, ""
+        elif is_unreachable[case]:
+            of_which = f" of {goal.bundle.target}" if len(search.demands.goals) > 1 else ""
+            yield UNREACHABLE, f"The nearest prediction{of_which} within the bounds is {goal.shown(nearest)}."
         elif is_unproven[case]:
             yield NO_SUPPORTED_CHANGE, "In validation, the model did not beat its baseline."
-        elif is_solved[case]:
-            yield CHANGED, ""
         elif is_unsupported[case]:
             yield NO_SUPPORTED_CHANGE, "Every setting within the bounds leaves it far from the training data."
         elif interval_fits[case]:
             yield NO_SUPPORTED_CHANGE, "The controls gain less than the model's error."
         else:
-            yield NO_SUPPORTED_CHANGE, "Near the training data, no setting clears the limits by the model's error."
+            yield NO_SUPPORTED_CHANGE, "Near the training data, no setting is clearly likelier to pass."
 
 
 def _with_novelty(notes: np.ndarray, bundle: Bundle, *, codes: np.ndarray, novelty: np.ndarray) -> np.ndarray:

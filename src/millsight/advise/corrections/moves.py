@@ -13,6 +13,8 @@ SHIFT_SHARES = np.r_[NUDGE_SHARES, NUDGE_SHARES * 5, -0.3, 0.3]  # Of a control'
 SCATTERED_POINTS = 48
 SHORTENING_SHARES = np.array([0.75, 0.5, 0.25])  # Of a round's reach.
 TRADE_POINTS = 24
+WANDER_POINTS = 48
+WANDER_SHARE = 0.3  # Of the variables, that move in each.
 
 
 class Moves:
@@ -115,6 +117,14 @@ class Moves:
         traded = 1 + reach * np.random.default_rng(seed).uniform(-1, 1, (n_variables, TRADE_POINTS)).T
         shares = np.vstack([without_control, *shortened, traded])
         return self.between(self.start[rows], best, shares[None])
+
+    def wandered(self, centre: np.ndarray, *, reach: float, seed: int) -> np.ndarray:
+        """Random moves of a few variables at once, by up to `reach` spans. They follow a ridge where scans stall."""
+        rng = np.random.default_rng(seed)
+        shape = (WANDER_POINTS, len(self.variables))
+        is_moved = rng.random(shape) < max(WANDER_SHARE, 2 / len(self.variables))
+        spans = np.array([variable.span for variable in self.variables])
+        return centre[:, None] + np.where(is_moved & ~self.is_category, rng.uniform(-reach, reach, shape) * spans, 0)
 
 
 def first_of_each(x: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The smallest supported change for many cases at once. Each stage is a bounded batch of predictions."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from millsight.advise.controls import SCAN_POINTS
 from millsight.advise.corrections.cases import Cases
 from millsight.advise.corrections.moves import Moves, first_of_each
+from millsight.advise.corrections.sizes import Sizes
+from millsight.advise.goals import Goal, Outlook
 
 
 class Grid(NamedTuple):
@@ -18,10 +21,11 @@ class Grid(NamedTuple):
 
 
 class Miss(Enum):
-    """A measure of how far a candidate is from the limits, in units of the model's error. Up to zero, it meets them."""
+    """A measure of how far a candidate is from the limits. The first two are in errors, and meet them up to zero."""
 
     INTERVAL = auto()  # Of the whole interval, where the training data support the candidate.
     PREDICTION = auto()  # Of the prediction alone, anywhere.
+    CHANCE = auto()  # The chance of meeting them, negated, where the training data support the candidate.
 
 
 GRIDS = (Grid(n_moved=2, points=7), Grid(n_moved=2, points=SCAN_POINTS), Grid(n_moved=3, points=5))
@@ -33,10 +37,13 @@ TIGHTENING_REACHES = (1.0, 0.6, 0.3, 0.15, 0.08, 0.04, 0.02)
 MARGIN_SHARE = 0.7  # Of the clearance that overshooting can reach.
 MAX_MARGIN_ERRORS = 1
 MIN_GAIN_ERRORS = 1  # Controls that cannot move a prediction this far may have no real effect.
+WANDER_REACHES = (0.3, 0.15, 0.08, 0.04)
 
-# The cost of a change puts the fewest controls first, then the fewest cells, then the least distance in spans.
-COST_PER_CONTROL = 1e7
-COST_PER_CELL = 1e3
+# A change that falls short of the level is advised if it adds this much to the chance, by controls this strong.
+MIN_ADDED_CHANCE = 0.05
+MIN_IMPROVING_GAIN_ERRORS = 0.5
+FORGONE_SHARE = 0.03  # Of the most that can be added to the chance, which is given up for a smaller change.
+
 # An unsupported candidate's interval miss is this plus its novelty, so that a search is led back towards the data.
 UNSUPPORTED_MISS = 1e9
 MAX_NOVELTY = 1e3
@@ -61,42 +68,59 @@ class Incumbents:
 
 
 class CorrectionSearch:
-    """Finds the cheapest change of each case that is near the training data and whose interval meets the limits.
+    """Finds the least change of each case that is feasible, near the training data, and meets the limits.
+
+    Where there is none, it finds the least change that is nearly as likely to meet them as any.
 
     Parameters
     ----------
     cases : Cases
         The rows or batches, and what may move in them.
-    before : ndarray of shape (cases,)
-        The model's value for each as it is.
+    before : list of Outlook
+        What each model expects of each case as it is.
+    prices : mapping of str to float
+        Of one unit of each control that has one.
 
     Attributes
     ----------
     cheapest : Incumbents
-        Of the changes that meet the limits, scored by their cost.
+        Of the changes that do what is asked, scored by their size.
     closest : dict of Miss to Incumbents
         Of all the changes, scored by each kind of miss.
     gain : ndarray of shape (cases,)
-        The most that a supported change moves the value the right way, in units of the model's error.
+        The most that a supported change moves the value that misses most the right way, in its model's errors.
+    is_relaxed : ndarray of shape (cases,)
+        Whether only a better chance is asked, since the level cannot be reached.
     """
 
-    def __init__(self, cases: Cases, before: np.ndarray) -> None:
+    def __init__(self, cases: Cases, before: list[Outlook], prices: Mapping[str, float]) -> None:
         self.cases = cases
-        self.before = before
-        self.goal = cases.goal
+        self.demands = cases.demands
         self.moves = Moves(cases)
+        self.sizes = Sizes(self.moves, prices)
+        n_cases = len(cases.origin)
         self.cheapest = Incumbents(self.moves.start)
         self.closest = {kind: Incumbents(self.moves.start) for kind in Miss}
-        self.gain = np.zeros(len(before))
+        self.gain = np.zeros(n_cases)
+        self.is_relaxed = np.zeros(n_cases, dtype=bool)
 
-        must_rise = self.goal.low - before > before - self.goal.high
-        self._direction = np.where(must_rise, 1, -1)
-        self._spans = np.array([variable.span for variable in cases.variables])
+        self._chance_before = self.demands.standing(before).rough_chance
+        self._chance_asked = np.zeros(n_cases)
+        self._weakest = np.argmin([outlook.band.probability for outlook in before], axis=0)
+        self._before = np.choose(self._weakest, [outlook.value for outlook in before])
+        low, high, error = np.array([(goal.low, goal.high, goal.error) for goal in self.demands.goals])[self._weakest].T
+        must_rise = low - self._before > self._before - high
+        self._gain_per_unit = np.where(must_rise, 1, -1) / error
 
     @property
     def is_solved(self) -> np.ndarray:
         """Whether `cheapest` holds a change to advise."""
-        return np.isfinite(self.cheapest.scores) & (self.gain >= MIN_GAIN_ERRORS)
+        return np.isfinite(self.cheapest.scores) & ((self.gain >= MIN_GAIN_ERRORS) | self.is_relaxed)
+
+    @property
+    def is_infeasible(self) -> np.ndarray:
+        """Whether no setting keeps the rules."""
+        return np.isinf(self.closest[Miss.PREDICTION].scores)
 
     @property
     def interval_fits(self) -> np.ndarray:
@@ -114,6 +138,11 @@ class CorrectionSearch:
         return self.closest[Miss.INTERVAL].scores >= UNSUPPORTED_MISS
 
     @property
+    def weakest_goals(self) -> list[Goal]:
+        """For each case, the goal that it is least likely to meet as it is. The incumbents' values are that one's."""
+        return [self.demands.goals[position] for position in self._weakest]
+
+    @property
     def moves_numbers(self) -> np.ndarray:
         """Whether the cheapest change moves anything but categories."""
         is_moved = self.cheapest.settings != self.cases.origin
@@ -121,56 +150,62 @@ class CorrectionSearch:
 
     def run(self) -> None:
         """Look ever more widely for a solution, make it as small as possible, then give it a margin."""
-        every_case = np.arange(len(self.before))
+        every_case = np.arange(len(self.gain))
         self._offer(every_case, self.moves.start[:, None])
         strongest = self._sweep(every_case, self.moves.start, Miss.INTERVAL)
         for grid in GRIDS:
             self._try_grid(grid, strongest[:, :GRID_VARIABLES])
         self._scatter()
         self._climb(Miss.INTERVAL)
+        self._wander_nearer()
         self._climb(Miss.PREDICTION)
+        self._relax()
         self._drop_cells()
+        self._wander_cheaper()
         self._tighten()
         self._add_margin()
 
     def _offer(self, rows: np.ndarray, proposed: np.ndarray) -> dict[Miss, np.ndarray]:
         """Judge candidates and keep the best. Gives their misses, which are infinite for those not worth predicting."""
-        x = self.moves.allowed(rows, proposed)
-        cost = self._cost(rows, x)
-        cost_to_beat = np.where(self.is_solved, self.cheapest.scores, np.inf)[rows, None]
-        is_tried = first_of_each(x / self._spans) & (cost < cost_to_beat)
-        misses = {kind: np.full(cost.shape, np.inf) for kind in Miss}
+        x, is_tried = self._feasible(rows, proposed)
+        size = self.sizes(rows, x)
+        is_tried &= size < np.where(self.is_solved, self.cheapest.scores, np.inf)[rows, None]
+        misses = {kind: np.full(size.shape, np.inf) for kind in Miss}
         if not is_tried.any():
             return misses
 
         cases = rows[np.nonzero(is_tried)[0]]
-        outlook = self.cases.outlook(cases, x[is_tried])
-        error = self.goal.error
-        is_supported = outlook.novelty <= 1
-        unsupported_miss = UNSUPPORTED_MISS + outlook.novelty.clip(max=MAX_NOVELTY)
-        interval_miss = self.goal.interval_miss(outlook) / error
-        misses[Miss.INTERVAL][is_tried] = np.where(is_supported, interval_miss, unsupported_miss)
-        misses[Miss.PREDICTION][is_tried] = self.goal.miss(outlook.value) / error
+        outlooks = self.cases.outlooks(cases, x[is_tried])
+        standing = self.demands.standing(outlooks)
+        novelty = np.max([outlook.novelty for outlook in outlooks], axis=0)
+        is_supported = novelty <= 1
+        unsupported_miss = UNSUPPORTED_MISS + novelty.clip(max=MAX_NOVELTY)
+        misses[Miss.INTERVAL][is_tried] = np.where(is_supported, standing.miss, unsupported_miss)
+        misses[Miss.PREDICTION][is_tried] = standing.prediction_miss
+        misses[Miss.CHANCE][is_tried] = np.where(is_supported, -standing.rough_chance, np.inf)
 
-        gain = np.zeros(cost.shape)
-        progress = self._direction[cases] * (outlook.value - self.before[cases]) / error
-        gain[is_tried] = np.where(is_supported, progress, 0)
+        values = np.zeros(size.shape)
+        values[is_tried] = np.choose(self._weakest[cases], [outlook.value for outlook in outlooks])
+        gain = np.zeros(size.shape)
+        gain[is_tried] = is_supported * (values[is_tried] - self._before[cases]) * self._gain_per_unit[cases]
         self.gain[rows] = np.maximum(self.gain[rows], gain.max(axis=1))
 
-        values = np.zeros(cost.shape)
-        values[is_tried] = outlook.value
-        self.cheapest.update(rows, x, scores=np.where(misses[Miss.INTERVAL] <= 0, cost, np.inf), values=values)
+        is_likely_enough = -misses[Miss.CHANCE] >= self._chance_asked[rows, None]
+        will_do = np.where(self.is_relaxed[rows, None], is_likely_enough, misses[Miss.INTERVAL] <= 0)
+        self.cheapest.update(rows, x, scores=np.where(will_do, size, np.inf), values=values)
         for kind, closest in self.closest.items():
             closest.update(rows, x, scores=misses[kind], values=values)
         return misses
 
-    def _cost(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-        origin = self.cases.origin[rows, None]
-        is_moved = x != origin
-        n_controls = (is_moved @ self.moves.membership).sum(axis=2)
-        n_cells = is_moved.sum(axis=2)
-        distances = np.where(self.moves.is_category, is_moved, np.abs(x - origin) / self._spans)  # A new level is 1.
-        return COST_PER_CONTROL * n_controls + COST_PER_CELL * n_cells + distances.sum(axis=2)
+    def _feasible(self, rows: np.ndarray, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates as they can be run, and which of them are feasible and repeat no earlier one."""
+        x = self.moves.allowed(rows, proposed)
+        is_new = first_of_each(x / self.sizes.spans)
+        if not self.cases.feasible.rules:
+            return x, is_new
+        is_feasible = np.zeros_like(is_new)
+        x[is_new], is_feasible[is_new] = self.cases.repair(rows[np.nonzero(is_new)[0]], x[is_new])
+        return x, is_feasible & first_of_each(np.where(is_feasible[..., None], x / self.sizes.spans, -np.pi))
 
     def _sweep(self, rows: np.ndarray, centre: np.ndarray, kind: Miss) -> np.ndarray:
         """Scan each variable alone, then add their best settings one by one. Gives the variables, strongest first."""
@@ -191,7 +226,7 @@ class CorrectionSearch:
 
     def _try_grid(self, grid: Grid, strongest: np.ndarray) -> None:
         """A fine grid is tried only to improve on a solution, whose cost rules out most of its points."""
-        may_improve = self.cheapest.scores >= grid.n_moved * COST_PER_CONTROL
+        may_improve = self.cheapest.scores >= self.sizes.least_with(grid.n_moved)
         is_coarse = grid.points < SCAN_POINTS
         rows = np.flatnonzero(np.where(self.is_solved, may_improve, is_coarse))
         if len(rows) and grid.n_moved <= len(self.cases.variables):
@@ -206,7 +241,7 @@ class CorrectionSearch:
     def _climb(self, kind: Miss) -> None:
         """Sweep again from the closest setting, for the cases that are still open and still getting nearer."""
         closest = self.closest[kind]
-        last_misses = np.full(len(self.before), np.inf)
+        last_misses = np.full(len(self.gain), np.inf)
         for _ in range(MAX_CLIMBS):
             is_open = ~self.is_solved if kind is Miss.INTERVAL else self.is_unreachable
             rows = np.flatnonzero(is_open & (closest.scores < last_misses - MIN_CLIMB_ERRORS))
@@ -215,18 +250,46 @@ class CorrectionSearch:
             last_misses = closest.scores.copy()
             self._sweep(rows, closest.settings[rows], kind)
 
+    def _wander_nearer(self) -> None:
+        """Look around the likeliest setting of each case that is still open, and has some chance."""
+        likeliest = self.closest[Miss.CHANCE]
+        for seed, reach in enumerate(WANDER_REACHES):
+            rows = np.flatnonzero(~self.is_solved & (-likeliest.scores > MIN_ADDED_CHANCE / 2))
+            if len(rows) and len(self.cases.variables) > 1:
+                self._offer(rows, self.moves.wandered(likeliest.settings[rows], reach=reach, seed=seed))
+
+    def _relax(self) -> None:
+        """Where the level is out of reach but the chance can be raised, ask for nearly the best chance instead."""
+        likeliest = self.closest[Miss.CHANCE]
+        added = -likeliest.scores - self._chance_before
+        can_improve = (added >= MIN_ADDED_CHANCE) & (self.gain >= MIN_IMPROVING_GAIN_ERRORS)
+        rows = np.flatnonzero(~self.is_solved & can_improve)
+        if not len(rows):
+            return
+        self.is_relaxed[rows] = True
+        self._chance_asked[rows] = -likeliest.scores[rows] - FORGONE_SHARE * added[rows]
+        self.cheapest.scores[rows] = np.inf
+        self._offer(rows, likeliest.settings[rows, None])
+
+    def _wander_cheaper(self) -> None:
+        """Where a change costs money, other controls may do its work for less."""
+        for seed, reach in enumerate(2 * WANDER_REACHES):
+            rows = np.flatnonzero(self.is_solved & self.sizes.costs_money(self.cheapest.scores))
+            if len(rows):
+                self._offer(rows, self.moves.wandered(self.cheapest.settings[rows], reach=reach, seed=seed))
+
     def _drop_cells(self) -> None:
         """Take back one cell's move at a time, for as long as a case stays solved with fewer."""
         n_moved = (self.cheapest.settings != self.moves.start).sum(axis=1)
-        rows = np.flatnonzero(self.is_solved & (n_moved > 2))
+        rows = np.flatnonzero(self.is_solved & (n_moved > np.where(self.is_relaxed, 1, 2)))
         for _ in range(MAX_DROPS):
             if not len(rows):
                 return
-            last_costs = self.cheapest.scores[rows]
+            last = self.cheapest.settings[rows]
             safest = self.closest[Miss.INTERVAL].settings[rows]
-            self._offer(rows, self.moves.dropped(rows, self.cheapest.settings[rows], safest))
-            has_fewer_cells = self.cheapest.scores[rows] < last_costs - COST_PER_CELL / 2
-            rows = rows[has_fewer_cells]
+            self._offer(rows, self.moves.dropped(rows, last, safest))
+            start = self.moves.start[rows]
+            rows = rows[(self.cheapest.settings[rows] != start).sum(axis=1) < (last != start).sum(axis=1)]
 
     def _tighten(self) -> None:
         rows = np.flatnonzero(self.is_solved)
@@ -237,11 +300,11 @@ class CorrectionSearch:
 
     def _add_margin(self) -> None:
         """Carry each change a little further, since the least one tends to lie where the model errs in its favour."""
-        rows = np.flatnonzero(self.is_solved)
+        rows = np.flatnonzero(self.is_solved & ~self.is_relaxed)
         if not len(rows):
             return
-        shares = self.goal.overshoots[None, :, None]
-        x = self.moves.allowed(rows, self.moves.between(self.moves.start[rows], self.cheapest.settings[rows], shares))
+        shares = max((goal.overshoots for goal in self.demands.goals), key=np.max)[None, :, None]
+        x, _ = self._feasible(rows, self.moves.between(self.moves.start[rows], self.cheapest.settings[rows], shares))
         self.cheapest.scores[rows] = np.inf  # So that dearer candidates are predicted too.
         misses = self._offer(rows, x)[Miss.INTERVAL]
         enough = np.maximum(MARGIN_SHARE * misses.min(axis=1, keepdims=True), -MAX_MARGIN_ERRORS)

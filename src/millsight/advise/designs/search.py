@@ -4,31 +4,30 @@ import numpy as np
 import pandas as pd
 
 from millsight.advise.controls import NUDGE_SHARES, SCAN_POINTS
-from millsight.advise.designs.problem import Judgement, Problem
-from millsight.bundle.bundle import Bundle
+from millsight.advise.designs.idle import idle_inputs
+from millsight.advise.designs.problem import CHEAPEST, Problem
+from millsight.advise.designs.trade_off import refine
+from millsight.advise.designs.trials import MAX_FAULTLESS_SCORE, REPEAT_PENALTY, UNSUPPORTED_PENALTY, Trials, scores_of
 from millsight.optimizers.iaoa import IAOA
 from millsight.optimizers.swarm import BOUND
 
 RANDOM_STARTS = 1000
 SWARM_AGENTS = 60
-SWARM_TRIALS = 1200
+SWARM_TRIALS = 600
 MAX_SWEEPS = 12
 MOVE_SHARES = (1, 0.5, 0.25)
 RESCANNED_INPUTS = 30  # After the first sweep, only this many of the most rewarding are scanned, and those that matter.
 CENTRED_INPUTS_PER_BATCH = 30
 MIN_EFFECT_SHARE = 0.1  # An input matters if it moves the prediction this much, relative to the strongest.
 MIN_DIFFERENCE_SHARE = 0.15  # Two designs differ by at least this share of its range in some input that matters.
+MIN_SUPPORTED_SHARE = 0.5  # Of the supported starts, that must stay so when the idle inputs are held.
 
-# A design's score is its loss on a logarithmic scale, plus penalties. Each outweighs all those before it.
-MISSED_LIMIT_PENALTY = 1e4
-UNSUPPORTED_PENALTY = 1e7
-REPEAT_PENALTY = 1e10
-MAX_FAULTLESS_SCORE = MISSED_LIMIT_PENALTY / 2
-# The first two grow with the fault, so that a search is led away from it.
-MISS_SCALE_ERRORS = 100
-NOVELTY_STEPS = 20  # In each unit of novelty. Designs on one step are ranked by their other faults and their loss.
-STEPS_TO_DOUBLE_PENALTY = 100
-MAX_UNSUPPORTED_MULTIPLE = 99
+# The polish is the cross-entropy method.
+POLISH_ROUNDS = 12
+POLISH_POINTS = 120
+POLISH_LEADERS = 20
+POLISH_REACH = 0.12  # In spans, at first.
+POLISH_WIDENING = 1.2  # It keeps the leaders from closing in too soon.
 
 
 class DesignSearch:
@@ -38,76 +37,94 @@ class DesignSearch:
         self.problem = problem
         self.controls = problem.controls
         self.rng = rng
+        self.trials = Trials(problem)
         self._found: list[np.ndarray] = []
         # These turn a difference in each input into a share of its range. They are zero where it hardly matters.
         self._weights = np.zeros(len(self.controls))
 
     def run(self, count: int) -> np.ndarray:
         """Up to `count` designs, best first. Only the first may miss a limit or lie far from the training data."""
-        starts = self._starts()
+        starts, start_scores = self._starts()
         for _ in range(count):
-            design, score = self._swarm(starts, seed=int(self.rng.integers(2**31)))
+            scores = start_scores + self._repeat_penalties(starts)
+            design, score = self._swarm(starts, scores)
             design, score = self._sweep(design, score)
+            if self.problem.demands.goals or self.problem.feasible.rules or score > MAX_FAULTLESS_SCORE:
+                design, score = self._polish(design, score)
             if not self._found:
+                design = self._best_on_frontier(design, score)
                 self._weights = self._difference_weights(design)
             elif score >= MAX_FAULTLESS_SCORE:
                 break
             self._found.append(self._centred(design))
         designs = np.array(self._found)
-        judgement = self.problem.judge(designs)
-        scores = _penalties(judgement) + np.arcsinh(judgement.loss)
-        return designs[np.argsort(scores, kind="stable")]
+        return designs[np.argsort(scores_of(self.problem.judge(designs)), kind="stable")]
 
     def _score(self, x: np.ndarray) -> np.ndarray:
         """Lower is better."""
-        judgement = self.problem.judge(x)
-        penalties = _penalties(judgement)
+        return self.trials.score(x) + self._repeat_penalties(x)
+
+    def _repeat_penalties(self, x: np.ndarray) -> np.ndarray:
+        penalties = np.zeros(len(x))
         for design in self._found:
             difference = (np.abs(x - design) * self._weights).max(axis=1)
             penalties[difference < MIN_DIFFERENCE_SHARE] += REPEAT_PENALTY
-        return penalties + np.arcsinh(judgement.loss)
+        return penalties
 
-    def _starts(self) -> np.ndarray:
-        """Random settings, and each model's training rows: with many related inputs, only those are near the data."""
-        block = np.column_stack([control.spread(self.rng.random(RANDOM_STARTS)) for control in self.controls])
-        blocks = [block]
-        for goal in self.problem.goals:
-            rows = _training_rows(goal.bundle)
-            block = block.take(np.arange(len(rows)), axis=0, mode="wrap")  # For the inputs that this model lacks.
-            for j, control in enumerate(self.controls):
-                if control.name in rows:
-                    block[:, j] = np.nan_to_num(control.read(rows[control.name]))
-            blocks.append(block)
-        return np.unique(self.problem.snap(np.vstack(blocks)), axis=0)
+    def _starts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Random settings, and the training rows: with many related inputs, only those are near the data."""
+        problem = self.problem
+        production = np.where(np.isnan(problem.production), problem.usual, problem.production)
+        drawn = problem.feasible.sample(RANDOM_STARTS, self.rng)
+        starts = np.unique(np.vstack([drawn, self.trials.settle(production)]), axis=0)
+        starts = starts[problem.feasible.allows(starts)]
+        if not len(starts):
+            raise problem.feasible.conflict()
+        scores = self.trials.score(starts)
 
-    def _swarm(self, starts: np.ndarray, *, seed: int) -> tuple[np.ndarray, float]:
+        is_supported = scores < UNSUPPORTED_PENALTY
+        is_idle = idle_inputs(problem, starts[is_supported] if is_supported.any() else starts)
+        if not is_idle.any():
+            return starts, scores
+        holding = Trials(problem, is_held=is_idle)
+        held_starts = holding.settle(starts)
+        held_scores = holding.score(held_starts)
+        if np.sum(held_scores < UNSUPPORTED_PENALTY) < MIN_SUPPORTED_SHARE * is_supported.sum():
+            return starts, scores  # They go with inputs that matter, so they must follow those.
+        self.trials = holding
+        return held_starts, held_scores
+
+    def _swarm(self, starts: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
         """The best design that IAOA finds from the best starts, and its score."""
         low, high = np.array([control.usual for control in self.controls]).T
         middle = (low + high) / 2
         scale = np.where(high > low, high - low, 1) / (2 * BOUND)  # The swarm moves within ±BOUND.
 
-        scores = self._score(starts)
         leaders = np.resize(np.argsort(scores, kind="stable"), SWARM_AGENTS)
+        best = (starts[leaders[0]], scores[leaders[0]])
+        seed = int(self.rng.integers(2**31))
         swarm = IAOA(len(self.controls), n_trials=SWARM_TRIALS, n_agents=SWARM_AGENTS, seed=seed)
         swarm.tell((starts[leaders] - middle) / scale, scores[leaders])
         while swarm.used < SWARM_TRIALS:
             points = swarm.ask()
-            swarm.tell(points, self._score(self.problem.snap(middle + points * scale)))
-        best = middle + swarm.g * scale
-        return self.problem.snap(best[None])[0], swarm.best
+            candidates = self.trials.settle(middle + points * scale)
+            scores = self._score(candidates)
+            swarm.tell(points, scores)
+            best = _better(best, candidates, scores)
+        return best
 
     def _sweep(self, start: np.ndarray, start_score: float) -> tuple[np.ndarray, float]:
         """Improve a design by scans along each input, which reach the corners and steps that a swarm misses."""
         design = start
         score = start_score
-        inputs = np.arange(len(design))
-        for _ in range(MAX_SWEEPS):
-            scans = [self._scan(design, j) for j in inputs.tolist()]
+        inputs = np.flatnonzero(~self.trials.is_held)
+        for _ in range(MAX_SWEEPS if len(inputs) else 0):
+            scans = self._scans(design, inputs)
             scan_scores = _by_scan(self._score(np.vstack(scans)), scans)
             best_first = np.argsort([along.min() for along in scan_scores], kind="stable")
             best_moves = [scans[k][scan_scores[k].argmin()] - design for k in best_first]
             combined = np.cumsum(best_moves, axis=0)
-            candidates = self.problem.snap(np.vstack([design + share * combined for share in MOVE_SHARES]))
+            candidates = self.trials.settle(np.vstack([design + share * combined for share in MOVE_SHARES]))
             scores = self._score(candidates)
             if scores.min() >= score:
                 break
@@ -117,6 +134,37 @@ class DesignSearch:
             inputs = np.union1d(inputs[best_first[:RESCANNED_INPUTS]], inputs[_matters(effects)])
         return design, score
 
+    def _polish(self, start: np.ndarray, start_score: float) -> tuple[np.ndarray, float]:
+        """Follow a limit or a rule that lies across the inputs, where scans stall."""
+        best = (start, start_score)
+        spans = np.array([control.span * (not control.is_category) for control in self.controls])
+        centre = start
+        moves = self.rng.normal(scale=POLISH_REACH, size=(POLISH_POINTS, len(start))) * spans
+        for _ in range(POLISH_ROUNDS):
+            candidates = self.trials.settle(centre + moves)
+            scores = self._score(candidates)
+            best = _better(best, candidates, scores)
+            leaders = candidates[np.argsort(scores, kind="stable")[:POLISH_LEADERS]]
+            deviations = (leaders - centre) * (spans > 0)
+            centre = np.where(spans > 0, (leaders.mean(axis=0) + best[0]) / 2, best[0])
+            mixes = self.rng.normal(scale=POLISH_WIDENING / np.sqrt(POLISH_LEADERS), size=(len(moves), POLISH_LEADERS))
+            moves = mixes @ deviations
+        return best
+
+    def _best_on_frontier(self, design: np.ndarray, score: float) -> np.ndarray:
+        """Mapping the trade-off against the limits may turn up a better design."""
+        if not self.problem.demands.goals:
+            return design
+        refine(self.trials, "chance", self.rng)
+        candidates, judgement = self.trials.all()
+        return _better((design, score), candidates, scores_of(judgement))[0]
+
+    def _scans(self, design: np.ndarray, inputs: np.ndarray) -> list[np.ndarray]:
+        """A scan of each input, in which the others make up for it as the rules ask."""
+        scans = [self._scan(design, j) for j in inputs.tolist()]
+        stacked = np.vstack(scans)
+        return _by_scan(self.problem.feasible.repair(stacked, held=stacked != design), scans)
+
     def _scan(self, design: np.ndarray, position: int) -> np.ndarray:
         """The design itself, then others that move one input: across its range, and a little either way."""
         control = self.controls[position]
@@ -125,21 +173,25 @@ class DesignSearch:
         return np.where(np.arange(len(design)) == position, pd.unique(values)[:, None], design)
 
     def _difference_weights(self, design: np.ndarray) -> np.ndarray:
-        scans = [self._scan(design, j) for j in range(len(design))]
-        scan_losses = _by_scan(self.problem.judge(np.vstack(scans)).loss, scans)
-        effects = np.array([np.ptp(losses) for losses in scan_losses])
+        inputs = np.flatnonzero(~self.trials.is_held)
+        effects = np.zeros(len(design))
+        if len(inputs):
+            scans = self._scans(design, inputs)
+            scan_losses = _by_scan(self.problem.judge(np.vstack(scans)).loss, scans)
+            effects[inputs] = [np.ptp(losses) for losses in scan_losses]
         widths = np.array([1 if control.is_category else np.ptp(control.usual) or 1 for control in self.controls])
         return np.where(_matters(effects), 1 / widths, 0)
 
     def _centred(self, start: np.ndarray) -> np.ndarray:
-        """Bring inputs that hardly matter to mid-range, since noise would push them to an end.
+        """Bring inputs that hardly matter here to their usual value, since noise would push them to an end.
 
-        That may cost one error when minimising or maximising, and nothing when hitting a value.
+        That may cost one error when minimising or maximising, and otherwise nothing.
         """
-        allowance = 1 if self.problem.wanted_value is None else 0
-        max_score = np.arcsinh(self.problem.judge(start[None]).loss + allowance)  # This also rules out any penalty.
-        middle = np.array([control.spread(np.array([0.5]))[0] for control in self.controls])
-        waiting = [j for j in np.flatnonzero(self._weights == 0) if not self.controls[j].is_category]
+        allowance = 1 if self.problem.wanted_value is None and self.problem.aim != CHEAPEST else 0
+        judgement = self.problem.judge(start[None])
+        max_score = scores_of(judgement._replace(loss=judgement.loss + allowance))  # This rules out any new fault.
+        middle = self.problem.usual
+        waiting = np.flatnonzero((self._weights == 0) & (start != middle)).tolist()
         design = start
         while waiting:  # In turn, each input moves if it can. One batch of predictions tries the next few.
             batch = waiting[:CENTRED_INPUTS_PER_BATCH]
@@ -154,14 +206,11 @@ class DesignSearch:
         return design
 
 
-def _penalties(judgement: Judgement) -> np.ndarray:
-    """For missing a limit, and for lying far from the training data."""
-    miss_multiple = 1 + np.tanh(judgement.miss / MISS_SCALE_ERRORS)
-    novelty_steps = np.ceil(judgement.novelty * NOVELTY_STEPS)
-    novelty_multiple = np.minimum(1 + novelty_steps / STEPS_TO_DOUBLE_PENALTY, MAX_UNSUPPORTED_MULTIPLE)
-    missed = np.where(judgement.miss > 0, MISSED_LIMIT_PENALTY * miss_multiple, 0)
-    unsupported = np.where(judgement.novelty > 1, UNSUPPORTED_PENALTY * novelty_multiple, 0)
-    return missed + unsupported
+def _better(best: tuple[np.ndarray, float], candidates: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
+    """A design with its score: the best so far, or a candidate that beats it."""
+    if not len(scores) or scores.min() >= best[1]:
+        return best
+    return candidates[scores.argmin()], scores.min()
 
 
 def _by_scan(values: np.ndarray, scans: list[np.ndarray]) -> list[np.ndarray]:
@@ -177,17 +226,3 @@ def _effect_without_faults(scores: np.ndarray) -> float:
 
 def _matters(effects: np.ndarray) -> np.ndarray:
     return effects >= MIN_EFFECT_SHARE * effects.max()
-
-
-def _training_rows(bundle: Bundle) -> pd.DataFrame:
-    """Those that the model's domain keeps, back in the user's units."""
-    encoder = bundle.encoder_
-    matrix = bundle.domain.region.neighbours.matrix
-    rows = {}
-    for j, (name, levels) in enumerate(zip(encoder.columns, encoder.levels, strict=True)):
-        columns = matrix[:, encoder.input_of_column == j]
-        if levels:
-            rows[name] = np.array(levels)[columns.argmax(axis=1)]
-        else:
-            rows[name] = columns[:, 0] * encoder.scale[j] + encoder.offset[j]
-    return pd.DataFrame(rows)

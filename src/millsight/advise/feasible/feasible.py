@@ -11,7 +11,7 @@ from millsight.advise.feasible.repair import Repair
 from millsight.advise.feasible.rules import Rule
 from millsight.errors import UserError
 from millsight.findings import Finding
-from millsight.wording import series
+from millsight.wording import compact, series
 
 MIN_DRAWS = 500
 MAX_ROUNDS = 5
@@ -54,9 +54,9 @@ class Feasible:
         phrases = []
         for control in self.controls:
             if len(control.choices) > 1 and not control.is_category:
-                phrases.append(f"{control.name} on its levels, {series(f'{value:g}' for value in control.choices)}")
+                phrases.append(f"{control.name} on its levels, {series(map(compact, control.choices))}")
             if len(control.pieces) > 1:
-                pieces = (f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in control.pieces)
+                pieces = (" to ".join(map(compact, sorted(set(piece)))) for piece in control.pieces)
                 phrases.append(f"{control.name} where production ran it, at {series(pieces)}")
         return list(dict.fromkeys([*phrases, *map(str, self.rules)]))
 
@@ -134,20 +134,23 @@ class Feasible:
         return found[:count]
 
     def check(self, context: np.ndarray | None = None) -> None:
-        """Refuse rules that no setting keeps, naming only those that conflict."""
-        if not self.rules or self._is_possible(self.rules, context):
-            return
+        """Refuse rules that no setting keeps, in any row of the context."""
+        if self.rules and not self._is_possible(self.rules, context):
+            raise self.conflict(context)
+
+    def conflict(self, context: np.ndarray | None = None) -> UserError:
+        """The error for rules that no setting keeps. It names only those that conflict."""
         conflict = list(self.rules)
         for rule in self.rules:
             without = [other for other in conflict if other is not rule]
             if without and not self._is_possible(without, context):
                 conflict = without
         involved = {j for rule in conflict for j in rule.columns.tolist()}
-        bounds = [_bounds_in_words(control) for j, control in enumerate(self.controls) if j in involved]
+        bounds = [control.bounds_in_words for j, control in enumerate(self.controls) if j in involved]
         rules = list(dict.fromkeys(map(str, conflict)))
         together = " together" if len(rules) > 1 else ""
         within = f", with {series(bounds, most=8)}" if bounds else ", since it names no column that may move"
-        raise UserError(f"No setting meets {series(rules)}{together}{within}. Ease a constraint or a bound.")
+        return UserError(f"No setting meets {series(rules)}{together}{within}. Ease a constraint or a bound.")
 
     def _is_possible(self, rules: Sequence[Rule], context: np.ndarray | None) -> bool:
         return bool(len(replace(self, rules=rules).sample(1, np.random.default_rng(0), context)))
@@ -172,10 +175,3 @@ def _read(controls: Sequence[Control], table: pd.DataFrame) -> np.ndarray:
         if control.name in table:
             values[:, j] = control.read(table[control.name])
     return values
-
-
-def _bounds_in_words(control: Control) -> str:
-    if control.is_category:
-        return f"{control.name} among {series(map(str, control.levels))}"
-    low, high = control.bounds
-    return f"{control.name} at {low:g}" if low == high else f"{control.name} from {low:g} to {high:g}"

@@ -10,6 +10,7 @@ from millsight.portable import Portable
 LINK_ALPHA = 1e-5  # The chance that one state's rows lie so close together in a column that does not follow it.
 MAX_NAMED_WIDTH_SHARE = 0.5  # Of a column's range, that a named state's rows may cover.
 MAX_UNNAMED_WIDTH_SHARE = 0.1  # The same where the states are the pieces of a number.
+MIN_UNNAMED_STATE_SHARE = 0.1  # Of the rows. A rarer piece of a number is a campaign of trials, and not a step.
 MIN_RANGE_ROWS = 10  # Fewer rows do not show a state's range, unless the states all but settle the column.
 MAX_UNSETTLED_SHARE = 0.1  # Of a column's variance, that is left within the states that settle it.
 MIN_SPARE_ROWS = 5  # Beyond one for each state.
@@ -31,7 +32,7 @@ class Link(Portable, tag="link"):
 def find_link(
     key: str, states: np.ndarray, others: pd.DataFrame, *, categories: set[str], n_states: int
 ) -> Link | None:
-    """`states` numbers the key's state in each row. `others` holds categories as positions. Both have NaN for blanks."""
+    """`states` numbers the key's state in each row, and `others` holds categories as positions. NaN is a blank."""
     by_state = others.groupby(states)
     every_state = np.arange(n_states, dtype=float)
     low = by_state.min().reindex(every_state).to_numpy(float)
@@ -43,11 +44,12 @@ def find_link(
     width_share = MAX_NAMED_WIDTH_SHARE if key in categories else MAX_UNNAMED_WIDTH_SHARE
     max_widths = np.where(is_category, 0, width_share * (others.max() - others.min()))
     is_narrow = high - low <= max_widths
+    is_common = counts >= (2 if key in categories else MIN_UNNAMED_STATE_SHARE * len(others))
     is_pinned = np.zeros(low.shape, dtype=bool)
-    for state in np.flatnonzero((is_narrow & (counts > 1)).any(axis=1)):
+    for state in np.flatnonzero((is_narrow & is_common).any(axis=1)):
         covered = ((values >= low[state]) & (values <= high[state])).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
         by_chance = counts[state] * np.minimum(covered, 1) ** np.maximum(counts[state] - 1, 0)
-        is_pinned[state] = is_narrow[state] & (counts[state] > 1) & (by_chance < LINK_ALPHA)
+        is_pinned[state] = is_narrow[state] & is_common[state] & (by_chance < LINK_ALPHA)
 
     spare_rows = np.maximum(counts - 1, 0).sum(axis=0)
     within = np.square(others - by_state.transform("mean")).sum().to_numpy() / np.maximum(spare_rows, 1)

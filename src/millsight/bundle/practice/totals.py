@@ -111,7 +111,10 @@ def _descended(covariance: np.ndarray, start: np.ndarray) -> np.ndarray:
 
 
 def _variance_ratios(covariance: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    return ((sets @ covariance) * sets).sum(axis=1) / (sets @ covariance.diagonal())
+    """For each set of columns, its sum's variance over the sum of its variances. Infinite for an empty one."""
+    variances = ((sets @ covariance) * sets).sum(axis=1)
+    independent = sets @ covariance.diagonal()
+    return np.divide(variances, independent, out=np.full(len(sets), np.inf), where=independent > 0)
 
 
 def _usual_range(sums: np.ndarray) -> tuple[float, float]:
