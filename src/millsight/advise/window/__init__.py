@@ -1,0 +1,1 @@
+"""The operating window: a setpoint, and the widest ranges of the controls within which batches pass."""
