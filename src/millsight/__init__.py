@@ -13,8 +13,9 @@ os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "api.advice": ["design_best", "design_sample", "suggest"],
+        "api.advice": ["design_best", "suggest"],
         "api.checking": ["check"],
+        "api.design_sample": ["design_sample"],
         "api.predicting": ["load", "predict"],
         "api.registry": ["compare", "list_models", "promote", "rollback"],
         "api.training": ["train"],

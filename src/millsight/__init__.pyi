@@ -1,5 +1,5 @@
 from .api.advice import design_best as design_best
-from .api.advice import design_sample as design_sample
+from .api.design_sample import design_sample as design_sample
 from .api.advice import suggest as suggest
 from .api.checking import check as check
 from .api.predicting import load as load

@@ -20,7 +20,7 @@ from millsight.dataset.dataset import Dataset
 from millsight.doe.choosing import Choice, Chooser
 from millsight.doe.layout import Layout
 from millsight.doe.least_squares import Fit
-from millsight.doe.overall import ALPHA, overall_p
+from millsight.doe.overall import ALPHA, OverallTest
 from millsight.doe.tables import Tables, tabulate
 from millsight.evaluation.metrics import regression_metrics, standard_errors, touches_zero
 from millsight.evaluation.significance import overlap
@@ -94,12 +94,12 @@ class Runs:
 
 
 def block_variance(fit: Fit) -> float:
-    """How much a new block would differ from the average of those that were run, beyond the noise."""
+    """How much a new block would differ from the average of those that were run, erring high where blocks are few."""
     n_blocks = fit.block_slots.stop + 1
     if n_blocks == 1:
         return 0.0
-    excess = fit.squares(fit.block_slots) / (n_blocks - 1) - fit.variance
-    return max(excess, 0.0) * (n_blocks + 1) / len(fit.y)
+    mean_square = fit.squares(fit.block_slots) / (n_blocks - 1)
+    return mean_square * (n_blocks + 1) / len(fit.y) * n_blocks / (n_blocks - 1)
 
 
 def analyse_experiment(
@@ -227,7 +227,7 @@ def _scores(runs: Runs, table: pd.DataFrame, rows: np.ndarray) -> dict[str, floa
 
 def _tests(runs: Runs, tables: Tables) -> dict[str, float]:
     """PRESS is left out where its terms were chosen with all the runs in view."""
-    p = overall_p(runs.layout, runs.y)
+    p = OverallTest(runs.layout).p(runs.y)
     figures = {"lack_of_fit_p": tables.lack_of_fit_p, "press": np.nan if tables.is_chosen else tables.fit.press}
     known = {name: value for name, value in figures.items() if np.isfinite(value)}
     return {"beats_baseline": float(p < ALPHA), "baseline_p": p, "runs": len(runs.y), **known}

@@ -1,4 +1,4 @@
-"""`millsight.suggest`, `design_best` and `design_sample`."""
+"""`millsight.suggest` and `design_best`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,9 +9,7 @@ from millsight.api.process import current_workspace, log_findings
 from millsight.dataset.task import Label
 from millsight.workflows.design import (
     DesignBestRequest,
-    DesignSampleRequest,
     run_design_best,
-    run_design_sample,
 )
 from millsight.workflows.limits import Limits
 from millsight.workflows.loading import ModelReference
@@ -203,51 +201,5 @@ def design_best(
         page=page,
     )
     result = run_design_best(request, workspace or current_workspace())
-    log_findings(result.findings)
-    return result.table
-
-
-def design_sample(
-    ranges: ControlSpec,
-    rows: int,
-    seed: int = 0,
-    *,
-    targets: str | Sequence[str] = (),
-    output: PathLike | None = None,
-    workspace: Workspace | None = None,
-) -> pd.DataFrame:
-    """Plan experiments as a Latin hypercube.
-
-    Parameters
-    ----------
-    ranges : str, iterable of str or mapping
-        The inputs. Each is "NAME=LOW:HIGH[:STEP]" or "NAME=A,B,C", or is mapped to (low, high), (low, high, step) or a
-        set of values.
-    rows : int
-        How many runs to plan.
-    seed : int, default=0
-        Fixes the plan.
-    targets : str or sequence of str
-        Results, each of which gets an empty column.
-    output : str or path, optional
-        A .csv, .tsv, .xlsx or .parquet file to write.
-    workspace : Workspace, optional
-        Where a relative `output` starts. By default it is the working folder.
-
-    Returns
-    -------
-    DataFrame
-        A row for each run.
-
-    Examples
-    --------
-    >>> import millsight
-    >>> plan = millsight.design_sample({"holes": (2, 8, 2), "alloy": {"brass", "steel"}}, 4, targets="flow")
-    >>> list(plan), sorted(plan.holes.astype(int))
-    (['holes', 'alloy', 'flow'], [2, 4, 6, 8])
-    """
-    names = [targets] if isinstance(targets, str) else targets
-    request = DesignSampleRequest(ranges=ranges, rows=rows, targets=names, seed=seed, output=output)
-    result = run_design_sample(request, workspace or current_workspace())
     log_findings(result.findings)
     return result.table

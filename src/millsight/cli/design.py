@@ -2,17 +2,16 @@
 
 from argparse import Namespace
 
+from millsight.cli.design_sample import add_sample
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
 from millsight.wording import cell
-
-RANGE = "NAME=LOW:HIGH[:STEP]"
 
 
 def main(argv: list[str]) -> None:
     """Run one of the subcommands."""
     parser = parser_for("design")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
-    _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
+    add_sample(actions.add_parser("sample", help="a plan of experiments, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
@@ -21,32 +20,6 @@ def main(argv: list[str]) -> None:
     n_designs = arguments.run(arguments)
     if arguments.output is not None:
         print(f"Wrote {n_designs:,} designs to {arguments.output}.")
-
-
-def _add_sample(parser: Parser) -> None:
-    parser.set_defaults(run=_sample)
-    parser.add_argument("ranges", nargs="*", metavar=RANGE, help="an input and its range; or NAME=A,B,C")
-    parser.add_list("--range", dest="more_ranges", metavar=RANGE, help="the same, as an option")
-    parser.add_argument("-n", "--rows", type=int, required=True, help="how many runs to plan")
-    parser.add_list("--target", dest="targets", metavar="NAME", help="an empty column for a result")
-
-
-def _sample(arguments: Namespace) -> int:
-    from millsight.api.process import current_workspace, log_findings
-    from millsight.workflows.design import DesignSampleRequest, run_design_sample
-
-    request = DesignSampleRequest(
-        ranges=[*arguments.ranges, *arguments.more_ranges],
-        rows=arguments.rows,
-        targets=arguments.targets,
-        seed=arguments.seed,
-        output=arguments.output,
-    )
-    result = run_design_sample(request, current_workspace())
-    log_findings(result.findings)
-    if arguments.output is None:
-        print(result.table.to_csv(index=False, lineterminator="\n", float_format="%.12g"), end="")
-    return len(result.table)
 
 
 def _add_best(parser: Parser) -> None:

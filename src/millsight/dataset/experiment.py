@@ -21,7 +21,8 @@ from millsight.dataset.plans import (
 from millsight.dataset.target import MIN_RUNS
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
-from millsight.names import column_remedies, match_column
+from millsight.names import column_remedies, match_column, words
+from millsight.tables.vocabulary import names_a_kind, names_equipment
 from millsight.preparation.encoder import as_category
 from millsight.wording import listing
 
@@ -112,7 +113,7 @@ def _experiment(data: Dataset, cells: pd.DataFrame, *, stated: list[str], is_sta
     X = X.loc[:, X.nunique() > 1]
     runs = _runs(X, others, data.group_column)
     lots = None if runs.max() + 1 < len(runs) else data.group_column
-    one_each = X[~pd.Series(runs).duplicated()]
+    one_each = X.iloc[np.unique(runs, return_index=True)[1]]
 
     n_marks = sum(bool(re.fullmatch(MARKS, name_key(name))) for name in others)
     has_run_numbers = any(name_key(name) == "run" for name in others)
@@ -159,7 +160,8 @@ def _planned_factors(X: pd.DataFrame, *, is_marked: bool, is_dated: bool) -> lis
         return planned
     is_small = len(X) <= MAX_FINE_SETTINGS and X.shape[1] - len(planned) <= MAX_MEASURED_COLUMNS
     comes_first = planned == list(X)[: len(planned)]
-    is_rich = has_numbers and count_settings(X[planned]) >= MIN_RUNS
+    names_the_plant = any(names_equipment(name) or names_a_kind(name) or "shift" in words(name) for name in planned)
+    is_rich = has_numbers and not names_the_plant and count_settings(X[planned]) >= MIN_RUNS
     return planned if is_small and comes_first and is_rich and not is_dated else None
 
 

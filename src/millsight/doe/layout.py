@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
 
@@ -15,7 +15,9 @@ from millsight.preparation.encoder import Preparation
 
 MAX_DEGREE = 5
 MAX_FACTORS_BY_DEGREE = {3: 8, 4: 7, 5: 5}  # Among more factors, interactions of this many are not looked for.
+CUBIC = 3
 MIN_CUBIC_LEVELS = 4
+CENTRED_LEVELS = 3
 POWERS = {1: "", 2: "²", 3: "³"}
 SAME_COLUMN_TOLERANCE = 0.02  # On coded values, which may have been rounded.
 
@@ -58,7 +60,8 @@ class Layout:
 
     def __init__(self, table: pd.DataFrame, *, blocks: np.ndarray | None = None, parts: Collection[str] = ()) -> None:
         self.table = table
-        self.encoder = Preparation().learn(table)
+        encoder = Preparation().learn(table)
+        self.encoder = encoder if parts else replace(encoder, mixtures=())
         self.matrix = self.encoder(table)
         self.factors = code_factors(table, self.encoder, parts)
         self.parts = [j for j, factor in enumerate(self.factors) if factor.is_part]
@@ -140,7 +143,7 @@ class Layout:
         """The last part's product with a process factor follows from the other parts', so it is left out."""
         if len(self.factors) > MAX_FACTORS_BY_DEGREE.get(degree, len(self.factors)):
             return
-        if degree > 3 and not self.is_two_level:
+        if degree > CUBIC and not self.is_two_level:
             return
         for positions in combinations(range(len(self.factors)), degree):
             parts = [j for j in positions if j in self.parts]
@@ -157,7 +160,7 @@ class Layout:
             shared = tuple((self._variables[j][0],) * 2 for j in self._centred)
             curvature = Term(name="curvature", factors=(), labels=("curvature",), columns=(shared,), is_curvature=True)
             return [*squares, curvature]
-        if degree != 3:
+        if degree != CUBIC:
             return []
         cubes = [self._term((j, j, j)) for j in curved if self.factors[j].n_levels >= MIN_CUBIC_LEVELS]
         if len(self.factors) > MAX_FACTORS_BY_DEGREE[5]:
@@ -173,7 +176,7 @@ class Layout:
     @cached_property
     def _centred(self) -> list[int]:
         """The factors that have a middle level only in the same runs as each other."""
-        three_level = [j for j in self._process_numbers if self.factors[j].n_levels == 3]
+        three_level = [j for j in self._process_numbers if self.factors[j].n_levels == CENTRED_LEVELS]
         if len(three_level) < 2:
             return []
         coded = np.hstack([self.matrix @ self.factors[j].coding + self.factors[j].offset for j in three_level])

@@ -1,17 +1,19 @@
 """One test of whether the factors do anything at all, which allows for every way in which it looks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import betainc, betaincinv, comb
 
 from millsight.doe.layout import Layout, Term
-from millsight.doe.least_squares import Span
+from millsight.doe.least_squares import ROUND_OFF, Span
 
 ALPHA = 0.04  # Under 5%, so that a count of false passes stays under that too.
 SIMULATIONS = 10_000
 MIN_SIMULATED_HITS = 20  # With fewer, Bonferroni's bound is the better figure.
 MAX_SPARSE_EFFECTS = 8
+MIN_REST = 2  # Against fewer contrasts, a test has too little power to earn its share.
 # How the test shares out its chance of a false alarm.
 MAIN_WEIGHT = 0.6
 SECOND_ORDER_WEIGHT = 0.2
@@ -28,28 +30,36 @@ class _Look:
     among: int | None = None  # Where they are the largest of this many, and not the first ones.
 
 
-def overall_p(layout: Layout, y: np.ndarray) -> float:
-    """The chance that pure noise would look as much like effects.
+class OverallTest:
+    """It takes the most telling of four F tests, and asks how often normal noise on the layout gives one so strong.
 
-    It takes the most telling of four F tests: of the main effects, of the second-order model, of all the settings
-    against pure error, and of the few largest effects against the rest, which works where nothing is replicated.
-    Normal noise on the same layout says how often the most telling one is so strong.
+    They are of the main effects, of the second-order model, of all the settings against pure error, and of the few
+    largest effects against the rest, which works where nothing is replicated.
     """
-    contrasts, looks = _contrasts(layout)
-    squares = np.square(y @ contrasts)[None]
-    if not looks or not squares.sum() > 0:
-        return 1.0
-    freedom = contrasts.shape[1]
-    sizes = np.array([look.size for look in looks])
-    weights = np.array([look.weight for look in looks])
-    weights /= weights.sum() * np.array([1 if look.among is None else comb(look.among, look.size) for look in looks])
-    beta = ((freedom - sizes) / 2, sizes / 2)  # The distribution of the unexplained share, under noise.
-    bound = float(np.min(betainc(*beta, _unexplained(squares, looks)[0]) / weights))
 
-    noise = np.square(np.random.default_rng(0).standard_normal((SIMULATIONS, freedom)))
-    limits = betaincinv(*beta, np.minimum(bound * weights, 1))
-    hits = int((_unexplained(noise, looks) <= limits).any(axis=1).sum())
-    return min(bound, max(hits + 1, MIN_SIMULATED_HITS) / (SIMULATIONS + 1))
+    def __init__(self, layout: Layout) -> None:
+        self._contrasts, self._looks = _contrasts(layout)
+        freedom = self._contrasts.shape[1]
+        sizes = np.array([look.size for look in self._looks])
+        weights = np.array([look.weight for look in self._looks])
+        ways = np.array([1 if look.among is None else comb(look.among, look.size) for look in self._looks])
+        self._weights = weights / (weights.sum() * ways)
+        self._beta = ((freedom - sizes) / 2, sizes / 2)  # The distribution of the unexplained share, under noise.
+
+    def p(self, y: np.ndarray) -> float:
+        """The chance that pure noise would look as much like effects as these results do."""
+        squares = np.square((y - y.mean()) @ self._contrasts)[None]
+        if not self._looks or squares.sum() <= ROUND_OFF * y.var():
+            return 1.0
+        bound = float(np.min(betainc(*self._beta, _unexplained(squares, self._looks)[0]) / self._weights))
+        limits = betaincinv(*self._beta, np.minimum(bound * self._weights, 1))
+        hits = int((self._unexplained_noise <= limits).any(axis=1).sum())
+        return min(bound, max(hits + 1, MIN_SIMULATED_HITS) / (SIMULATIONS + 1))
+
+    @cached_property
+    def _unexplained_noise(self) -> np.ndarray:
+        noise = np.random.default_rng(0).standard_normal((SIMULATIONS, self._contrasts.shape[1]))
+        return _unexplained(np.square(noise), self._looks)
 
 
 def _unexplained(squares: np.ndarray, looks: list[_Look]) -> np.ndarray:
@@ -82,7 +92,8 @@ def _contrasts(layout: Layout) -> tuple[np.ndarray, list[_Look]]:
     weights = {n_settings: SETTINGS_WEIGHT}
     for size, weight in ((n_second, SECOND_ORDER_WEIGHT), (n_main, MAIN_WEIGHT)):
         weights[size] = weights.get(size, 0) + weight
-    looks = [_Look(size=size, weight=weight) for size, weight in weights.items() if 0 < size < freedom]
+    looks = [_Look(size=size, weight=weight) for size, weight in weights.items() if 0 < size <= max(freedom - MIN_REST, n_main)]
+    looks = [look for look in looks if look.size < freedom]
     most_sparse = min(MAX_SPARSE_EFFECTS, n_second - 1, 2 * freedom // 3)
     looks += [_Look(size=size + 1, weight=SPARSE_WEIGHT / most_sparse, among=n_second) for size in range(most_sparse)]
     return span.directions[:, n_means:], looks

@@ -87,10 +87,9 @@ def effects_table(fit: Fit, chooser: Chooser, choice: Choice) -> pd.DataFrame:
         noise = pseudo_standard_error((coefficients / unit_errors)[is_tested])
         freedom = is_tested.sum() / LENTH_CONTRASTS_PER_FREEDOM
     errors = max(noise, ROUND_OFF * np.linalg.norm(fit.y)) * unit_errors
-    is_plain = np.array(
-        [len(t.columns) == 1 and not t.is_power and set(t.factors).isdisjoint(layout.parts) for t in terms]
-    )
-    steps = np.where(is_tested & is_plain, 2.0, 1.0)
+    is_signed = np.array([len(term.columns) == 1 and not term.is_power for term in terms])
+    is_blend = np.array([not set(term.factors).isdisjoint(layout.parts) for term in terms])
+    steps = np.where(is_tested & is_signed & ~is_blend, 2.0, 1.0)
     margins = stdtrit(freedom, (1 + EFFECT_LEVEL) / 2) * errors
     t = np.where(is_tested, coefficients / errors, np.nan)
     return pd.DataFrame(

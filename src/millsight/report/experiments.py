@@ -60,10 +60,9 @@ class ExperimentReport(QuantityReport):
         how = " by Lenth's method, since no run was replicated" if tables.by_lenth else ""
         if clear.empty:
             return [f"No single term stands out from the noise{how}."]
-        named = [
-            f"{row.term}{f' (or {row.aliases})' if row.aliases else ''} {number(row.effect)} ± {number(row.upper - row.effect, 2)}"
-            for row in clear.itertuples()
-        ]
+        names = clear.term + np.where(clear.aliases == "", "", " (or " + clear.aliases + ")")
+        sizes = zip(names, clear.effect, clear.upper - clear.effect, strict=True)
+        named = [f"{name} {number(effect)} ± {number(margin, digits=2)}" for name, effect, margin in sizes]
         return [f"Effects that stand out{how}, with {percent(EFFECT_LEVEL)} intervals: {series(named, most=8)}."]
 
     def page_tables(self) -> dict[str, pd.DataFrame]:
@@ -107,9 +106,8 @@ class ExperimentReport(QuantityReport):
             return []
         sentence = "The scores are within blocks, and predictions are for the average block."
         if self.result.block_deviation:
-            sentence += (
-                f" Their intervals allow for a new block's own shift, of about {number(self.result.block_deviation)}."
-            )
+            shift = number(self.result.block_deviation)
+            sentence += f" Their intervals allow for a new block's own shift, of about {shift}."
         return [sentence]
 
     def _usual(self) -> dict[str, object]:

@@ -1,13 +1,12 @@
-"""Plan experiments, and find the best settings by registered models."""
+"""Find the best settings by registered models."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
-from millsight.advise.designs.sampling import latin_hypercube
 from millsight.advise.goals import TRIAL, goal_of
 from millsight.advise.parsing import ControlSpec
 from millsight.dataset.task import Label
@@ -21,17 +20,6 @@ from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.workspace import PathLike, Workspace
 
 NEEDS_TRIAL = Finding("needs_trial", TRIAL)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DesignSampleRequest:
-    """A Latin hypercube over named ranges."""
-
-    ranges: ControlSpec
-    rows: int
-    targets: Sequence[str] = ()  # Each gets an empty column.
-    seed: int = 0
-    output: PathLike | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,14 +53,6 @@ class DesignResult:
     trade_off: pd.DataFrame = field(default_factory=pd.DataFrame)  # The best at each chance or cost, if one binds.
     run_id: str | None = None
     report: str | None = None  # The page's path, or its address on a server.
-
-
-def run_design_sample(request: DesignSampleRequest, workspace: Workspace) -> DesignResult:
-    """It needs no model and no store."""
-    _check_output(request.output, workspace)
-    table = latin_hypercube(request.ranges, request.rows, seed=request.seed, targets=request.targets)
-    _write(table, request.output, workspace)
-    return DesignResult(table=table)
 
 
 def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignResult:
@@ -123,7 +103,9 @@ def _check_output(output: PathLike | None, workspace: Workspace) -> None:
         check_destination(workspace.resolve(output))
 
 
-def _write(table: pd.DataFrame, output: PathLike | None, workspace: Workspace, *, summary: Mapping[str, object] | None = None) -> None:
+def _write(
+    table: pd.DataFrame, output: PathLike | None, workspace: Workspace, *, summary: Mapping[str, object] | None = None
+) -> None:
     workspace.checkpoint()
     if output is not None:
         write_table(workspace.resolve(output), table, summary=summary)

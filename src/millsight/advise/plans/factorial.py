@@ -32,7 +32,9 @@ def factorial_plan(feasible: Feasible, wishes: Wishes, rng: np.random.Generator)
             return basic
 
     candidates = within(feasible, grid(levels, rng), rng)
-    optimiser = Optimiser(feasible=feasible, candidates=candidates, levels=levels, as_categories=True, has_squares=False)
+    optimiser = Optimiser(
+        feasible=feasible, candidates=candidates, levels=levels, as_categories=True, has_squares=False
+    )
     if n_runs < optimiser.columns_needed(1):
         raise wishes.too_few("telling these factors' effects apart", optimiser.columns_needed(1))
     n_full = math.prod(sizes)

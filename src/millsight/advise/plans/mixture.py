@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from keyword import iskeyword
 
 import numpy as np
 import pydoe
@@ -33,7 +34,9 @@ class Blend:
 
     def equation(self, controls: list[Control]) -> str:
         """As a constraint."""
-        return f"{' + '.join(f'`{controls[j].name}`' for j in self.parts)} == {compact(self.total, digits=15)}"
+        names = [controls[j].name for j in self.parts]
+        quoted = [name if name.isidentifier() and not iskeyword(name) else f"`{name}`" for name in names]
+        return f"{' + '.join(quoted)} == {compact(self.total, digits=15)}"
 
 
 def find_blend(controls: list[Control], wishes: Wishes) -> tuple[Blend, bool]:

@@ -104,7 +104,10 @@ def within(feasible: Feasible, x: np.ndarray, rng: np.random.Generator) -> np.nd
     """The settings, with those that break a constraint moved onto it, and some more from inside."""
     if feasible.allows(x).all():
         return x
-    moved = feasible.repair(x)
+    outside = rng.permutation(x[~feasible.allows(x)])[: MAX_CANDIDATES // x.shape[1]]
+    is_held = np.repeat(~np.eye(x.shape[1], dtype=bool), len(outside), axis=0)
+    along_edges = feasible.repair(np.tile(outside, (x.shape[1], 1)), held=is_held)  # These find the region's corners.
+    moved = np.vstack([feasible.repair(x), along_edges])
     inside = feasible.sample(len(feasible.controls) ** 2 + MAX_STARTS, rng)
     return np.unique(np.vstack([moved[feasible.allows(moved)], inside]), axis=0)
 

@@ -129,7 +129,9 @@ def _blocks(
     n_blocks = wishes.blocks
     n_planned = n_basic * wishes.replicates
     if n_blocks > 1 and n_planned < MIN_RUNS_PER_BLOCK * n_blocks:
-        raise UserError(f"Too few rows: {n_blocks} blocks need {MIN_RUNS_PER_BLOCK * n_blocks} or more, not {n_planned}.")
+        raise UserError(
+            f"Too few rows: {n_blocks} blocks need {MIN_RUNS_PER_BLOCK * n_blocks} or more, not {n_planned}."
+        )
     if wishes.replicates % n_blocks == 0:
         planned = np.arange(n_planned) // n_basic % n_blocks
     elif n_planned > MAX_OPTIMAL_RUNS or settings.shape[1] > MAX_FACTORS or settings.nunique().max() == 1:
@@ -158,7 +160,11 @@ def _table(
 ) -> pd.DataFrame:
     table = settings.reset_index(drop=True)
     for control in feasible.controls:
-        if control.choices and not control.is_category and (table[control.name] == table[control.name].astype(int)).all():
+        if (
+            control.choices
+            and not control.is_category
+            and (table[control.name] == table[control.name].astype(int)).all()
+        ):
             table[control.name] = table[control.name].astype(int)
     for name in bookkeeping:
         if name in table or name in wishes.targets:

@@ -29,7 +29,9 @@ def space_plan(feasible: Feasible, wishes: Wishes, rng: np.random.Generator) -> 
     if n_runs < 1:
         raise wishes.too_few("a plan", 1)
     polish = "random-cd" if 2 < n_runs <= MAX_POLISHED_ROWS and len(controls) > 1 else None
-    x = _spread(controls, qmc.LatinHypercube(len(controls), scramble=False, optimization=polish, seed=rng).random(n_runs))
+    x = _spread(
+        controls, qmc.LatinHypercube(len(controls), scramble=False, optimization=polish, seed=rng).random(n_runs)
+    )
     if polish:
         x = _with_crossed_levels(controls, x, rng)
     if feasible.allows(x).all():

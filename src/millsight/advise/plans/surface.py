@@ -63,7 +63,9 @@ def _classical(feasible: Feasible, wishes: Wishes) -> list[Basic]:
             uses_the_rows = n_rows is None or wishes.centre_points is None or not n_spare
             has_a_centre = n_centre > 0 or (shape == "faced" and n_centre == 0 == wishes.centre_points)
             if uses_the_rows and has_a_centre and (wishes.shape or n_spare <= MAX_CENTRE_POINTS):
-                found.append(Basic(x=from_coded(feasible, varying, coded), title=TITLES[shape], n_centre_points=n_centre))
+                found.append(
+                    Basic(x=from_coded(feasible, varying, coded), title=TITLES[shape], n_centre_points=n_centre)
+                )
     return found
 
 
