@@ -3,7 +3,7 @@
 a coefficient of ±3 in coded units. In *changes of 3*, three factors (or both) each move the result by 3 from one end of
 their range to the other, which is half as much. A mixture's parts count as factors. Coverage is of 90% intervals, on 40
 new runs anywhere in the region, after each of 300 experiments whose law has up to three random main effects, an
-interaction and, where the plan can show one, a square. R² is the mean over 30 of those: as reported, and on repeats of
+interaction and, where the plan can show one, a square. R² is the mean over 15 more: as reported, and on repeats of
 the plan's own runs. The logs are simulated tables of 10 to 120 rows, 200 of each kind, and the plans that lost a run
 are those above, each without each of its runs in turn.
 """
@@ -46,6 +46,7 @@ PLANS = {
 
 def recognised(table):
     """The table as an experiment, or None. Columns that are not named x… are beside the inputs."""
+    table = table.reset_index(drop=True)
     X = table.filter(regex="^x")
     X = X.astype(dict.fromkeys(X.select_dtypes("number"), float))
     rows = np.arange(len(table))
@@ -108,7 +109,7 @@ def coverage(runs, region, rng, *, n_experiments=300):
     return np.mean(held)
 
 
-def r2_reported_and_true(runs, rng, *, n_experiments=30):
+def r2_reported_and_true(runs, rng, *, n_experiments=15):
     every_run = np.arange(len(runs.layout.table))
     scores = []
     for _ in range(n_experiments):

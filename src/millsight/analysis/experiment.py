@@ -35,7 +35,7 @@ from millsight.uncertainty.intervals import Forecast, Intervals
 from millsight.uncertainty.leverage import Leverage
 
 T_SCORES = 1999  # So many quantiles stand for Student's t, and hold the usual levels exactly.
-FREEDOM_PER_ADDED_TERM = 0.25  # What picking a term for its size costs, beyond fitting it.
+FREEDOM_PER_ADDED_TERM = 0.8  # What picking a term for its size costs, beyond fitting it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class Runs:
         leverage = Leverage(
             basis=self.layout.basis(fit.terms),
             covariance=fit.covariance[fit.term_slots, fit.term_slots],
-            run_variance=1 + added / variance,
+            run_variance=1 + self.chooser.hidden_variance + added / variance,
         )
         return Intervals(level=level, scores=np.sqrt(variance) * stdtrit(freedom, (1 + shares) / 2), leverage=leverage)
 

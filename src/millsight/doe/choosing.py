@@ -16,6 +16,8 @@ P_TO_STAY = 0.2
 P_TO_ENTER = 0.15  # For the best of all the candidates together.
 P_TO_ENTER_HIGHER_ORDER = 0.02
 MIN_SHARE_LEFT_FOR_ERROR = 1 / 3  # Of the degrees of freedom, when terms are added.
+MISSED_VARIANCE = 0.35  # This and the next were set by simulation, on other draws than the benchmark's.
+ALIASED_VARIANCE = 1.0
 TIE_TOLERANCE = 1e-6  # Relative.
 
 
@@ -49,6 +51,13 @@ class Chooser:
                 return degree
         return 0
 
+    @property
+    def hidden_variance(self) -> float:
+        """An allowance for second-order terms that were missed, or taken for their aliases, in units of the noise's."""
+        if self.starting_degree == 2:
+            return 0.0
+        return ALIASED_VARIANCE if self.aliasing.chains else MISSED_VARIANCE
+
     def choose(self, y: np.ndarray, runs: Runs = ALL_RUNS) -> Choice:
         """From the results of these runs alone."""
         layout = self.layout
@@ -61,7 +70,14 @@ class Chooser:
         if self.starting_degree == 0 and self.aliasing.beyond_reach:  # Interactions would pose as main effects.
             candidates = [term for term in candidates if term.degree == 1 or term.is_power]
         p_to_enter = P_TO_ENTER_HIGHER_ORDER if is_full else P_TO_ENTER
-        added = _forward(Fit(layout, start, y, runs), candidates, runs=runs, p_to_enter=p_to_enter)
+        is_crowded = self.starting_degree == 1 and bool(self.aliasing.beyond_reach)  # Some candidate fits any noise.
+        added = _forward(
+            Fit(layout, start, y, runs),
+            candidates,
+            runs=runs,
+            p_to_enter=p_to_enter,
+            spare=MIN_ERROR_FREEDOM if is_crowded else 1,
+        )
         parents = [term for term in ranked if any(child.contains(term) for child in added)]
         terms = estimable(layout, dict.fromkeys([*start, *added, *parents]), runs)
         reference = Fit(layout, self.in_order(terms), y, runs)
@@ -91,15 +107,16 @@ class Chooser:
         return [term for term in self.layout.terms if term in wanted]
 
 
-def _forward(start: Fit, candidates: list[Term], *, runs: Runs, p_to_enter: float) -> list[Term]:
+def _forward(start: Fit, candidates: list[Term], *, runs: Runs, p_to_enter: float, spare: int) -> list[Term]:
     """Add the strongest candidate again and again, and keep all up to the last that stood out from the rest.
 
     Stopping at the first that does not would miss several large effects, which each make the others look like noise.
+    At least `spare` degrees of freedom are left for the error.
     """
     span = Span(start.X)
     residuals = start.residuals
     freedom = start.freedom
-    least_freedom = max(1, math.ceil(MIN_SHARE_LEFT_FOR_ERROR * freedom))
+    least_freedom = max(spare, math.ceil(MIN_SHARE_LEFT_FOR_ERROR * freedom))
     path: list[Term] = []
     n_kept = 0
     while residuals @ residuals > ROUND_OFF * start.y.var():

@@ -92,7 +92,11 @@ def _contrasts(layout: Layout) -> tuple[np.ndarray, list[_Look]]:
     weights = {n_settings: SETTINGS_WEIGHT}
     for size, weight in ((n_second, SECOND_ORDER_WEIGHT), (n_main, MAIN_WEIGHT)):
         weights[size] = weights.get(size, 0) + weight
-    looks = [_Look(size=size, weight=weight) for size, weight in weights.items() if 0 < size <= max(freedom - MIN_REST, n_main)]
+    looks = [
+        _Look(size=size, weight=weight)
+        for size, weight in weights.items()
+        if 0 < size <= max(freedom - MIN_REST, n_main)
+    ]
     looks = [look for look in looks if look.size < freedom]
     most_sparse = min(MAX_SPARSE_EFFECTS, n_second - 1, 2 * freedom // 3)
     looks += [_Look(size=size + 1, weight=SPARSE_WEIGHT / most_sparse, among=n_second) for size in range(most_sparse)]
