@@ -32,6 +32,7 @@ def experiment_of(table, **options):
     return millsight.check(table, "y", **options).data.experiment
 
 
+@pytest.mark.system
 def test_a_clean_surface_is_promoted_drawn_saved_and_advised_from():
     result = millsight.train(composite(), "y", overrides=[*ONE_WORKER, "data.spec=['y=85:']"])
     assert result.metrics["cv_r2"] > 0.9 and verdict(result.analysis)[0].startswith("The effects are real")
@@ -46,6 +47,7 @@ def test_a_clean_surface_is_promoted_drawn_saved_and_advised_from():
     assert lower[0] < 90 < upper[0] and np.diff(upper - lower) > 0
 
 
+@pytest.mark.system
 def test_eight_runs_of_noise_are_analysed_and_refused():
     result = millsight.train(cube().assign(y=np.random.default_rng(1).normal(size=8)), "y", overrides=ONE_WORKER)
     assert verdict(result.analysis)[0].startswith("No effect shown")

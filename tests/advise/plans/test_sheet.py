@@ -71,7 +71,7 @@ def test_an_optimal_plan_is_as_good_as_brute_force_finds():
 
     plan = design_sample(each("ab", "-1,0,1"), 6, kind="surface", constraints="a + b <= 1")
     allowed = [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a + b <= 1]
-    assert determinant(plan[["a", "b"]]) == pytest.approx(max(map(determinant, combinations(allowed, 6))))
+    assert determinant(plan[["a", "b"]].to_numpy()) == pytest.approx(max(map(determinant, combinations(allowed, 6))))
 
 
 @pytest.mark.parametrize("kind", ["space", "factorial", "screening", "surface", "mixture"])
