@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from millsight.advise.controls import Control
+from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.goals import Goal
 
 MAX_MAPPED_CONTROLS = 3  # Which makes three pairs.
@@ -68,19 +69,32 @@ def map_heights(
     return maps
 
 
-def prediction_contours(goal: Goal, controls: Sequence[Control], row: pd.DataFrame) -> Contours | None:
-    """A model's prediction, or its risk, around one raw row that holds the advised settings. None for a batch."""
+def prediction_contours(goal: Goal, feasible: Feasible, row: pd.DataFrame) -> Contours | None:
+    """A model's prediction, or its risk, around one raw row that holds the advised settings. None for a batch.
+
+    Where a total or a constraint asks for it, the other controls make up for those that are mapped.
+    """
     if goal.bundle.key:
         return None
     is_risk = goal.bundle.task.is_classification
+    settings = feasible.read(row)
+    context = feasible.context(row)
+    is_numeric = ~np.isnan(settings[0]) & [not control.is_category for control in feasible.controls]
+    numeric = list(compress(feasible.controls, is_numeric))
+    advised = settings[0, is_numeric]
 
     def height(x: np.ndarray) -> np.ndarray:
-        moved = {control.name: x[:, j] for j, control in enumerate(numeric)}
+        wanted = np.repeat(settings, len(x), axis=0)
+        wanted[:, is_numeric] = x
+        is_varied = np.ptp(wanted, axis=0) > 0
+        is_one_map = is_varied.sum() <= 2
+        is_mapped = (np.abs(wanted - settings) > 0) | (is_varied & is_one_map)
+        repaired = feasible.repair(wanted, context, settings, held=is_mapped)
+        is_feasible = feasible.allows(repaired, context, settings) & ((repaired == wanted) | ~is_mapped).all(axis=1)
+        moved = {control.name: column for control, column in zip(numeric, repaired.T[is_numeric], strict=True)}
         outlook = goal.raw_outlook(row.iloc[np.zeros(len(x), dtype=int)].reset_index(drop=True).assign(**moved))
-        return np.where(outlook.novelty > 1, np.nan, expit(outlook.value) if is_risk else outlook.value)
+        return np.where(is_feasible & (outlook.novelty <= 1), expit(outlook.value) if is_risk else outlook.value, np.nan)
 
-    numeric = [control for control in controls if not control.is_category and row[control.name].notna().all()]
-    advised = np.array([control.read(row[control.name])[0] for control in numeric])
     limits = [limit for limit in (goal.low, goal.high) if np.isfinite(limit)]
     return Contours(
         title=f"Risk of failing, by {goal.bundle.target}" if is_risk else f"Predicted {goal.bundle.target}",
