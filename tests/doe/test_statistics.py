@@ -61,6 +61,7 @@ def test_an_unbalanced_factorial_with_a_category_agrees_with_statsmodels():
     fit = smf.ols("y ~ a * C(oil, Sum)", table.assign(y=y)).fit()
     tables = analysed(table, y)
     assert_agrees(tables, fit, {"a": "a"}, rest={"oil": "C(oil, Sum)", "a × oil": "a:C(oil, Sum)"})
+    assert tables.effects.set_index("term").effect["oil [p]"] == pytest.approx(fit.params["C(oil, Sum)[S.p]"], **EXACT)
     assert tables.anova.set_index("source").loc["model", "F"] == pytest.approx(fit.fvalue, **EXACT)
 
 

@@ -22,8 +22,8 @@ from millsight.dataset.target import MIN_RUNS
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.names import column_remedies, match_column, words
-from millsight.tables.vocabulary import names_a_kind, names_equipment
 from millsight.preparation.encoder import as_category
+from millsight.tables.vocabulary import names_a_kind, names_equipment
 from millsight.wording import listing
 
 MAX_FACTORS = 40

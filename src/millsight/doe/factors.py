@@ -23,6 +23,7 @@ class Factor:
     coding: np.ndarray  # (the matrix's columns, variables)
     offset: np.ndarray  # (variables,)
     units: str  # What the coded values stand for, in words.
+    implied_label: str = ""  # Of a category's first level, whose effect is what balances the others'.
     is_numeric: bool = True
     is_part: bool = False
 
@@ -83,5 +84,6 @@ def _category(encoder: Encoder, position: int) -> Factor:
         coding=indicators[:, others] - indicators[:, [first]],
         offset=np.zeros(len(others)),
         units=f"−1 is {levels[first]} and 1 is {levels[others[0]]}" if has_two else "each level against their mean",
+        implied_label="" if has_two else f"{name} [{levels[first]}]",
         is_numeric=False,
     )

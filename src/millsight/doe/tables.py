@@ -1,5 +1,6 @@
 """The table of effects, and the analysis of variance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from millsight.doe.choosing import Choice, Chooser
+from millsight.doe.layout import Term
 from millsight.doe.least_squares import ROUND_OFF, Fit, estimable
 
 EFFECT_LEVEL = 0.95
@@ -14,6 +16,7 @@ LENTH_SCALE = 1.5  # Lenth (1989), Technometrics 31(4), 469–473.
 LENTH_TRIM = 2.5
 LENTH_CONTRASTS_PER_FREEDOM = 3
 MIN_LENTH_CONTRASTS = 5
+LINEAR_BLENDING = "linear blending"
 LACK_OF_FIT = "lack of fit"
 PURE_ERROR = "pure error"
 
@@ -77,15 +80,17 @@ def effects_table(fit: Fit, chooser: Chooser, choice: Choice) -> pd.DataFrame:
     more than two levels, it is the coefficient itself.
     """
     layout = fit.layout
-    terms = [term for term in fit.terms for _ in term.columns]
-    coefficients = fit.coefficients[fit.term_slots]
-    unit_errors = np.sqrt(fit.covariance.diagonal()[fit.term_slots])
+    terms, labels, weights = zip(*_contrasts(fit), strict=True)
+    contrasts = np.array(weights)
+    coefficients = contrasts @ fit.coefficients
+    unit_errors = np.sqrt(np.sum(contrasts @ fit.covariance * contrasts, axis=1))
     is_tested = np.array([not layout.is_fixed(term) for term in terms])
     noise = np.sqrt(fit.variance)
     freedom: float = fit.freedom
     if not fit.freedom:
-        noise = pseudo_standard_error((coefficients / unit_errors)[is_tested])
-        freedom = is_tested.sum() / LENTH_CONTRASTS_PER_FREEDOM
+        is_own = is_tested & (np.count_nonzero(contrasts, axis=1) == 1)
+        noise = pseudo_standard_error((coefficients / unit_errors)[is_own])
+        freedom = is_own.sum() / LENTH_CONTRASTS_PER_FREEDOM
     errors = max(noise, ROUND_OFF * np.linalg.norm(fit.y)) * unit_errors
     is_signed = np.array([len(term.columns) == 1 and not term.is_power for term in terms])
     is_blend = np.array([not set(term.factors).isdisjoint(layout.parts) for term in terms])
@@ -94,7 +99,7 @@ def effects_table(fit: Fit, chooser: Chooser, choice: Choice) -> pd.DataFrame:
     t = np.where(is_tested, coefficients / errors, np.nan)
     return pd.DataFrame(
         {
-            "term": [label for term in fit.terms for label in term.labels],
+            "term": labels,
             "effect": steps * coefficients,
             "lower": steps * (coefficients - margins),
             "upper": steps * (coefficients + margins),
@@ -106,6 +111,16 @@ def effects_table(fit: Fit, chooser: Chooser, choice: Choice) -> pd.DataFrame:
             "aliases": ["; ".join(twin.name for twin in chooser.aliasing.twins.get(term, [])) for term in terms],
         }
     )
+
+
+def _contrasts(fit: Fit) -> Iterator[tuple[Term, str, np.ndarray]]:
+    """Each row's term, label and weights on the coefficients. A category's first level has a row too."""
+    picks = np.eye(len(fit.coefficients))
+    for term, slots in fit.slots.items():
+        if term.degree == 1 and len(term.columns) > 1:
+            yield term, fit.layout.factors[term.factors[0]].implied_label, -picks[slots].sum(axis=0)
+        for label, pick in zip(term.labels, picks[slots], strict=True):
+            yield term, label, pick
 
 
 def anova_table(fit: Fit) -> pd.DataFrame:
@@ -132,7 +147,7 @@ def anova_table(fit: Fit) -> pd.DataFrame:
     linear = [term for term in fit.terms if layout.is_fixed(term)]
     if len(linear) > 1:
         blending = within_blocks - Fit(layout, linear, fit.y).error_squares
-        add("linear blending", len(linear) - 1, max(blending, 0), error)
+        add(LINEAR_BLENDING, len(linear) - 1, max(blending, 0), error)
     for term, slots in fit.slots.items():
         if not layout.is_fixed(term):
             add(term.name, len(term.columns), fit.squares(slots), error)

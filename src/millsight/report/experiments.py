@@ -8,7 +8,7 @@ import pandas as pd
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.experiment import ExperimentResult
 from millsight.doe.factors import Factor
-from millsight.doe.tables import EFFECT_LEVEL
+from millsight.doe.tables import EFFECT_LEVEL, LINEAR_BLENDING
 from millsight.report.figures import experiments as figures
 from millsight.report.figures.drawing import Drawing, drawing
 from millsight.report.quantities import QuantityReport
@@ -59,11 +59,15 @@ class ExperimentReport(QuantityReport):
         clear = effects[effects.p < SIGNIFICANT_P].sort_values("t", key=abs, ascending=False)
         how = " by Lenth's method, since no run was replicated" if tables.by_lenth else ""
         if clear.empty:
-            return [f"No single term stands out from the noise{how}."]
+            other = "other " if self.layout.parts else ""
+            return [*self._blending(), f"No {other}single term stands out from the noise{how}."]
         names = clear.term + np.where(clear.aliases == "", "", " (or " + clear.aliases + ")")
         sizes = zip(names, clear.effect, clear.upper - clear.effect, strict=True)
         named = [f"{name} {number(effect)} ± {number(margin, digits=2)}" for name, effect, margin in sizes]
-        return [f"Effects that stand out{how}, with {percent(EFFECT_LEVEL)} intervals: {series(named, most=8)}."]
+        return [
+            *self._blending(),
+            f"Effects that stand out{how}, with {percent(EFFECT_LEVEL)} intervals: {series(named, most=8)}.",
+        ]
 
     def page_tables(self) -> dict[str, pd.DataFrame]:
         """The effects and the analysis of variance, as the page shows them."""
@@ -89,6 +93,13 @@ class ExperimentReport(QuantityReport):
     def held_settings(self) -> str:
         """Where the maps hold the factors that they do not show."""
         return ", ".join(f"{name} at {cell(value)}" for name, value in self._usual().items())
+
+    def _blending(self) -> list[str]:
+        anova = self.result.tables.anova
+        return [
+            f"The parts' own effects {'differ' if p < SIGNIFICANT_P else 'are not shown to differ'} ({p_text(p)})."
+            for p in anova.p[anova.source == LINEAR_BLENDING]
+        ]
 
     def _lack_of_fit(self) -> list[str]:
         p = self.result.tables.lack_of_fit_p

@@ -3,6 +3,7 @@
 import numpy as np
 
 from millsight.doe.layout import Layout
+from millsight.doe.least_squares import Span
 
 MAIN_EFFECT_WEIGHT = 10.0  # Against a second-order term.
 STARTS = 8
@@ -12,17 +13,19 @@ MIN_GAIN = 1e-9
 
 def assign_blocks(layout: Layout, n_blocks: int, rng: np.random.Generator) -> np.ndarray:
     """Each run's block, from 0. The blocks are of one size, and each has about the plan's own mean of every term."""
-    terms = [term for term in layout.up_to(2) if term.degree]
-    columns = np.hstack([layout.values(term) for term in terms])
-    weights = np.array([MAIN_EFFECT_WEIGHT if term.degree == 1 else 1.0 for term in terms for _ in term.columns])
-    centred = columns - columns.mean(axis=0)
-    scaled = centred * weights / np.maximum(np.linalg.norm(centred, axis=0), np.sqrt(MIN_GAIN))
+    span = Span(np.ones((len(layout.matrix), 1)))
+    weights = [0.0]
+    for term in layout.up_to(2):
+        for column in layout.values(term).T:
+            if span.add(column[:, None]):
+                weights.append(MAIN_EFFECT_WEIGHT if term.degree == 1 else 1.0)
+    scaled = span.directions * weights
     likeness = scaled @ scaled.T
 
     def imbalance(blocks: np.ndarray) -> float:
         return round(float(likeness[blocks[:, None] == blocks].sum()), 6)
 
-    dealt = np.arange(len(columns)) % n_blocks
+    dealt = np.arange(len(scaled)) % n_blocks
     starts = [rng.permutation(dealt) for _ in range(STARTS)]
     if confounded := _by_interactions(layout, n_blocks, rng):
         starts.insert(0, min(confounded, key=imbalance))
