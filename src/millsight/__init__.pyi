@@ -1,7 +1,7 @@
 from .api.advice import design_best as design_best
-from .api.design_sample import design_sample as design_sample
 from .api.advice import suggest as suggest
 from .api.checking import check as check
+from .api.design_sample import design_sample as design_sample
 from .api.predicting import load as load
 from .api.predicting import predict as predict
 from .api.registry import compare as compare
