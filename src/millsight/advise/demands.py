@@ -53,6 +53,8 @@ class Demands:
     def is_at_risk(self, outlooks: Sequence[Outlook]) -> np.ndarray:
         """Which rows need a correction."""
         is_at_risk = np.any([goal.is_at_risk(own) for goal, own in zip(self.goals, outlooks, strict=True)], axis=0)
+        if any(goal.bundle.task.is_classification for goal in self.goals):  # A class passes by its threshold.
+            return is_at_risk
         return self._with_joint_miss(np.where(is_at_risk, 1.0, 0.0), outlooks) > 0
 
     def chance(self, outlooks: Sequence[Outlook]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from millsight.advise.controls import MAX_LISTED_LEVELS
+from millsight.advise.doubt import Doubt, doubt_of
 from millsight.bundle.bundle import Bundle
 from millsight.bundle.joint import Requirement
 from millsight.dataset.spec import Spec, spec_of
@@ -23,6 +25,7 @@ from millsight.wording import compact, listing, percent
 
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."
 ODDS_MARGIN = 2.5  # A probability has no interval, so its odds are taken to be uncertain by this factor either way.
+PRESSED_ODDS_MARGIN = 1.4  # On the odds that the level allows, where a search presses against them.
 USUAL_LEVEL = 0.9  # For classes, whose model has none of its own.
 MAX_CLEARANCE_ERRORS = 1e6  # Keeps a miss finite where no limit applies.
 MIN_ERROR = 1e-100
@@ -55,6 +58,7 @@ class Goal(ABC):
     low: float = -np.inf
     high: float = np.inf
     level: float | None = None  # Of the intervals. None is training's.
+    is_pressed: bool = False  # Whether it allows for a search that moves every input, and so finds its mistakes.
 
     overshoots: ClassVar[np.ndarray]  # The multiples of a just sufficient change among which a safer one is sought.
 
@@ -95,18 +99,19 @@ class Goal(ABC):
         """Whether there is a limit on either side."""
         return self.low > -np.inf or self.high < np.inf
 
-    def at_level(self) -> "Goal":
-        """The same goal, for a search that will press against its limits."""
-        return self
+    def pressed(self) -> "Goal":
+        """The same goal, for a search that moves every input."""
+        return replace(self, is_pressed=True)
 
     def raw_outlook(self, raw: pd.DataFrame) -> Outlook:
         """For rows that are read, but not yet assembled."""
         return self.outlook(self.bundle.encoder_.codes(self.bundle.assemble(raw)))
 
     def predictions(self, raw: pd.DataFrame) -> pd.DataFrame:
-        """The model's own columns, for rows that are read, but not yet assembled."""
-        columns = self.bundle.evaluate(self.bundle.assemble(raw), level=self.level)
-        return columns.drop(columns="probability_in_spec", errors="ignore")  # It is for the saved limits, not these.
+        """The model's columns as advice sees them, for rows that are read, but not yet assembled."""
+        codes = self.bundle.encoder_.codes(self.bundle.assemble(raw))
+        is_novel = self.bundle.domain.novelty(codes, self.bundle.encoder_.expand(codes)) > 1
+        return pd.DataFrame(self._columns(codes) | {"out_of_range": is_novel})
 
     def miss(self, value: np.ndarray) -> np.ndarray:
         """How far values are outside the limits. Inside, it is the distance to the nearer limit, negated."""
@@ -119,6 +124,10 @@ class Goal(ABC):
         high = np.inf if bounds.high is not None and self.high >= bounds.high else self.high
         miss = np.maximum(low - outlook.lower, outlook.upper - high)
         return np.maximum(miss, -MAX_CLEARANCE_ERRORS * self.error)
+
+    @abstractmethod
+    def _columns(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        """The prediction, with its interval or its probabilities."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,8 +162,12 @@ class QuantityGoal(Goal):
         """The predictions and their intervals."""
         matrix = self.bundle.encoder_.expand(codes)
         forecast = self.bundle.forecast(codes, matrix)
-        lower, upper = forecast.interval(self.level)
-        band = forecast.band(self.low, self.high)
+        lowest, highest = self._doubt.extremes(forecast, matrix) if self.is_pressed else (forecast, forecast)
+        band = lowest.band(self.low, self.high)
+        lower, upper = lowest.interval(self.level)
+        if self.is_pressed:
+            band = Band(band.low, np.maximum(highest.band(self.low, self.high).high, band.low))
+            upper = highest.interval(self.level)[1]
         return Outlook(
             value=forecast.prediction,
             lower=lower,
@@ -172,6 +185,14 @@ class QuantityGoal(Goal):
         """The quantity."""
         return compact(value, digits=5)
 
+    @cached_property
+    def _doubt(self) -> Doubt:
+        return doubt_of(self.bundle, self.error)
+
+    def _columns(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        outlook = self.outlook(codes)
+        return {"prediction": outlook.value, "lower": outlook.lower, "upper": outlook.upper}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClassGoal(Goal):
@@ -179,7 +200,6 @@ class ClassGoal(Goal):
 
     wanted: Label
     is_stated: bool = False  # Whether the user chose the limit.
-    joins_level: bool = False
 
     # A classifier blurs a sharp edge, so it may pay to go well beyond it.
     overshoots: ClassVar[np.ndarray] = np.geomspace(1, 3, 16)
@@ -191,8 +211,8 @@ class ClassGoal(Goal):
 
     @property
     def required_chance(self) -> float | None:
-        """None, unless it is `at_level`."""
-        return self.level or USUAL_LEVEL if self.joins_level else None
+        """The level, unless the user chose a risk."""
+        return None if self.is_stated else self.level or USUAL_LEVEL
 
     @property
     def requirement(self) -> Requirement:
@@ -202,19 +222,21 @@ class ClassGoal(Goal):
     @property
     def limits_in_words(self) -> str:
         """The target, its wanted class and the risk accepted."""
-        return f"{self.bundle.target} {self.wanted} (a risk under {percent(expit(self.high))})"
+        risk = f" (a risk under {percent(expit(self.high))})" if self.is_stated else ""
+        return f"{self.bundle.target} being {self.wanted}{risk}"
 
-    def at_level(self) -> "ClassGoal":
-        """A threshold that sorts rows is no risk to run on purpose, so the level replaces it where that is stricter."""
-        if self.is_stated:
-            return self
-        high = min(self.high, -logit(self.level or USUAL_LEVEL))
-        return replace(self, high=float(high), joins_level=True)
+    def interval_miss(self, outlook: Outlook) -> np.ndarray:
+        """A threshold that sorts rows is no risk to run on purpose, so the chance must reach the level as well."""
+        miss = super().interval_miss(outlook)
+        if self.required_chance is None:
+            return miss
+        margin = np.log(PRESSED_ODDS_MARGIN) if self.is_pressed else 0
+        return np.maximum(miss, outlook.value + margin + logit(self.required_chance))
 
     def outlook(self, codes: np.ndarray) -> Outlook:
         """The log-odds of failing, with the margin either way."""
         matrix = self.bundle.encoder_.expand(codes)
-        passing = self.bundle.columns(codes, matrix)[f"probability_{self.wanted}"]
+        passing = self._columns(codes)[f"probability_{self.wanted}"]
         passing = passing.clip(PREDICTION_MARGIN, 1 - PREDICTION_MARGIN)
         log_odds = -logit(passing)
         band = Band.of_probability(passing)
@@ -234,6 +256,17 @@ class ClassGoal(Goal):
     def shown(self, value: float) -> str:
         """The probability of failing."""
         return f"a risk of {expit(value):.3g}"
+
+    def _columns(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        bundle = self.bundle
+        assert bundle.calibration is not None and isinstance(bundle.task, Classification)
+        matrix = bundle.encoder_.expand(codes)
+        proba = bundle.calibration.probabilities(bundle.predictor(matrix))
+        if bundle.causes is not None:
+            risk = bundle.causes.mixed(proba[:, 1], matrix)
+            proba = np.column_stack([1 - risk, risk])
+        decided = bundle.task.decode(bundle.calibration.decide(proba))
+        return {"prediction": decided, **bundle.task.probability_columns(proba)}
 
 
 def goal_of(

@@ -12,6 +12,7 @@ from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
 from millsight.analysis.scores import Assessment, ClassAssessment
+from millsight.analysis.second_opinion import second_opinion
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
@@ -243,6 +244,7 @@ def _bundle(
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
         practice=_practice(source, assembly, data, used=raw_columns),
+        causes=second_opinion(data, validation, assessment.predicted[:, 1]) if len(data.task.labels) == 2 else None,
         spec=spec,
         held_out_errors=_held_out_errors(data, validation, assessment),
     )

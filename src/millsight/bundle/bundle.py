@@ -26,6 +26,7 @@ from millsight.sampling import row_blocks
 from millsight.tables.formats import Format
 from millsight.tables.reading import conform
 from millsight.uncertainty.calibration import Calibration
+from millsight.uncertainty.causes import Causes
 from millsight.uncertainty.domain import Domain
 from millsight.uncertainty.intervals import Forecast, Intervals, check_level
 
@@ -78,6 +79,8 @@ class Bundle(Portable, tag="bundle"):
         Tells how far its errors and another model's move together. A model saved in format 1 has none.
     practice : Practice or None, default=None
         The levels, gaps, totals and recipes of the training rows, which advice keeps. Format 1 has none.
+    causes : Causes or None, default=None
+        For pass/fail, separate causes of the defect, if they bettered the model's held-out risks. Advice uses them.
 
     Attributes
     ----------
@@ -124,6 +127,7 @@ class Bundle(Portable, tag="bundle"):
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
     practice: Practice | None = None
+    causes: Causes | None = None
 
     def predict(
         self,

@@ -73,15 +73,13 @@ class Cases:
         self._codes = [None if bundle.assembly else bundle.encoder_.codes(first_rows) for bundle in self._bundles]
         self._context = feasible.context(table.iloc[members.ravel()]).reshape(*members.shape, len(feasible.others))
 
-    def outlooks(self, cases: np.ndarray, x: np.ndarray) -> list[Outlook]:
-        """By each model, for each of the cases, with its variables set to the matching row of `x`."""
+    def outlook(self, position: int, cases: np.ndarray, x: np.ndarray) -> Outlook:
+        """By the model at this position, for each of the cases with its variables set to the matching row of `x`."""
+        goal = self.demands.goals[position]
         cells_per_case = self.members.shape[1] * self.table.shape[1]
         blocks = row_blocks(len(x), size=max(1, MAX_BLOCK_CELLS // cells_per_case))
-        outlooks = []
-        for position, goal in enumerate(self.demands.goals):
-            parts = [goal.outlook(self._changed_codes(position, cases[block], x[block])) for block in blocks]
-            outlooks.append(Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True))))
-        return outlooks
+        parts = [goal.outlook(self._changed_codes(position, cases[block], x[block])) for block in blocks]
+        return Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
     def repair(self, cases: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidates moved onto the rules, and which of them then keep them.

@@ -170,12 +170,14 @@ class CorrectionSearch:
         x, is_tried = self._feasible(rows, proposed)
         size = self.sizes(rows, x)
         is_tried &= size < np.where(self.is_solved, self.cheapest.scores, np.inf)[rows, None]
+        if len(self.demands.goals) > 1:
+            is_tried[is_tried] = self._may_do(rows[np.nonzero(is_tried)[0]], x[is_tried])
         misses = {kind: np.full(size.shape, np.inf) for kind in Miss}
         if not is_tried.any():
             return misses
 
         cases = rows[np.nonzero(is_tried)[0]]
-        outlooks = self.cases.outlooks(cases, x[is_tried])
+        outlooks = [self.cases.outlook(k, cases, x[is_tried]) for k in range(len(self.demands.goals))]
         standing = self.demands.standing(outlooks)
         novelty = np.max([outlook.novelty for outlook in outlooks], axis=0)
         is_supported = novelty <= 1
@@ -196,6 +198,16 @@ class CorrectionSearch:
         for kind, closest in self.closest.items():
             closest.update(rows, x, scores=misses[kind], values=values)
         return misses
+
+    def _may_do(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """A case that has a solution needs no more models' word on a candidate that its weakest goal rules out."""
+        may_do = np.ones(len(x), dtype=bool)
+        has_solution = (self.is_solved & ~self.is_relaxed)[cases]
+        for position, goal in enumerate(self.demands.goals):
+            tested = np.flatnonzero(has_solution & (self._weakest[cases] == position))
+            if len(tested):
+                may_do[tested] = goal.interval_miss(self.cases.outlook(position, cases[tested], x[tested])) <= 0
+        return may_do
 
     def _feasible(self, rows: np.ndarray, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidates as they can be run, and which of them are feasible and repeat no earlier one."""
@@ -228,6 +240,8 @@ class CorrectionSearch:
         """A fine grid is tried only to improve on a solution, whose cost rules out most of its points."""
         may_improve = self.cheapest.scores >= self.sizes.least_with(grid.n_moved)
         is_coarse = grid.points < SCAN_POINTS
+        if not is_coarse and len(self.demands.goals) > 1:  # It would take most of the time, for little.
+            return
         rows = np.flatnonzero(np.where(self.is_solved, may_improve, is_coarse))
         if len(rows) and grid.n_moved <= len(self.cases.variables):
             self._offer(rows, self.moves.grids(rows, strongest[rows], n_moved=grid.n_moved, points=grid.points))

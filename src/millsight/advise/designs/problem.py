@@ -158,11 +158,11 @@ def pose(
 
     `has_own_limits` says that the user put limits on the main model. Its saved ones bind only the cheapest design.
     """
-    limits = {name: limit.at_level() for name, limit in (limits or {}).items()}
+    limits = {name: limit.pressed() for name, limit in (limits or {}).items()}
     parsed_aim = _parse_aim(aim, goal)
     if parsed_aim == CHEAPEST:
         _check_cheapest(goal, limits, costs)
-        goal = goal and goal.at_level()
+    goal = goal and goal.pressed()
     bundles = [each.bundle for each in (goal, *limits.values()) if each is not None]
     for bundle in bundles:
         if bundle.key:
