@@ -81,6 +81,8 @@ class Production:
         wanted = np.hstack([x, self._followers_as_allowed[rows]])
         is_free = np.arange(wanted.shape[1]) < self.n_free
         context = self._context[rows]
+        if is_free.all():
+            return wanted, self.feasible.allows(wanted, context)
         settled = self.feasible.repair(wanted, context, held=np.broadcast_to(is_free, wanted.shape))
         is_feasible = (settled[:, is_free] == x).all(axis=1) & self.feasible.allows(settled, context)
         return np.where(is_feasible[:, None], settled, wanted), is_feasible
