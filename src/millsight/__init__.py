@@ -18,6 +18,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "api.predicting": ["load", "predict"],
         "api.registry": ["compare", "list_models", "promote", "rollback"],
         "api.training": ["train"],
+        "api.window": ["design_window"],
         "tables.reading": ["read_table"],
         "workflows.workspace": ["Workspace"],
     },

@@ -9,6 +9,7 @@ from .api.registry import list_models as list_models
 from .api.registry import promote as promote
 from .api.registry import rollback as rollback
 from .api.training import train as train
+from .api.window import design_window as design_window
 from .tables.reading import read_table as read_table
 from .workflows.workspace import Workspace as Workspace
 

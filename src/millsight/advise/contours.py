@@ -49,13 +49,18 @@ class Contours:
 
 
 def map_heights(
-    height: Height, controls: Sequence[Control], advised: np.ndarray, *, windows: np.ndarray | None = None
+    height: Height,
+    controls: Sequence[Control],
+    advised: np.ndarray,
+    *,
+    windows: np.ndarray | None = None,
+    points: int = GRID_POINTS,
 ) -> list[Map]:
     """Over each pair of the numeric controls that matter most. `windows` has each control's low and high."""
     axes = {}
     for j in _strongest(height, controls, advised):
         window = None if windows is None else (windows[j, 0], windows[j, 1])
-        settings = controls[j].scan(GRID_POINTS)
+        settings = controls[j].scan(points)
         axes[j] = Axis(name=controls[j].name, settings=settings, advised=advised[j], window=window)
     if len(axes) == 1:
         ((j, axis),) = axes.items()

@@ -1,8 +1,9 @@
-"""`millsight design sample` and `millsight design best`."""
+"""`millsight design`, with `sample` and `best`."""
 
 from argparse import Namespace
 
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
+from millsight.cli.window import add_window
 from millsight.wording import cell
 
 RANGE = "NAME=LOW:HIGH[:STEP]"
@@ -11,16 +12,18 @@ RANGE = "NAME=LOW:HIGH[:STEP]"
 def main(argv: list[str]) -> None:
     """Run one of the subcommands."""
     parser = parser_for("design")
+    parser.set_defaults(row_name="designs")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
+    add_window(actions.add_parser("window", help="a setpoint and ranges for the control plan"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
     arguments = parser.parse_args(argv)
-    n_designs = arguments.run(arguments)
+    n_rows = arguments.run(arguments)
     if arguments.output is not None:
-        print(f"Wrote {n_designs:,} designs to {arguments.output}.")
+        print(f"Wrote {n_rows:,} {arguments.row_name} to {arguments.output}.")
 
 
 def _add_sample(parser: Parser) -> None:

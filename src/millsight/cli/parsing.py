@@ -18,7 +18,7 @@ COMMANDS = {
     "predict": "add predictions to a table",
     "serve": "answer predictions over HTTP",
     "suggest": "find the smallest changes that bring rows within limits",
-    "design": "make a sampling plan, or find the best settings",
+    "design": "make a sampling plan, or find the best settings or an operating window",
 }
 CONTROL = "COLUMN[=LOW:HIGH[:STEP]]"
 MODEL_HELP = "NAME (its champion), NAME@alias, NAME/3 or an MLflow URI"

@@ -71,6 +71,12 @@ class Production:
         """In the order of their columns in what `settle` gives."""
         return self.feasible.controls[self.n_free :]
 
+    @property
+    def link_keys(self) -> list[str]:
+        """The columns that name a recipe or a route, which others follow."""
+        columns = [*self.feasible.controls, *self.feasible.others]
+        return list(dict.fromkeys(columns[link.columns[0]].name for link in self._links))
+
     @cached_property
     def recorded(self) -> np.ndarray:
         """Each record's own settings, of the free controls and the followers."""
@@ -112,7 +118,7 @@ class Production:
 
     def like(self, setpoint: np.ndarray) -> Self:
         """Only the records of the same recipe or route as these settings, if there are enough of them."""
-        links = replace(self.feasible, rules=[rule for rule in self.feasible.rules if isinstance(rule, LinkRule)])
+        links = replace(self.feasible, rules=self._links)
         x = np.hstack([np.tile(setpoint, (len(self.records), 1)), self._followers_as_allowed])
         is_matching = links.allows(x, self._context)
         if is_matching.all() or is_matching.sum() < MIN_MATCHING_ROWS:
@@ -126,6 +132,10 @@ class Production:
         ranks = pd.DataFrame(np.hstack([self._followers_as_allowed, self._context])).rank(pct=True).fillna(2)
         oddness = np.square(ranks - 0.5).sum(axis=1)
         return int(np.argmin(np.where(is_feasible, oddness, np.inf)))
+
+    @property
+    def _links(self) -> list[LinkRule]:
+        return [rule for rule in self.feasible.rules if isinstance(rule, LinkRule)]
 
     @cached_property
     def _context(self) -> np.ndarray:
@@ -160,7 +170,9 @@ def _records(plant: Plant) -> pd.DataFrame:
         if bundle.key:
             raise UserError(f"The model of {bundle.target!r} takes batches of components, so it has no one setpoint.")
         if missing := [name for name in bundle.formats if name not in table]:
-            raise UserError(f"The model of {bundle.target!r} did not save how {listing(missing)} varied. Train it anew.")
+            raise UserError(
+                f"The model of {bundle.target!r} did not save how {listing(missing)} varied. Train it anew."
+            )
         columns = {name: np.resize(cells.to_numpy(), len(tables[0])) for name, cells in table.items()} | columns
     return pd.DataFrame(columns)
 
