@@ -2,10 +2,11 @@
 
 Each process is simulated and trained afresh from each of five seeds. A window's *true pass rate* is the law's mean over
 8,192 batches, with the controls spread evenly over their ranges and the other inputs drawn as in production. The
-*largest true window* is the best that SLSQP finds from three starts with the law itself, within the training ranges, for
-every choice of levels and categories. It need only reach the level on average, however bad its edges. Volumes count
-levels, and for the compound they are of the recipes that add up to 100. *Faults* are windows that hold a setting that
-the plant cannot run. *Seconds* are processor seconds for the whole Python call, with models in memory.
+*largest true window* is the best that SLSQP finds on the law itself, from three starts and within the first seed's
+training ranges, for every choice of levels and categories. It need only reach the level on average, however bad its
+edges. Volumes count levels, and for the compound they are of the recipes that add up to 100. *Faults* are windows that
+hold a setting that the plant cannot run. *Seconds* are the most processor seconds for a Python call, with models in
+memory.
 """
 
 import time
@@ -20,14 +21,15 @@ from scipy.optimize import minimize
 from scipy.stats import qmc
 
 from benchmarks.processes import MASSES, PAINTS, PARTS, PROCESSES
+from millsight import design_window
 from millsight.data import nozzle
 
 SEEDS = range(5)
 JUDGED_BATCHES = 8192
 SEARCHED_BATCHES = 1024
-TOLERANCE = 0.03
 N_TRIED_STARTS = 40
 N_STARTS = 3
+HOPELESS_SLACK = -5  # Such as a pass rate 0.5 short of the level.
 
 
 def resin_makes_up_the_rest(table):
@@ -138,6 +140,8 @@ def largest_with(case, fixed, bounds):
     starts = sorted(np.hstack([centres - 0.1, centres + 0.1]), key=lambda shares: -min(measured(*shares)[1]))
     volumes = [0.0]
     for start in starts[:N_STARTS]:
+        if min(measured(*start)[1]) < HOPELESS_SLACK:
+            break
         best = minimize(
             lambda shares: measured(*shares)[0],
             start,
@@ -152,8 +156,8 @@ def largest_with(case, fixed, bounds):
 
 
 @cache
-def largest_true_volume(case, seed):
-    training = PROCESSES[case.process].simulate(seed=seed)
+def largest_true_volume(case):
+    training = PROCESSES[case.process].simulate()
     numbers = [name for name in case.controls if name not in case.levels]
     bounds = {name: case.within.get(name, (training[name].min(), training[name].max())) for name in numbers}
     spans = [
@@ -161,3 +165,62 @@ def largest_true_volume(case, seed):
         for own in case.levels.values()
     ]
     return max(largest_with(case, dict(zip(case.levels, chosen, strict=True)), bounds) for chosen in product(*spans))
+
+
+def window_of(case, seed, controls=None):
+    """The table, and the processor seconds that it took."""
+    process = PROCESSES[case.process]
+    main, *others = models_of(case.process, seed)
+    first, *ends = [(outcome.low, outcome.high) for outcome in process.outcomes.values()]
+    limits = dict(zip(others, ends, strict=True))
+    started = time.process_time()
+    table = design_window(
+        main, controls or case.controls, *first, limits=limits, constraints=process.constraints, level=case.level
+    )
+    return table.set_index("control"), time.process_time() - started
+
+
+def has_fault(case, ranges):
+    """The inputs that are no controls are left out of it, since production's own rows hold a stray reading."""
+    table, _ = batches_in(case, ranges, SEARCHED_BATCHES)
+    usual = draws(case, SEARCHED_BATCHES)[0].iloc[:1]
+    checked = table.assign(flow=usual.flow[0]) if case.process == "steel" else table
+    return case.slack(ranges) < -1e-9 or not PROCESSES[case.process].can_run(checked).all()
+
+
+def case_row(name, case):
+    results = []
+    for seed in SEEDS:
+        table, seconds = window_of(case, seed)
+        result = {"seconds": seconds, "volume": 0.0}
+        if table.low.notna().all():
+            ranges = {control: (row.low, row.high) for control, row in table.iterrows()}
+            rate, volume = judged(case, ranges)
+            result |= {"stated": table.probability_in_spec.iloc[0], "rate": rate, "fault": has_fault(case, ranges)}
+            result["volume"] = volume / largest_true_volume(case)
+        results.append(result)
+    found = pd.DataFrame(results).reindex(columns=["seconds", "volume", "stated", "rate", "fault"])
+    return {
+        "process": name,
+        "level": case.level,
+        "windows found": found.rate.count(),
+        "stated pass rate": found.stated.mean(),
+        "true pass rate": found.rate.mean(),
+        "lowest true pass rate (target: level − 0.03)": found.rate.min(),
+        "share of the largest true volume": found.volume.mean(),
+        "lowest share (target ≥ 0.5)": found.volume.min(),
+        "faults": int(found.fault.sum()),
+        "seconds": found.seconds.max(),
+    }
+
+
+def speed():
+    case = CASES["moulding"]
+    inputs = list(models_of(case.process, 0)[0].formats)
+    seconds = {count: window_of(case, 0, inputs[:count])[1] for count in (5, 12, 30)}
+    return pd.Series(seconds, name="seconds (target < 3)").rename_axis("controls, of 30 inputs with 3 outcomes")
+
+
+def measure():
+    rows = pd.DataFrame([case_row(name, case) for name, case in CASES.items()])
+    return [rows.round(3), speed().round(2).reset_index()]

@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 from millsight.errors import StoreError, UserError
 from millsight.evaluation.comparison import Comparison
 from millsight.findings import Finding, Remedy
+from millsight.tracking.advice_runs import EXPERIMENT_SUFFIX
 from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import Run
 from millsight.tracking.ranking import keep_ranking
@@ -108,7 +109,8 @@ def _named_runs(store: Store, name: str) -> list[Run]:
         return oldest_first(by_id.values())
     if name in experiments:
         raise UserError(f"The experiment {name!r} has no finished run.")
-    names = sorted({*experiments, *(model.name for model in all_models(store))} - {"Default"})
+    training = [known for known in experiments if not known.endswith(EXPERIMENT_SUFFIX)]
+    names = sorted({*training, *(model.name for model in all_models(store))} - {"Default"})
     offer = did_you_mean(name, names, otherwise=f"The names are {listing(names)}." if names else "")
     raise UserError(f"There is no experiment or model {name!r}. {offer}".strip())
 
