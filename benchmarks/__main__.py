@@ -21,6 +21,7 @@ SECTIONS = {
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",
     "experiments": "Designed experiments",
+    "window": "Operating windows",
     "reading": "Reading",
     "sweeps": "Sweeps",
     "shapley": "Shapley values",
