@@ -115,7 +115,7 @@ def analyse_experiment(
 
     folds = []
     held_out = []
-    for run in every_run:
+    for run in every_run.tolist():
         kept = np.delete(every_run, run)
         fold_choice = runs.chooser.choose(runs.y, kept)
         folds.append(_as_recipe(recipe, runs, fold_choice.fit, kept))

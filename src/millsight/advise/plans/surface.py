@@ -51,7 +51,7 @@ def _classical(feasible: Feasible, wishes: Wishes) -> list[Basic]:
         return []
     shapes: list[Shape] = ["faced", "box-behnken"] if wishes.shape is None else [wishes.shape]
     n_rows = wishes.basic_rows
-    found = []
+    found: list[Basic] = []
     for shape in shapes:
         for coded in _coded_designs(shape, len(varying)):
             n_spare = USUAL_CENTRE_POINTS if n_rows is None else (n_rows - len(coded)) * wishes.replicates

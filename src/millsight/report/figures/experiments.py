@@ -93,7 +93,8 @@ def _map(axes: Axes, surface: Surface, bands: np.ndarray) -> None:
         axes.tricontourf(mesh, heights, levels=bands, cmap=canvas.colour_map(MAP_SCALE))
         lines = axes.tricontour(mesh, heights, levels=bands, colors=MUTED, linewidths=0.5, linestyles="solid")
         axes.clabel(lines, fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
-    axes.scatter(*(surface.runs @ placing).T, c=ORANGE, s=14, clip_on=False, zorder=3)
+    runs = surface.runs @ placing
+    axes.scatter(runs[:, 0], runs[:, 1], c=ORANGE, s=14, clip_on=False, zorder=3)
     if not surface.is_triangle:
         return
     axes.fill(*TRIANGLE.T, fill=False, edgecolor=GREY)
