@@ -20,6 +20,7 @@ SECTIONS = {
     "specs": "The chance of meeting a specification",
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",
+    "runnable": "Advice that can be run",
     "window": "Operating windows",
     "reading": "Reading",
     "sweeps": "Sweeps",

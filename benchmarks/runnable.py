@@ -37,7 +37,7 @@ from millsight.tables.reading import read_table
 NEW_ROWS_SEED = 1000
 BINS = 10
 POPULATION = 300
-GENERATIONS = 250
+GENERATIONS = 120
 TABLES = {  # The target's position, the other outcomes' positions, and those of the parts of a total.
     "Concrete_Data.xls": (8, (), range(7)),
     "slump_test.data": (9, (8, 10), range(1, 8)),
@@ -215,7 +215,8 @@ def real_table(file):
         "table": file,
         "designs": len(found),
         "rows moved": is_moved.any(axis=1).sum(),
-        "broken (target 0)": breaks(found, every_cell, table, parts).sum() + breaks(advice, is_moved, table, parts).sum(),
+        "broken (target 0)": breaks(found, every_cell, table, parts).sum()
+        + breaks(advice, is_moved, table, parts).sum(),
     }
 
 

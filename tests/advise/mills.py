@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from benchmarks.processes import PROCESSES, Grade
 from millsight.analysis.analysis import analyse
 from millsight.analysis.plan import Plan
 from millsight.assembly.assembly import Assembly
@@ -84,3 +85,10 @@ def dye_house(batches=120, seed=0):
 def shade_model():
     assembly = Assembly(key="mix", weight="kg", amounts=("dye",), per_batch=("bath",))
     return fit(dye_house(), Roles("shade"), LinearRegression(), assembly)
+
+
+@cache
+def linear_model(process, target):
+    """Of one of the benchmarks' processes. A straight line leads a search to every edge."""
+    is_grade = isinstance(PROCESSES[process].outcomes[target], Grade)
+    return PROCESSES[process].train(target, model=LinearClassifier() if is_grade else LinearRegression())

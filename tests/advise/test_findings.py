@@ -1,6 +1,7 @@
 import pytest
 
-from millsight.advise.corrections.corrections import controls_of, find_corrections
+from millsight.advise.corrections.brief import Brief
+from millsight.advise.corrections.corrections import find_corrections
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
 from millsight.advise.goals import goal_of
@@ -11,7 +12,7 @@ from tests.advise.mills import DAMP, HEAT
 
 def correct(controls, **limits):
     model = mills.gloss_model()
-    return find_corrections(goal_of(model, **limits), controls_of(model, controls), model.read(mills.press(3)))
+    return find_corrections(Brief(goal=goal_of(model, **limits), controls=controls), model.read(mills.press(3)))
 
 
 def test_corrections_hand_back_what_their_controls_found_and_log_nothing(caplog):

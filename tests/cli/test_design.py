@@ -20,7 +20,8 @@ def test_a_plan_is_printed_or_written_for_the_reader(capsys):
 
 
 def test_the_best_designs_are_printed_and_written(monkeypatch, capsys):
-    monkeypatch.setattr("millsight.workflows.design.load_model", lambda name, workspace: mills.flow_model())
+    for module in ("design", "limits"):
+        monkeypatch.setattr(f"millsight.workflows.{module}.load_model", lambda name, workspace: mills.flow_model())
     main(["best", "air", "--minimize", "--limit", "air@old=10:", "--fix", f"{nozzle.CONE}=20", "-o", "best.csv"])
     designs = pd.read_csv("best.csv")
     assert "design 3" in capsys.readouterr().out and (designs[nozzle.CONE] == 20).all()

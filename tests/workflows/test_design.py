@@ -107,11 +107,11 @@ def test_a_wide_design_takes_few_batches_of_predictions(monkeypatch):
     table = pd.DataFrame(rng.uniform(-1, 1, (400, 90))).add_prefix("x")
     table["y"] = 3 * table.x0 - 2 * table.x45 + table.x89 + rng.normal(0, 0.1, 400)
     model, calls = mills.fit(table, Roles("y"), LinearRegression()), []
-    columns = type(model).columns
-    monkeypatch.setattr(type(model), "columns", lambda *arguments: calls.append(1) or columns(*arguments))
+    forecast = type(model).forecast
+    monkeypatch.setattr(type(model), "forecast", lambda *arguments: calls.append(1) or forecast(*arguments))
     best = design_best(model, "max", count=1).iloc[0]
     assert 3 * best.x0 - 2 * best.x45 + best.x89 > 5.7
-    assert len(calls) < 90
+    assert 0 < len(calls) < 90
 
 
 @pytest.mark.parametrize(("said", "message"), [("10-20", "with a colon"), ("5:1", r"HIGH\.$"), ("x,,y", "and values")])

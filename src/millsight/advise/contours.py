@@ -98,7 +98,9 @@ def prediction_contours(goal: Goal, feasible: Feasible, row: pd.DataFrame) -> Co
         is_feasible = feasible.allows(repaired, context, settings) & ((repaired == wanted) | ~is_mapped).all(axis=1)
         moved = {control.name: column for control, column in zip(numeric, repaired.T[is_numeric], strict=True)}
         outlook = goal.raw_outlook(row.iloc[np.zeros(len(x), dtype=int)].reset_index(drop=True).assign(**moved))
-        return np.where(is_feasible & (outlook.novelty <= 1), expit(outlook.value) if is_risk else outlook.value, np.nan)
+        return np.where(
+            is_feasible & (outlook.novelty <= 1), expit(outlook.value) if is_risk else outlook.value, np.nan
+        )
 
     limits = [limit for limit in (goal.low, goal.high) if np.isfinite(limit)]
     return Contours(

@@ -16,7 +16,7 @@ from millsight.bundle.joint import Requirement
 from millsight.dataset.spec import Spec, spec_of
 from millsight.dataset.task import Classification, Label
 from millsight.errors import UserError
-from millsight.findings import Remedy
+from millsight.findings import Finding, Remedy
 from millsight.names import fitting
 from millsight.preparation.encoder import text_of
 from millsight.uncertainty.intervals import check_level
@@ -98,6 +98,20 @@ class Goal(ABC):
     def has_limits(self) -> bool:
         """Whether there is a limit on either side."""
         return self.low > -np.inf or self.high < np.inf
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Why its numbers are not those that `predict` gives, if they are not."""
+        causes = self.bundle.causes
+        if causes is None:
+            return ()
+        inputs = self.bundle.encoder_.input_of_column[causes.columns]
+        names = tuple(dict.fromkeys(self.bundle.inputs[j] for j in inputs))
+        message = (
+            f"{self.bundle.target!r} fails for {len(causes.offsets)} separate causes, in {listing(names)}. These chances "
+            "allow for that, which did better in validation, so they differ from the model's own predictions."
+        )
+        return (Finding("separate_causes", message, columns=names),)
 
     def pressed(self) -> "Goal":
         """The same goal, for a search that moves every input."""
@@ -290,7 +304,9 @@ def goal_of(
     return QuantityGoal(bundle=bundle, low=least, high=most, level=level)
 
 
-def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, float], label: Label | None, level: float | None) -> ClassGoal:
+def _class_goal(
+    bundle: Bundle, task: Classification, *, limits: tuple[float, float], label: Label | None, level: float | None
+) -> ClassGoal:
     assert bundle.calibration is not None
     wanted = _wanted_class(bundle.target, task, label)
     least, most = limits
@@ -310,7 +326,9 @@ def _class_goal(bundle: Bundle, task: Classification, *, limits: tuple[float, fl
     else:  # The threshold is on the second class, which here is the one that passes.
         risk = 1 - bundle.calibration.threshold
     log_odds = logit(np.clip(risk, LIMIT_MARGIN, 1 - LIMIT_MARGIN))
-    return ClassGoal(bundle=bundle, high=float(log_odds), wanted=task.labels[wanted], level=level, is_stated=has_maximum)
+    return ClassGoal(
+        bundle=bundle, high=float(log_odds), wanted=task.labels[wanted], level=level, is_stated=has_maximum
+    )
 
 
 def _wanted_class(target: str, task: Classification, label: Label | None) -> int:

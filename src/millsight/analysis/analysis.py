@@ -206,8 +206,12 @@ def _practice(source: Source, assembly: Assembly | None, data: Dataset, *, used:
     """Of all the inputs on offer, since a part that a selector drops still belongs to its total."""
     offered = list(data.X.columns)
     raw = source.table[assembly.sources(offered, list(source.table.columns)) if assembly else offered]
-    raw = raw.drop(columns=assembly.key, errors="ignore") if assembly and assembly.key else raw.iloc[data.rows]
-    practice = learn_practice(raw, categories=data.X.select_dtypes(exclude="number").columns, used=used)
+    categories = data.X.select_dtypes(exclude="number").columns
+    if assembly and assembly.key:
+        components = raw.drop(columns=assembly.key, errors="ignore")
+        practice = learn_practice(components, categories=categories, used=used, batches=assembly.batch_of(source.table))
+    else:
+        practice = learn_practice(raw.iloc[data.rows], categories=categories, used=used)
     return replace(practice, formats={name: source.formats[name] for name in practice.ranges if name not in used})
 
 

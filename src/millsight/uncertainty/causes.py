@@ -164,7 +164,7 @@ class _Learner:
             gradient = residuals @ slopes - (fit.parameters - means) / deviations**2
             step = np.linalg.solve((slopes.T * information) @ slopes + np.diag(deviations**-2), gradient)
             trials = (fit_at(fit.parameters + step / 2**halvings) for halvings in range(MAX_HALVINGS))
-            better = next((trial for trial in trials if trial.loss < fit.loss), fit)  # noqa: B023 (used at once)
+            better = next((trial for trial in trials if trial.loss < fit.loss), fit)
             if better.loss > fit.loss - TOLERANCE_NATS:
                 return better
             fit = better

@@ -123,7 +123,9 @@ def _check_output(output: PathLike | None, workspace: Workspace) -> None:
         check_destination(workspace.resolve(output))
 
 
-def _write(table: pd.DataFrame, output: PathLike | None, workspace: Workspace, *, summary: Mapping[str, object] | None = None) -> None:
+def _write(
+    table: pd.DataFrame, output: PathLike | None, workspace: Workspace, *, summary: Mapping[str, object] | None = None
+) -> None:
     workspace.checkpoint()
     if output is not None:
         write_table(workspace.resolve(output), table, summary=summary)

@@ -72,6 +72,12 @@ class Cases:
         first_rows = table.iloc[members[:, 0]]
         self._codes = [None if bundle.assembly else bundle.encoder_.codes(first_rows) for bundle in self._bundles]
         self._context = feasible.context(table.iloc[members.ravel()]).reshape(*members.shape, len(feasible.others))
+        self._across = feasible.across_batch(self.variables)
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether candidates may need a repair."""
+        return bool(self.feasible.rules or self._across.rules)
 
     def outlook(self, position: int, cases: np.ndarray, x: np.ndarray) -> Outlook:
         """By the model at this position, for each of the cases with its variables set to the matching row of `x`."""
@@ -82,19 +88,16 @@ class Cases:
         return Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
     def repair(self, cases: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates moved onto the rules, and which of them then keep them.
-
-        A control that moves alone is made up for by the others. Several that move make up for each other, if they can.
-        """
-        if not self.feasible.rules:
-            return x, np.ones(len(x), dtype=bool)
+        """The candidates moved onto the rules, and which of them then keep them."""
         origin = self._by_component(cases, self.origin[cases])
         context = self._context[cases].reshape(len(origin), len(self.feasible.others))
         settings = self._by_component(cases, x)
-        is_moved = has_moved(settings, origin)
-        held = np.where(is_moved.sum(axis=1, keepdims=True) > 1, ~is_moved, is_moved)
-        settings = self.feasible.repair(settings, context, origin, held=held)
+        settings = self.feasible.repair(settings, context, origin, held=_held(settings, origin))
         repaired = settings.reshape(len(x), -1, len(self.controls))[:, self._component_of, self.control_of]
+
+        present = np.where(self.is_blank[cases], np.nan, self.origin[cases])
+        repaired = self._across.repair(repaired, origin=present, held=_held(repaired, present))
+        keeps_batch_totals = self._across.allows(repaired, origin=present)
         repaired = np.where(np.isnan(repaired), x, repaired)
 
         settings = self._by_component(cases, repaired)
@@ -102,7 +105,7 @@ class Cases:
         if self._is_batch:  # The rules are not for a component to which a control does not apply.
             is_allowed |= np.isnan(origin).any(axis=1) & ~has_moved(settings, origin).any(axis=1)
             is_allowed |= self.members[cases].ravel() == NO_ROW
-        return repaired, is_allowed.reshape(len(x), -1).all(axis=1)
+        return repaired, keeps_batch_totals & is_allowed.reshape(len(x), -1).all(axis=1)
 
     def rows_of(self, cases: np.ndarray) -> np.ndarray:
         """The cases' rows in the table, case after case."""
@@ -171,6 +174,12 @@ def with_settings(table: pd.DataFrame, controls: list[Control], new: np.ndarray)
         cells = control.cells(settings[moves])
         changed.loc[moves, control.name] = cells.tolist() if control.is_category else cells
     return changed
+
+
+def _held(settings: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """A cell that moves alone is made up for by the others. Several that move make up for each other, if they can."""
+    is_moved = has_moved(settings, origin)
+    return np.where(is_moved.sum(axis=1, keepdims=True) > 1, ~is_moved, is_moved)
 
 
 def _blank_stand_in(control: Control) -> float:

@@ -91,7 +91,11 @@ def find_corrections(brief: Brief, table: pd.DataFrame) -> Corrections:
         settings=settings,
         added=pd.concat([summary, raw[names].add_suffix("_before"), by_row], axis=1),
         counts=pd.Series(advice.statuses).value_counts().to_dict(),
-        findings=(*feasible.findings, *stuck_parts(feasible)),
+        findings=(
+            *feasible.findings,
+            *stuck_parts(feasible),
+            *(finding for goal in brief.demands.goals for finding in goal.findings),
+        ),
         feasible=feasible,
         advised=advised,
         first_rows=np.unique(case_of_row, return_index=True)[1],

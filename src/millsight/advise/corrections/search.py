@@ -213,7 +213,7 @@ class CorrectionSearch:
         """The candidates as they can be run, and which of them are feasible and repeat no earlier one."""
         x = self.moves.allowed(rows, proposed)
         is_new = first_of_each(x / self.sizes.spans)
-        if not self.cases.feasible.rules:
+        if not self.cases.has_rules:
             return x, is_new
         is_feasible = np.zeros_like(is_new)
         x[is_new], is_feasible[is_new] = self.cases.repair(rows[np.nonzero(is_new)[0]], x[is_new])

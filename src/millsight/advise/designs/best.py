@@ -39,7 +39,11 @@ def find_designs(problem: Problem, *, count: int = 3, seed: int = 0) -> Designs:
     x = search.run(count)
     judgement = problem.judge(x)
     is_within_noise = (judgement.loss - judgement.loss[0]) * problem.loss_unit <= _noise(problem, x[:1])
-    flags = {"out_of_range": judgement.novelty > 1, "meets_limits": judgement.miss <= 0, "tied_with_best": is_within_noise}
+    flags = {
+        "out_of_range": judgement.novelty > 1,
+        "meets_limits": judgement.miss <= 0,
+        "tied_with_best": is_within_noise,
+    }
     described = _described(problem, x)
     table = pd.concat([described, pd.DataFrame(flags)], axis=1)
 
@@ -50,7 +54,11 @@ def find_designs(problem: Problem, *, count: int = 3, seed: int = 0) -> Designs:
         near_misses=near_misses,
         trade_off=_described(problem, front.designs) if front else described[:0],
         terms=front.terms if front else None,
-        findings=(*problem.feasible.findings, *_findings(problem, table, x), *_near_miss_findings(problem, near_misses, table)),
+        findings=(
+            *problem.feasible.findings,
+            *_findings(problem, table, x),
+            *_near_miss_findings(problem, near_misses, table),
+        ),
     )
 
 
@@ -122,6 +130,7 @@ def _findings(problem: Problem, table: pd.DataFrame, x: np.ndarray) -> Iterator[
             "value_not_reached", f"No supported design reaches {compact(wanted)}. The nearest prediction is {nearest}."
         )
     for prefix, goal in problem.goals.items():
+        yield from goal.findings
         if not goal.bundle.beats_baseline:
             model = f"the model of {goal.bundle.target!r}" if prefix else "the model"
             yield Finding(

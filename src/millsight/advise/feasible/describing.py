@@ -1,6 +1,7 @@
-"""Put together what is feasible, from the controls, from how the plant has been run, and from the user's constraints."""
+"""Put together what is feasible, from the controls, how the plant has been run, and the user's constraints."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.feasible.rules import ConstraintRule, LinkRule, Rule, TotalRule
 from millsight.bundle.practice.links import Link
 from millsight.bundle.practice.practice import Practice
-from millsight.bundle.ranges import Range
+from millsight.bundle.ranges import CategoryRange, Range
 from millsight.errors import UserError
 from millsight.preparation.encoder import text_of
 from millsight.wording import series
@@ -23,7 +24,7 @@ def describe(
     constraints: str | Iterable[str] = (),
     ranges: Mapping[str, Range] | None = None,
 ) -> Feasible:
-    """Only the totals and links that involve a control are kept. `ranges` are of more columns that constraints may name."""
+    """Only the totals and links that involve a control are kept. Constraints may also name the columns of `ranges`."""
     known = {name: seen for practice in practices for name, seen in practice.ranges.items()}
     columns = _Columns(controls, known | dict(ranges or {}))
     moving = {control.name for control in controls}
@@ -39,12 +40,15 @@ def describe(
                 rules[frozenset(total.parts), total.low, total.high] = rule
     own = [_constraint_rule(constraint, columns) for constraint in parse_constraints(constraints)]
     return Feasible(
-        controls=list(controls), others=columns.all[len(controls) :], rules=[*filter(None, rules.values()), *own]
+        controls=list(controls),
+        others=columns.all[len(controls) :],
+        rules=[*filter(None, rules.values()), *own],
+        batch_totals=[total for practice in practices for total in practice.batch_totals if moving & set(total.parts)],
     )
 
 
 def visited_by_all(name: str, practices: Sequence[Practice]) -> np.ndarray | None:
-    """The pieces of a number that every practice has visited, or else the first's. None if they all filled its range."""
+    """The pieces of a number that every practice has visited, or else the first's. None if all filled its range."""
     common = None
     for pieces in (practice.pieces[name] for practice in practices if name in practice.pieces):
         if common is None:
@@ -88,7 +92,7 @@ def _constraint_rule(constraint: Constraint, columns: _Columns) -> ConstraintRul
 
 
 def _link_rule(link: Link, practice: Practice, columns: _Columns) -> LinkRule | None:
-    """In the controls' own numbering of levels. A follower that the user has put outside every state's range is let go."""
+    """In the controls' own numbering of levels. A follower whose bounds miss every state's range is let go."""
     positions = columns.positions([link.key, *link.columns])
     key, *followers = (columns.all[j] for j in positions)
     if any(column.is_category != ("levels" in practice.ranges[column.name]) for column in (key, *followers)):
@@ -124,7 +128,7 @@ def _link_rule(link: Link, practice: Practice, columns: _Columns) -> LinkRule | 
 
 def _levels(practice: Practice, name: str) -> tuple[str | float, ...]:
     seen = practice.ranges[name]
-    return seen["levels"] if "levels" in seen else ()
+    return cast(CategoryRange, seen)["levels"]
 
 
 def _positions_among(levels: Sequence[str | float], others: Sequence[str | float]) -> np.ndarray:

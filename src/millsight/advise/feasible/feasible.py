@@ -8,7 +8,8 @@ import pandas as pd
 
 from millsight.advise.controls import Control
 from millsight.advise.feasible.repair import Repair
-from millsight.advise.feasible.rules import Rule
+from millsight.advise.feasible.rules import Rule, TotalRule
+from millsight.bundle.practice.totals import Total
 from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.wording import compact, series
@@ -42,6 +43,7 @@ class Feasible:
     controls: list[Control]
     others: Sequence[Control] = ()
     rules: Sequence[Rule] = ()
+    batch_totals: Sequence[Total] = ()  # Of controls, over a batch's rows. `across_batch` describes them.
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -58,7 +60,16 @@ class Feasible:
             if len(control.pieces) > 1:
                 pieces = (" to ".join(map(compact, sorted(set(piece)))) for piece in control.pieces)
                 phrases.append(f"{control.name} where production ran it, at {series(pieces)}")
+        phrases += [f"the total over each batch ({total})" for total in self.batch_totals]
         return list(dict.fromkeys([*phrases, *map(str, self.rules)]))
+
+    def across_batch(self, variables: list[Control]) -> "Feasible":
+        """For candidates that set a whole batch, in which a control comes once for each component."""
+        rules = []
+        for total in self.batch_totals:
+            columns = np.flatnonzero([variable.name in total.parts for variable in variables])
+            rules.append(TotalRule(total=total, columns=columns, may_round=not variables[columns[0]].is_continuous))
+        return Feasible(controls=variables, rules=rules)
 
     def read(self, table: pd.DataFrame) -> np.ndarray:
         """Raw rows as `x`. A column that they lack is blank."""

@@ -145,7 +145,7 @@ class Repair:
 
 
 def _least_move(slopes: np.ndarray, shortfall: np.ndarray) -> np.ndarray:
-    """For each row, the shortest move that adds `shortfall` to linear functions with these (balances, movers) slopes."""
+    """For each row, the least move that adds `shortfall` to functions with these (balances, movers) slopes."""
     sizes = np.linalg.norm(slopes, axis=2, keepdims=True)
     sizes[sizes == 0] = np.inf
     directions = slopes / sizes

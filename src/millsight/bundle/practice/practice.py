@@ -8,7 +8,7 @@ import pandas as pd
 
 from millsight.bundle.practice.links import Link, find_link
 from millsight.bundle.practice.pieces import piece_of, visited_pieces
-from millsight.bundle.practice.totals import Total, find_totals
+from millsight.bundle.practice.totals import Total, find_batch_totals, find_totals
 from millsight.bundle.ranges import Range, ranges_of
 from millsight.portable import Portable
 from millsight.preparation.encoder import as_category
@@ -31,6 +31,7 @@ class Practice(Portable, tag="practice"):
     pieces: dict[str, np.ndarray] = field(default_factory=dict)  # For the numbers that did not fill their range.
     totals: tuple[Total, ...] = ()
     links: tuple[Link, ...] = ()
+    batch_totals: tuple[Total, ...] = ()  # Each of one column, over the components of a batch.
     codes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # A category's are positions in its levels.
     formats: dict[str, Format] = field(default_factory=dict)  # How to read the columns that its model does not use.
 
@@ -44,9 +45,15 @@ class Practice(Portable, tag="practice"):
 
 
 def learn_practice(
-    raw: pd.DataFrame, *, categories: Collection[str] = (), used: Collection[str] | None = None
+    raw: pd.DataFrame,
+    *,
+    categories: Collection[str] = (),
+    used: Collection[str] | None = None,
+    batches: np.ndarray | None = None,
 ) -> Practice:
     """`categories` are numbers that stand for names. Of the columns not `used`, it keeps those that the others need.
+
+    `batches` numbers each row's batch, where rows are components.
 
     >>> parts = np.random.default_rng(0).dirichlet([2, 2, 2], 40) * 100
     >>> [str(total) for total in learn_practice(pd.DataFrame(parts, columns=["a", "b", "c"])).totals]
@@ -73,6 +80,9 @@ def learn_practice(
         pieces={name: own for name, own in pieces.items() if own.tolist() != [[codes[name].min(), codes[name].max()]]},
         totals=tuple(totals),
         links=tuple(links),
+        batch_totals=()
+        if batches is None
+        else find_batch_totals(codes[[name for name in numbers if name in wanted]], batches),
         codes=codes[kept].to_numpy()[sample_rows(len(codes), n_rows)],
     )
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtr
 
 from millsight.portable import Portable
-from millsight.preparation.mixtures import MAX_ADJACENT_PARTS, MAX_REGRESSED_COLUMNS, find_mixtures
+from millsight.preparation.mixtures import MAX_ADJACENT_PARTS, MAX_REGRESSED_COLUMNS, WEIGHING_ERROR, find_mixtures
 
 MIN_ROWS = 12
 MAX_VARIANCE_RATIO = 0.25  # Of a nearly fixed sum's variance to what it would be if its parts were independent.
@@ -54,6 +55,19 @@ def find_totals(values: np.ndarray, names: Sequence[str]) -> tuple[Total, ...]:
         low, high = _usual_range(amounts[:, positions].sum(axis=1))
         totals.append(Total(parts=tuple(names[j] for j in positions), low=low, high=high))
         is_free[positions] = False
+    return tuple(totals)
+
+
+def find_batch_totals(numbers: pd.DataFrame, batches: np.ndarray) -> tuple[Total, ...]:
+    """The columns, such as each component's share, that add up to the same in every batch."""
+    sums = numbers.groupby(batches).sum()
+    totals = []
+    for name, own in sums.items() if len(sums) >= MIN_ROWS else ():
+        low, high = _usual_range(own.to_numpy())
+        usual = float(own.median())
+        is_steady = high - low <= 2 * WEIGHING_ERROR * usual and own.std() < numbers[name].std() / 2
+        if usual > 0 and is_steady:
+            totals.append(Total(parts=(name,), low=low, high=high, exact=usual))
     return tuple(totals)
 
 
