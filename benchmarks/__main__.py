@@ -21,6 +21,7 @@ SECTIONS = {
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",
     "experiments": "Designed experiments",
+    "runnable": "Advice that can be run",
     "window": "Operating windows",
     "reading": "Reading",
     "sweeps": "Sweeps",
