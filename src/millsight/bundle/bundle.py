@@ -27,6 +27,7 @@ from millsight.sampling import row_blocks
 from millsight.tables.formats import Format
 from millsight.tables.reading import conform
 from millsight.uncertainty.calibration import Calibration
+from millsight.uncertainty.causes import Causes
 from millsight.uncertainty.domain import Domain
 from millsight.uncertainty.intervals import Forecast, Intervals, check_level
 
@@ -81,6 +82,8 @@ class Bundle(Portable, tag="bundle"):
         What was usual for its errors, defects and main inputs. A model saved in format 1 has none.
     practice : Practice or None, default=None
         The levels, gaps, totals and recipes of the training rows, which advice keeps. Format 1 has none.
+    causes : Causes or None, default=None
+        For pass/fail, separate causes of the defect, if they bettered the model's held-out risks. Advice uses them.
 
     Attributes
     ----------
@@ -128,6 +131,7 @@ class Bundle(Portable, tag="bundle"):
     held_out_errors: HeldOutErrors | None = None
     routine: Routine | None = None
     practice: Practice | None = None
+    causes: Causes | None = None
 
     def predict(
         self,

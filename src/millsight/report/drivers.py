@@ -7,6 +7,7 @@ from millsight.analysis.analysis import Analysis
 from millsight.analysis.insight import Insight
 from millsight.explain.bends import FLAT, Bend
 from millsight.report.effects import effect_sentences
+from millsight.report.experiments import ExperimentReport
 from millsight.report.tasks import task_report
 from millsight.wording import number, percent, series
 
@@ -24,6 +25,10 @@ def drivers(analysis: Analysis) -> list[str]:
     """The strongest inputs with their directions, sizes, bends and pair; then the selection and the rules."""
     report = task_report(analysis)
     sentences = []
+    if isinstance(report, ExperimentReport):
+        if not analysis.metrics["beats_baseline"]:
+            sentences.append("Since the experiment as a whole shows no effect, any one of these may be noise.")
+        return [*sentences, *report.effect_sentences(), *_strongest(analysis.insight, scope=report.drivers_scope)]
     if not analysis.metrics["beats_baseline"]:
         sentences.append("Since the model does not beat the baseline, what it leans on may be noise.")
     return [
