@@ -193,6 +193,14 @@ def plan_with_botorch(campaign, runs, seed):
         prices = np.array(list(campaign.prices.values()))
         rules["equality_constraints"] = [(columns, torch.tensor(high - low), TOTAL - low.sum())]
         rules["inequality_constraints"] = [(columns, torch.tensor(prices * (low - high)), prices @ low - campaign.budget)]
+
+        def uniform_starts(n_batches, q, seed):
+            """Its own sampler of the region draws from the same distribution, but takes most of its time."""
+            rng = np.random.default_rng(seed)
+            starts = rng.permutation(campaign.hypercube(n_batches * q, rng).to_numpy())
+            return torch.tensor((starts - low) / (high - low)).reshape(n_batches, q, -1)
+
+        rules["generator"] = uniform_starts
     cube = torch.tensor([[0.0], [1.0]], dtype=torch.double).repeat(1, len(low))
     acquisition = qLogNoisyExpectedImprovement(model, X, **outcomes)
     unit, _ = optimize_acqf(acquisition, cube, q=BATCH, num_restarts=10, raw_samples=512, **rules)
