@@ -20,6 +20,7 @@ SECTIONS = {
     "specs": "The chance of meeting a specification",
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",
+    "next_runs": "Choosing the next runs",
     "reading": "Reading",
     "sweeps": "Sweeps",
     "shapley": "Shapley values",

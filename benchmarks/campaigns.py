@@ -40,7 +40,9 @@ class Campaign:
     def hypercube(self, rows, rng):
         """For a mixture, the last part makes up the total, and the first feasible rows of a larger one are kept."""
         low, high = np.array(list(self.ranges.values())).T
-        settings = qmc.scale(qmc.LatinHypercube(len(low), seed=rng).random(rows * (20 if self.prices else 1)), low, high)
+        settings = qmc.scale(
+            qmc.LatinHypercube(len(low), seed=rng).random(rows * (20 if self.prices else 1)), low, high
+        )
         if self.prices:
             settings[:, -1] = TOTAL - settings[:, :-1].sum(axis=1)
         return self.table(settings[self.is_feasible(self.table(settings))][:rows])
@@ -192,7 +194,9 @@ def plan_with_botorch(campaign, runs, seed):
         columns = torch.arange(len(low))
         prices = np.array(list(campaign.prices.values()))
         rules["equality_constraints"] = [(columns, torch.tensor(high - low), TOTAL - low.sum())]
-        rules["inequality_constraints"] = [(columns, torch.tensor(prices * (low - high)), prices @ low - campaign.budget)]
+        rules["inequality_constraints"] = [
+            (columns, torch.tensor(prices * (low - high)), prices @ low - campaign.budget)
+        ]
 
         def uniform_starts(n_batches, q, seed):
             """Its own sampler of the region draws from the same distribution, but takes most of its time."""

@@ -27,12 +27,17 @@ def timed(work, clock=time.perf_counter, repeats=1):
     return result, min(seconds)
 
 
+def shared_module(name):
+    """One of the fixed benchmarks' own files."""
+    spec = importlib.util.spec_from_file_location(name, SHARED / "bench" / f"{name}.py")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def accuracy_tasks():
     """The ten fixed tasks, by name."""
-    spec = importlib.util.spec_from_file_location("tasks", SHARED / "bench" / "tasks.py")
-    module = sys.modules["tasks"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.load_all()
+    return shared_module("tasks").load_all()
 
 
 def simulated(rows, inputs, seed=0):

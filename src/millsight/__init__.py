@@ -15,6 +15,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "api.advice": ["design_best", "design_sample", "suggest"],
         "api.checking": ["check"],
+        "api.design_next": ["design_next"],
         "api.predicting": ["load", "predict"],
         "api.registry": ["compare", "list_models", "promote", "rollback"],
         "api.training": ["train"],

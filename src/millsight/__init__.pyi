@@ -2,6 +2,7 @@ from .api.advice import design_best as design_best
 from .api.advice import design_sample as design_sample
 from .api.advice import suggest as suggest
 from .api.checking import check as check
+from .api.design_next import design_next as design_next
 from .api.predicting import load as load
 from .api.predicting import predict as predict
 from .api.registry import compare as compare

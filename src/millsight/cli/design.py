@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from millsight.cli.design_next import add_next
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
 from millsight.wording import cell
 
@@ -14,6 +15,7 @@ def main(argv: list[str]) -> None:
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
+    add_next(actions.add_parser("next", help="the runs to make next, from the results so far"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
@@ -52,10 +54,7 @@ def _sample(arguments: Namespace) -> int:
 def _add_best(parser: Parser) -> None:
     parser.set_defaults(run=_best)
     parser.add_argument("model", nargs="?", help=f"{MODEL_HELP}; --cheapest needs none")
-    aims = parser.add_mutually_exclusive_group(required=True)
-    aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
-    aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
-    aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
+    aims = parser.add_aim()
     text = "the least cost that meets every limit"
     aims.add_argument("--cheapest", dest="aim", action="store_const", const="cheapest", help=text)
     parser.add_list("--fix", dest="fixed", metavar="COLUMN=VALUE", help="hold an input still")

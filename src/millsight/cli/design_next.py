@@ -18,7 +18,7 @@ def add_next(parser: Parser) -> None:
     parser.add_argument(
         "--limit", "--spec", action="append", default=[], metavar="COLUMN=LOW:HIGH", help="limits on another result"
     )
-    parser.add_list("--constraint", dest="constraints", metavar="EXPR", help='such as "water / cement <= 0.5"')
+    parser.add_constraints()
     parser.add_argument("--ignore", "--outcome", action="append", default=[], metavar="COLUMN", help="no factor")
     parser.add_list("--category", dest="categories", metavar="COLUMN", help="a factor whose numbers are names")
     recording = parser.add_mutually_exclusive_group()
@@ -26,7 +26,7 @@ def add_next(parser: Parser) -> None:
     recording.add_argument("--no-record", action="store_true", help="record nothing in MLflow")
     parser.add_page()
     parser.add_argument("--sheet", help="the workbook's sheet")
-    parser.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
+    parser.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read it, right after it")
 
 
 def _next(arguments: Namespace) -> int:

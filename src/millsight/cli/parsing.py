@@ -44,6 +44,14 @@ class Parser(argparse.ArgumentParser):
         """An option that may be repeated."""
         self.add_argument(flag, action="append", default=[], metavar=metavar, help=help, dest=dest)
 
+    def add_aim(self) -> argparse._MutuallyExclusiveGroup:
+        """`--minimize`, `--maximize` and `--value`, as `aim`. More aims can be added to the group that it gives."""
+        aims = self.add_mutually_exclusive_group(required=True)
+        aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
+        aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
+        aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
+        return aims
+
     def add_json(self) -> None:
         """`--json`."""
         self.add_argument("--json", action="store_true", help="print one JSON document")

@@ -8,6 +8,7 @@ import pandas as pd
 from millsight.dataset.bounds import MAX_GRADES
 from millsight.dataset.grouping import row_hashes
 from millsight.dataset.kinds import could_be_names
+from millsight.dataset.proposals import proposal_columns
 from millsight.names import words
 from millsight.tables.vocabulary import LABEL_WORDS
 
@@ -33,6 +34,7 @@ def bookkeeping_columns(X: pd.DataFrame) -> list[str]:
     """The columns that number an experiment's runs, blocks or settings, and describe nothing that was done."""
     candidates = [name for name in X if _could_be_bookkeeping(name, X[name])]
     found = [name for name in candidates if _numbers_the_plan(name, X[name])]
+    found += proposal_columns(X.columns)
     factors = X.drop(columns=found)
     if factors.shape[1] > MAX_FACTORS:
         return found

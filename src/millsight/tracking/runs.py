@@ -80,15 +80,16 @@ def log_values(
     metrics: Mapping[str, float],
     *,
     curve: pd.Series | None = None,
+    curve_name: str = "tuning_curve",
     tags: Mapping[str, str] | None = None,
 ) -> None:
-    """`curve` is the best tuning loss after each trial."""
+    """`curve` is the best tuning loss after each trial, or the best result after each run."""
     now = milliseconds_now()
     points = [Metric(key, float(value), timestamp=now, step=0) for key, value in metrics.items()]
     if curve is not None:
         last_first = curve.dropna().iloc[::-1]  # So that thinning keeps the last trial.
         thinned = last_first.iloc[evenly_spaced(len(curve), MAX_CURVE_POINTS)].iloc[::-1]
-        points += [Metric("tuning_curve", loss, timestamp=now, step=trial + 1) for trial, loss in thinned.items()]
+        points += [Metric(curve_name, loss, timestamp=now, step=trial + 1) for trial, loss in thinned.items()]
     log = partial(
         store.client.log_batch,
         run.info.run_id,

@@ -53,16 +53,18 @@ def record_advice(
     workspace: Workspace,
     *,
     page: PathLike | None = None,
+    campaign: str | None = None,
 ) -> Record:
-    """It is a run only if one of the models came from the store. A store that fails costs the run, not the advice.
+    """It is a run only if a model came from the store, or it is a round of a `campaign`, which may create the store.
 
+    A store that fails costs the run, not the advice.
     `describe` is called only if there is to be a page, so that advice from a model in memory pays for no figure.
     `models` holds each model as the user named it and as it was loaded, the main one first.
     """
-    is_stored = any(is_in_store(reference, workspace) for reference, _ in models)
+    is_stored = campaign is not None or any(is_in_store(reference, workspace) for reference, _ in models)
     if not is_stored and page is None:
         return Record()
-    recording = _Recording(describe, models, workspace)
+    recording = _Recording(describe, models, workspace, campaign=campaign)
     record = recording.as_run() if is_stored else Record()
     report = record.report if page is None else recording.as_file(page)
     if report is None:
@@ -75,8 +77,14 @@ class _Recording:
     """Makes the page once, for the run and for a file."""
 
     def __init__(
-        self, describe: Callable[[], Advice], models: Sequence[tuple[ModelReference, Bundle]], workspace: Workspace
+        self,
+        describe: Callable[[], Advice],
+        models: Sequence[tuple[ModelReference, Bundle]],
+        workspace: Workspace,
+        *,
+        campaign: str | None,
     ) -> None:
+        self._campaign = campaign
         self._describe = describe
         self._models = models
         self._workspace = workspace
@@ -85,7 +93,7 @@ class _Recording:
 
     def as_run(self) -> Record:
         try:
-            store = self._workspace.open_store()
+            store = self._workspace.open_store(create=self._campaign is not None)
             self._bases = [self._basis(store, reference, bundle) for reference, bundle in self._models]
             if store.client.read_only:
                 raise StoreError(f"The store in {store.address.shown} is read-only.")
@@ -127,17 +135,20 @@ class _Recording:
             tags.DESCRIPTION_TAG: advice.answer[: tags.MAX_TAG_CHARACTERS],
             tags.SIMULATED_TAG: str(any(basis.simulated for basis in self._bases)).lower(),
         }
+        course = advice.course
         self._workspace.checkpoint()
         run = start_advice_run(
             store,
             self._workspace.caller,
-            model_name=self._bases[0].name.rpartition("/")[0] or names[0],
-            name=f"{advice.command} {names[0]}",
+            model_name=self._campaign or self._bases[0].name.rpartition("/")[0] or names[0],
+            name=f"round {course.round}" if course else f"{advice.command} {names[0]}",
             run_tags=run_tags,
         )
         with runs.finishing(store, run):
-            params = {"command": advice.command, "models": ", ".join(names), **advice.asked}
-            runs.log_values(store, run, params=params, metrics=advice.figures)
+            subject = {"campaign": self._campaign} if course else {"models": ", ".join(names)}
+            params = {"command": advice.command, **subject, **advice.asked}
+            best = pd.Series(course.best) if course else None
+            runs.log_values(store, run, params=params, metrics=advice.figures, curve=best, curve_name="best_so_far")
             runs.log_files(store, run, files)
         return Record(run_id=run.info.run_id, report=runs.report_address(store, run))
 

@@ -45,6 +45,7 @@ class Sheet:
     target: str
     limits: dict[str, Spec]
     specs: dict[str, object]  # Each factor, with what the user said of it.
+    unused: list[str]  # The user's columns that are no factors, nor named as results.
     findings: tuple[Finding, ...]
 
     @property
@@ -72,11 +73,11 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
     check_results(table, target, limits)
 
     stated = _stated_factors(request, table)
-    unused = {target, *limits, *proposal_columns(table.columns)}
-    unused.update(match_column(name, table.columns) for name in request.ignore)
-    if both := [name for name in stated if name in unused]:
+    barred = {target, *limits, *proposal_columns(table.columns)}
+    barred.update(match_column(name, table.columns) for name in request.ignore)
+    if both := [name for name in stated if name in barred]:
         raise UserError(f"{listing(both)} cannot be a factor and also a result or ignored. Choose one.")
-    offered = [name for name in table if name not in unused]
+    offered = [name for name in table if name not in barred]
     waiting = table[table[target].isna()].dropna(how="all", subset=offered)
     awaited = [name for name in offered if len(waiting) and waiting[name].isna().all()]  # These are results too.
     usable = [name for name in offered if name in stated or name not in awaited]
@@ -89,7 +90,8 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
     runs = table[table[factors].notna().any(axis=1)]
     if len(runs) < len(table):
         check_results(runs, target, limits)
-    findings = [*source.findings, *_left_out([name for name in offered if name not in factors], table)]
+    left_out = [name for name in offered if name not in factors]
+    findings = [*source.findings, *_left_out(left_out, table)]
     if gappy := [name for name in factors if runs[name].hasnans]:
         advice = "A blank part of a recipe was taken as zero, and any other number as its median."
         findings.append(Finding("blank_settings", f"Some runs lack {listing(gappy)}.", advice, columns=tuple(gappy)))
@@ -100,6 +102,7 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
         target=target,
         limits=limits,
         specs={name: stated.get(name) for name in factors},
+        unused=left_out,
         findings=tuple(findings),
     )
 

@@ -77,7 +77,7 @@ class Workspace:
         return locate(Path(self.folder), self.caller, training=training)
 
     def open_store(self, *, create: bool = False) -> "Store":
-        """Open the store, which loads MLflow. Only training may `create` it."""
+        """Open the store, which loads MLflow. Only training and a campaign may `create` it."""
         from millsight.tracking.store import open_store
 
         self.checkpoint()

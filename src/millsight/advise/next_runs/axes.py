@@ -10,9 +10,9 @@ LEVEL_HEIGHT = 0.6  # Of a level's own coordinate, so that two levels are nearly
 MAX_PAIRED_COLUMNS = 40  # With more, the surface has no interactions.
 
 # The prior variance of each kind of term, over all factors, as a share of the results' variance.
-STRAIGHT_VARIANCE = 0.5
+STRAIGHT_VARIANCE = 0.6
 CURVED_VARIANCE = 0.12
-PAIR_VARIANCE = 0.06
+PAIR_VARIANCE = 0.04
 
 
 @dataclass(frozen=True, kw_only=True)

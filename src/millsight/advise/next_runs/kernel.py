@@ -14,7 +14,7 @@ from millsight.advise.next_runs.scale import bent
 Parameters = Mapping[str, np.ndarray]  # Each block is (processes, size), and zero at the prior's centre.
 
 # The centre of the prior, for standard scores.
-USUAL_LENGTH = 0.5  # Times the root of the number of factors, in ranges.
+USUAL_LENGTH = 0.6  # Times the root of the number of factors, in ranges.
 USUAL_VARIANCES = np.array([0.6, 0.15, 0.02])  # Of the smooth part, the rough part and the noise.
 CONSTANT_VARIANCE = 0.5
 

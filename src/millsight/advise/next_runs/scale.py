@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-RANK_SHARE = 0.3  # Of a score that is the result's normal score.
+RANK_SHARE = 0.2  # Of a score that is the result's normal score.
 MIN_BEND = 1e-4  # Zero would divide by zero.
 OUTER_SHARE = 0.25  # Of the distinct results at each end, whose chord carries the map beyond them.
 

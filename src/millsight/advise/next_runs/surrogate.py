@@ -12,11 +12,11 @@ from millsight.advise.next_runs.axes import Points
 from millsight.advise.next_runs.kernel import JITTER, PRIOR_SDS, Kernel, block_sizes
 from millsight.advise.next_runs.scale import Scale, bent, evened
 
-MAX_MEMBERS = 24
+MAX_MEMBERS = 16
 MIN_MEMBERS = 4
 MEMBER_ROWS = 2000  # Members times rows, which bounds the cost.
 SCENARIOS = 4  # For each member.
-CENTRE_SPREAD = 0.7  # Of the members' centres, in the prior's standard deviations.
+CENTRE_SPREAD = 0.6  # Of the members' centres, in the prior's standard deviations.
 
 # Adam, in the prior's standard deviations.
 MIN_STEPS = 6

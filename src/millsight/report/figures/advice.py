@@ -46,6 +46,29 @@ class TradeOff:
     advised: tuple[float, float] | None = None  # Where the advice stands.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Course:
+    """A campaign's finished runs, in order, as a `round` of it begins."""
+
+    target: str
+    results: np.ndarray
+    is_within_limits: np.ndarray
+    best: np.ndarray  # After each run. NaN until one is within the limits.
+    round: int
+
+
+def course_chart(course: Course) -> Figure:
+    """Each result, and the best so far as steps."""
+    axes = canvas.plot("The campaign so far", x_label="Run", y_label=course.target, size=(FULL_WIDTH, 3.2))
+    runs = np.arange(1, len(course.results) + 1)
+    within = course.is_within_limits
+    axes.plot(runs[within], course.results[within], "o", color=INK, markersize=4)
+    axes.plot(runs[~within], course.results[~within], "x", color=MUTED, markersize=5)
+    axes.step(runs, course.best, where="post", color=BLUE)
+    canvas.whole_x_ticks(axes)
+    return canvas.figure_of(axes)
+
+
 def contour_maps(contours: Contours) -> Figure:
     """The maps side by side, on one scale."""
     maps = contours.maps

@@ -10,7 +10,7 @@ from millsight.advise.contours import Contours
 from millsight.bundle.bundle import Bundle
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.findings import Finding
-from millsight.report.figures.advice import TradeOff, contour_maps, trade_off_curve
+from millsight.report.figures.advice import Course, TradeOff, contour_maps, course_chart, trade_off_curve
 from millsight.report.figures.drawing import render
 from millsight.report.pages.grid import Grid, grid
 from millsight.report.pages.rendering import render_page
@@ -18,6 +18,7 @@ from millsight.wording import number
 
 CONTOURS_FILE = "figures/contours.png"
 TRADE_OFF_FILE = "figures/trade_off.png"
+COURSE_FILE = "figures/course.png"
 MAX_COLUMNS = 9
 MAX_SHOWN_ROWS = 100
 SAID_ON_EVERY_PAGE = ("needs_trial",)  # The kinds of findings that the template has its own words for.
@@ -41,6 +42,7 @@ class Advice:
     contours_note: str = "Every other input is at its advised value."
     trade_off: TradeOff | None = None
     near_misses: pd.DataFrame | None = None
+    course: Course | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,8 @@ def advice_figures(advice: Advice) -> dict[str, bytes]:
         images[CONTOURS_FILE] = render(contour_maps, advice.contours)
     if advice.trade_off is not None and len(advice.trade_off.x):
         images[TRADE_OFF_FILE] = render(trade_off_curve, advice.trade_off)
+    if advice.course is not None:
+        images[COURSE_FILE] = render(course_chart, advice.course)
     return images
 
 
