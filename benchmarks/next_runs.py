@@ -6,9 +6,10 @@ BoTorch's figures were recorded on the same starts. Each pool's ratio has a stan
 
 **Simulated campaigns** start from a Latin hypercube of ten and add five rounds of four, with the same start and noise
 for both planners. Regret is the distance from the true optimum to the true value of the best run made, as a median
-over the seeds. The nozzle's flow is minimised, under 2% noise. Hartmann-6 is shifted anew for each seed. The mixture has
-five parts and a cost limit. The two outcomes are a reaction's yield and an impurity that must stay under 5%. BoTorch
-takes about a minute a seed, so its runs are kept in `~/.cache/millsight-benchmarks`; delete that folder to repeat them.
+over the seeds. The nozzle's flow is minimised, under 2% noise. Hartmann-6 is shifted anew for each seed. The mixture
+has five parts and a cost limit. The two outcomes are a reaction's yield and an impurity that must stay under 5%.
+BoTorch takes minutes for each seed, so its runs are kept in `~/.cache/millsight-benchmarks`; delete that folder to
+repeat them.
 
 **The chances** are those stated for the simulated campaigns' proposals, against what those runs then measured.
 

@@ -87,8 +87,7 @@ def test_categories_are_chosen_and_an_untried_level_is_explored():
     table = runs(18).assign(kind=list("uvw") * 6)
     table["y"] += 8 * (table.kind == "v")
     assert millsight.design_next(table, "y", count=1).kind.tolist() == ["v"]
-    assert set(millsight.design_next(table, "y", controls="kind=u,new").kind) <= {"u", "new"}
-    assert "new" in set(millsight.design_next(table, "y", controls="kind=u,new").kind)
+    assert {"new"} <= set(millsight.design_next(table, "y", controls="kind=u,new").kind) <= {"u", "new"}
 
 
 def test_candidates_keep_their_index_and_none_is_run_twice():
@@ -176,6 +175,7 @@ def test_the_sheet_goes_round_and_trains_without_its_added_columns(suffix):
     assert list(examine(filled, Roles("yield")).X) == ["temp", "solvent"]
 
 
+@pytest.mark.system
 def test_rounds_are_recorded_with_their_progress(store, cli):
     runs(8).to_csv("first.csv", index=False)
     words = ["--target", "y", "--maximize", "--rows", 2, "--campaign", "peak"]
