@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("millsight")
 
 # Findings of other kinds are warnings.
-INFORMATIVE_KINDS = ("factors", "needs_trial", "tied_designs", "ranked_apart", "advice_page")
+INFORMATIVE_KINDS = ("factors", "not_factors", "needs_trial", "tied_designs", "ranked_apart", "advice_page")
 MIN_SECONDS_WORTH_ANNOUNCING = 45
 BAR_LAYOUT = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {remaining} left"
 

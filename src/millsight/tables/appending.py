@@ -1,7 +1,6 @@
 """Write the user's sheet with new rows under it."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -10,9 +9,7 @@ from millsight.tables.source import Source
 from millsight.tables.writing import write_table
 
 
-def write_with_rows(
-    path: str | os.PathLike[str], source: Source, rows: pd.DataFrame, *, summary: Mapping[str, object] | None = None
-) -> None:
+def write_with_rows(path: str | os.PathLike[str], source: Source, rows: pd.DataFrame) -> None:
     """The source's cells stay as they were typed. Columns that only the new rows have come last."""
     index = pd.RangeIndex(len(source.cells) + len(rows))
     blank = "" if source.separator is not None else None
@@ -33,4 +30,4 @@ def write_with_rows(
         formats=source.formats | {name: {"kind": "text"} for name in new_names},
     )
     values = rows.set_axis(index[len(own) :]).reindex(index)
-    write_table(path, pd.DataFrame(index=index), longer, dict(values.items()), summary=summary)
+    write_table(path, pd.DataFrame(index=index), longer, dict(values.items()))

@@ -77,8 +77,7 @@ def run_design_next(request: DesignNextRequest, workspace: Workspace) -> DesignN
     findings = (*sheet.findings, *([] if is_listed else [_varied(factors)]), *batch.findings)
     workspace.checkpoint()
     if request.output is not None:
-        summary = {"Aim": aim.in_words(sheet.target), "Round": int(rows[ROUND].iloc[0]), "So far": answer}
-        write_with_rows(workspace.resolve(request.output), sheet.source, rows, summary=summary)
+        write_with_rows(workspace.resolve(request.output), sheet.source, rows)
 
     def describe() -> Advice:
         return _advice(request, campaign, factors, batch=batch, rows=rows, findings=findings)

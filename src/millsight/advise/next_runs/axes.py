@@ -69,6 +69,10 @@ class Axes:
         ]
         return Points(plain=plain, spaced=spaced, terms=np.hstack(terms))
 
+    def remoteness(self, points: Points) -> np.ndarray:
+        """How far the numbers are from the middle of their ranges. Each one at an end counts 1."""
+        return ((2 * points.plain[:, self._is_number] - 1) ** 2).sum(axis=1)
+
     @cached_property
     def _owners(self) -> np.ndarray:
         """The axis of each coordinate."""

@@ -14,8 +14,8 @@ from millsight.advise.next_runs.scale import bent
 Parameters = Mapping[str, np.ndarray]  # Each block is (processes, size), and zero at the prior's centre.
 
 # The centre of the prior, for standard scores.
-USUAL_LENGTH = 0.6  # Times the root of the number of factors, in ranges.
-USUAL_VARIANCES = np.array([0.6, 0.15, 0.02])  # Of the smooth part, the rough part and the noise.
+USUAL_LENGTH = 0.55  # Times the root of the number of factors, in ranges.
+USUAL_VARIANCES = np.array([1.0, 0.08, 0.02])  # Of the smooth part, the rough part and the noise.
 CONSTANT_VARIANCE = 0.5
 
 # Its standard deviations. Lengths and variances are on a log scale, and the spacing is a logit.
@@ -24,11 +24,11 @@ PRIOR_SDS = {
     "lengths": 0.8,
     "spacing": 1.5,
     "smooth": 1.0,
-    "rough": 1.0,
+    "rough": 1.5,
     "noise": 1.3,
     "all_terms": 1.0,
     "terms": 0.8,
-    "bend": 1.2,
+    "bend": 1.0,
 }
 
 JITTER = 1e-6

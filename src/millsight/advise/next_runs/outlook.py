@@ -18,6 +18,8 @@ from millsight.dataset.spec import Spec
 LEADERS = 4  # The finished runs that may truly be the best.
 LEADER_CHANCES = (0.1, 0.9)  # With limits, there are that many for each of these least chances of meeting them.
 FAILURE_COST = 1.0  # In scores. To have no run within the limits is this much worse than the worst result.
+MAX_DOUBT = 0.6
+EDGE_COST = 1.5  # Times the doubt, it is the logarithm of the gain that is lost for each factor at a bound.
 MAX_BATCH_CELLS = 200_000  # Members times known runs times settings, so that the arrays stay in the cache.
 MIN_BATCH_ROWS = 128
 
@@ -55,6 +57,8 @@ class Outlook:
     wanted: np.ndarray | None
     limits: Sequence[Limit]
     best: np.ndarray  # The best merit in each scenario.
+    doubt: float  # The chance that the runs are too few for the processes to have learned anything true.
+    shuns_edges: bool = False
 
     def merit(self, scores: np.ndarray) -> np.ndarray:
         """Of the target's scores."""
@@ -116,7 +120,10 @@ class Outlook:
         gain = _excess(merit - self.best, spread)
         if self.wanted is not None:  # The gain is a triangle over the wanted score, which is a sum of three ramps.
             gain += _excess(merit + self.best, spread) - 2 * _excess(merit, spread)
-        return (gain * self.chance_in_spec(points)).mean(axis=(0, 1))
+        expected = (gain * self.chance_in_spec(points)).mean(axis=(0, 1))
+        if self.shuns_edges:  # A trend through a few runs always points to a corner, and is often wrong there.
+            expected *= np.exp(-EDGE_COST * self.doubt * self.axes.remoteness(points))
+        return expected
 
 
 def learn_outlook(campaign: Campaign, axes: Axes, rng: np.random.Generator) -> Outlook:
@@ -137,6 +144,7 @@ def learn_outlook(campaign: Campaign, axes: Axes, rng: np.random.Generator) -> O
         wanted=None if aim.value is None else surrogate.scale.score(aim.value),
         limits=[Limit.of(learn(other.results), other.spec) for other in campaign.others if other.varies],
         best=np.zeros(0),
+        doubt=min(MAX_DOUBT, ((len(axes) + 1) / len(campaign.results)) ** 2),
     )
     worst = outlook.merit(surrogate.scale.scores[:, None]).min(axis=2, keepdims=True)
     return replace(outlook, best=worst - FAILURE_COST)

@@ -1,7 +1,7 @@
 """Fill a batch one run at a time, and say what to expect of each run and of the campaign."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ SAME_DIGITS = 9  # Settings that agree to this many decimals of their range are 
 
 # In standard deviations of the scores so far.
 PROMISING_SHORTFALL = 0.25  # A run that is expected to fall further short of the best was chosen to explore.
+UNKNOWN_SPREAD = 1.0  # So was one of which this little is known.
 WORTHWHILE_GAIN = 0.1
 
 MIN_PROMISING_CHANCE = 0.25  # Of meeting the limits.
@@ -65,7 +66,7 @@ def plan_batch(
     present = learned.after(leaders, rng)
     search = listed or FreeSearch(factors.feasible, leaders=leaders, taken=taken, count=count, rng=rng)
 
-    outlook = present.after(campaign.under_way[-MAX_SUPPOSED_RUNS:], rng)
+    outlook = replace(present, shuns_edges=listed is None).after(campaign.under_way[-MAX_SUPPOSED_RUNS:], rng)
     rows = []
     for _ in range(count):
         checkpoint()
@@ -108,21 +109,25 @@ def _untried(candidates: np.ndarray, taken: np.ndarray, factors: Factors) -> np.
 
 
 def _expectations(campaign: Campaign, outlook: Outlook, settings: np.ndarray, *, leaders: np.ndarray) -> pd.DataFrame:
-    """What each run will measure, going by the finished runs alone."""
+    """What each run will measure, going by the finished runs alone.
+
+    As far as the processes are in doubt, a new run is just one more like those before it.
+    """
     points = outlook.axes(settings)
     surrogate = outlook.surrogate
     mean, spread = surrogate.predict_measured(points)
     normal = ndtri((np.arange(QUANTILES) + 0.5) / QUANTILES)
     results = surrogate.scale.result(mean[:, :1] + spread * normal[:, None])
-    lower, median, upper = np.quantile(results, [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2], axis=(0, 1))
+    lower, median, upper = _quantiles(results.reshape(-1, len(settings)), campaign.results, doubt=outlook.doubt)
 
     in_spec = outlook.chance_in_spec(points, measured=True).mean(axis=(0, 1))
     better = in_spec
-    is_promising = in_spec >= MIN_PROMISING_CHANCE
+    is_promising = (in_spec >= MIN_PROMISING_CHANCE) & (surrogate.predict(points)[1].mean(axis=(0, 1)) < UNKNOWN_SPREAD)
     best = campaign.best_so_far[-1]
     if not np.isnan(best):
         beating = Limit.of(surrogate, campaign.aim.better_than(best))
-        better = in_spec * beating.chance(points, measured=True).mean(axis=(0, 1))
+        modelled = beating.chance(points, measured=True).mean(axis=(0, 1))
+        better = in_spec * ((1 - outlook.doubt) * modelled + outlook.doubt / (len(campaign.results) + 1))
         leading_mean, _ = surrogate.predict(outlook.axes(leaders))
         leading_merit = outlook.merit(leading_mean).mean(axis=(0, 1)).max()
         is_promising &= outlook.merit(mean).mean(axis=(0, 1)) >= leading_merit - PROMISING_SHORTFALL
@@ -134,6 +139,13 @@ def _expectations(campaign: Campaign, outlook: Outlook, settings: np.ndarray, *,
         UPPER: upper,
     }
     return pd.DataFrame(columns | ({CHANCE_IN_SPEC: in_spec} if campaign.others else {}))
+
+
+def _quantiles(modelled: np.ndarray, past: np.ndarray, *, doubt: float) -> np.ndarray:
+    """The interval's ends and the median, of each column of modelled results mixed with the past ones."""
+    results = np.vstack([modelled, np.tile(past[:, None], modelled.shape[1])])
+    weights = np.r_[np.full(len(modelled), (1 - doubt) / len(modelled)), np.full(len(past), doubt / len(past))]
+    return np.quantile(results, [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2], axis=0, weights=weights, method="inverted_cdf")
 
 
 def _unlikely_to_pay(campaign: Campaign, chance: float) -> Finding:

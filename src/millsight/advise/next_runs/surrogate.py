@@ -16,7 +16,7 @@ MAX_MEMBERS = 16
 MIN_MEMBERS = 4
 MEMBER_ROWS = 2000  # Members times rows, which bounds the cost.
 SCENARIOS = 4  # For each member.
-CENTRE_SPREAD = 0.6  # Of the members' centres, in the prior's standard deviations.
+CENTRE_SPREAD = 0.7  # Of the members' centres, in the prior's standard deviations.
 
 # Adam, in the prior's standard deviations.
 MIN_STEPS = 6
