@@ -22,6 +22,7 @@ SECTIONS = {
     "advice": "Advice",
     "next_runs": "Choosing the next runs",
     "window": "Operating windows",
+    "experiments": "Designed experiments",
     "reading": "Reading",
     "sweeps": "Sweeps",
     "shapley": "Shapley values",
