@@ -104,7 +104,7 @@ def our_runs(campaign, seed):
     proposed = pd.concat(said).set_axis(runs.index[campaigns.START :])
     round_starts = proposed.index - (proposed.index - campaigns.START) % BATCH
     is_better = merit[proposed.index] > merit.cummax().to_numpy()[round_starts - 1]
-    return runs.join(proposed[["probability_better", "lower", "upper"]].assign(is_better=is_better))
+    return runs.join(proposed.filter(regex="^pr(obability|ediction)_").assign(is_better=is_better))
 
 
 def simulated_campaigns():
@@ -131,7 +131,7 @@ def simulated_campaigns():
 
 def chances(proposals):
     bands = pd.cut(proposals.probability_better, [-1, 0.1, 0.3, 0.5, 1], labels=["to 10%", "to 30%", "to 50%", "above"])
-    is_inside = proposals.result.between(proposals.lower, proposals.upper)
+    is_inside = proposals.result.between(proposals.prediction_lower, proposals.prediction_upper)
     by_band = proposals.assign(is_inside=is_inside).groupby(bands.rename("Stated chance of beating the best"))
     shares = by_band[["probability_better", "is_better", "is_inside"]].mean().map("{:.0%}".format)
     return shares.set_axis(["Its mean", "Did beat it", "Within the 90% interval"], axis=1).assign(Runs=by_band.size())

@@ -79,8 +79,8 @@ def design_next(
     -------
     DataFrame
         A row for each new run, best first, with its settings, blank results, `design_round`, `why`,
-        `probability_better`, `prediction`, `lower`, `upper` and, with limits, `probability_in_spec`. Candidates keep
-        their own index.
+        `probability_better`, `prediction`, `prediction_lower`, `prediction_upper` and, with limits,
+        `probability_in_spec`. Candidates keep their own index.
 
     Examples
     --------

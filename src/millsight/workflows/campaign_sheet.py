@@ -8,7 +8,7 @@ import pandas as pd
 from millsight.advise.next_runs.campaign import check_results
 from millsight.advise.next_runs.factors import find_factors
 from millsight.advise.parsing import ControlSpec, parse_range, parse_specs
-from millsight.dataset.proposals import proposal_columns
+from millsight.dataset.proposals import PROPOSAL_COLUMNS, proposal_columns
 from millsight.dataset.spec import Spec, spec_of
 from millsight.errors import UserError
 from millsight.findings import Finding
@@ -67,6 +67,8 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
     source = reader.read(request.table)
     table = source.table
     target = match_column(request.target, table.columns)
+    if not proposal_columns(table.columns) and (taken := [name for name in PROPOSAL_COLUMNS if name in table]):
+        raise UserError(f"The new rows need the column name {listing(taken)} for themselves. Rename yours.")
     limits = {name: _spec(name, limit) for name, limit in _matched(typed_limits, table.columns).items()}
     if target in limits:
         raise UserError(f"{target!r} is the target, so it takes no limits. Aim at a value in their middle instead.")

@@ -11,7 +11,7 @@ from millsight.advise.next_runs.campaign import Aim, Campaign, campaign_of
 from millsight.advise.next_runs.factors import Factors, describe_factors
 from millsight.advise.next_runs.planning import Batch, plan_batch
 from millsight.dataset.identity import counts_rows
-from millsight.dataset.proposals import CHANCE_BETTER, ROUND
+from millsight.dataset.proposals import CHANCE_BETTER, LOWER, PREDICTION, ROUND, UPPER
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.report.figures.advice import Course
@@ -112,8 +112,16 @@ def _new_rows(sheet: Sheet, factors: Factors, batch: Batch) -> pd.DataFrame:
         rows = sheet.candidates[shared].iloc[batch.positions].reset_index(drop=True)
     rows = rows.assign(**dict.fromkeys([sheet.target, *sheet.limits], np.nan))
     last_round = pd.to_numeric(table[ROUND], errors="coerce").fillna(0).max() if ROUND in table else 0
-    expectations = batch.expectations.round(result_decimals(batch.expectations))
+    expectations = _rounded(batch.expectations)
     return rows[[name for name in table if name in rows]].assign(**{ROUND: int(last_round) + 1}, **expectations)
+
+
+def _rounded(expectations: pd.DataFrame) -> pd.DataFrame:
+    """As a workbook's results are. An interval's ends have longer names here, since a factor may be called `upper`."""
+    decimals = result_decimals(expectations.rename(columns={LOWER: "lower", UPPER: "upper"}))
+    if PREDICTION in decimals:
+        decimals |= dict.fromkeys([LOWER, UPPER], decimals[PREDICTION])
+    return expectations.round(decimals)
 
 
 def _as_given(rows: pd.DataFrame, request: DesignNextRequest, batch: Batch) -> pd.DataFrame:

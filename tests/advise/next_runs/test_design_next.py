@@ -45,6 +45,15 @@ def test_it_finds_a_peak_a_trough_and_a_value_and_opens_no_store():
     assert not list(Path().iterdir())
 
 
+def test_a_trend_through_few_runs_is_not_promised():
+    rng = np.random.default_rng(0)
+    chances = []
+    for _ in range(4):
+        noise = pd.DataFrame(rng.random((8, 7)), columns=["upper", "lower", *"cdefy"])
+        chances.append(millsight.design_next(noise, "y", count=1).probability_better.iloc[0])
+    assert np.mean(chances) < 0.35  # The truth is one in nine.
+
+
 def test_a_seed_fixes_the_runs_whatever_the_results_unit():
     first = millsight.design_next(runs(), "y", count=2, seed=3)
     second = millsight.design_next(runs().eval("y = 1e9 + 1e6 * y"), "y", count=2, seed=3)
@@ -146,6 +155,7 @@ def test_the_last_settings_of_a_grid_are_given_and_then_none():
         (runs().assign(a=1.5, b=2.5), {}, "no factor has a range"),
         (runs(), {"limits": "y=1:2"}, "takes no limits"),
         (runs(), {"controls": "y=1:2"}, "cannot be a factor"),
+        (runs().assign(prediction=1.5), {}, "need the column name 'prediction'"),
         (runs(), {"count": 0}, "from 1 to 100"),
         (runs(), {"aim": "most"}, "must be a number"),
     ],
