@@ -2,14 +2,15 @@
 
 **Real campaigns** are replayed from five public tables: eight random designs, then six rounds of four from the untried
 ones, for 30 seeds. Regret is the share of the pool that beats the best design found, averaged over the rounds.
-BoTorch's figures were recorded on the same starts. Each pool's ratio has a standard error of a tenth or more.
+BoTorch's figures were recorded on the same starts. Each pool's ratio has a standard error of a tenth or more. The prior
+was chosen on other seeds of these same pools, on a sixth table and on simulated ones.
 
 **Simulated campaigns** start from a Latin hypercube of ten and add five rounds of four, with the same start and noise
-for both planners. Regret is the distance from the true optimum to the true value of the best run made, as a median
-over the seeds. The nozzle's flow is minimised, under 2% noise. Hartmann-6 is shifted anew for each seed. The mixture
-has five parts and a cost limit. The two outcomes are a reaction's yield and an impurity that must stay under 5%.
-BoTorch takes minutes for each seed, so its runs are kept in `~/.cache/millsight-benchmarks`; delete that folder to
-repeat them.
+for both planners. Regret is the distance from the true optimum to the true value of the best run made, as a median over
+five seeds, which is few; with two outcomes, BoTorch has only the first. The nozzle's flow is minimised, under 2% noise.
+Hartmann-6 is shifted anew for each seed. The mixture has five parts and a cost limit. The two outcomes are a reaction's
+yield and an impurity that must stay under 5%. BoTorch takes minutes for each seed, so its runs are kept in
+`~/.cache/millsight-benchmarks`; delete that folder to repeat them.
 
 **The chances** are those stated for the simulated campaigns' proposals, against what those runs then measured.
 
@@ -31,7 +32,8 @@ from benchmarks import campaigns
 from benchmarks.campaigns import BATCH, CAMPAIGNS, Campaign, plan_with_botorch
 from benchmarks.harness import SHARED, figures, shared_module, timed
 
-SEEDS = range(5)
+N_SEEDS = 5
+N_BOTORCH_SEEDS = dict.fromkeys(CAMPAIGNS, N_SEEDS) | {"two outcomes": 1}  # Each takes it 90 s.
 HYPERCUBE_RUNS = 90
 HYPERCUBE_REPEATS = 10  # For each seed, since they cost nothing.
 CACHE = Path.home() / ".cache" / "millsight-benchmarks"
@@ -114,18 +116,20 @@ def simulated_campaigns():
         optimum = make(0).optimum()
         regrets = {"Latin hypercube, 90 runs": [], "BoTorch, 30 runs": [], "Millsight, 30 runs": []}
         hypercube, botorch, ours = regrets.values()
-        for seed in SEEDS:
+        for seed in range(N_SEEDS):
             campaign = make(seed)
             rng = np.random.default_rng([seed, 3])
             plans = [campaign.hypercube(HYPERCUBE_RUNS, rng) for _ in range(HYPERCUBE_REPEATS)]
             hypercube += [optimum - campaign.merit(plan).max() for plan in plans]
-            botorch.append(optimum - campaign.merit(botorch_runs(name, seed)).max())
+            if seed < N_BOTORCH_SEEDS[name]:
+                botorch.append(optimum - campaign.merit(botorch_runs(name, seed)).max())
             runs = our_runs(campaign, seed)
             ours.append(optimum - campaign.merit(runs).max())
             proposals.append(runs[campaigns.START :])
         medians = {planner: f"{np.median(own):z.4f}" for planner, own in regrets.items()}
-        n_better = np.less(ours, botorch).sum()
-        rows.append({"Problem": name, **medians, "Seeds on which it beats BoTorch": f"{n_better} of {len(SEEDS)}"})
+        leads = np.round(np.subtract(botorch, ours[: len(botorch)]), 4)
+        tally = f"{np.sum(leads > 0)}, {np.sum(leads == 0)}, {np.sum(leads < 0)}"
+        rows.append({"Problem": name, **medians, "Seeds won, tied and lost against BoTorch": tally})
     return pd.DataFrame(rows), chances(pd.concat(proposals))
 
 
