@@ -13,6 +13,7 @@ from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
 from millsight.analysis.scores import Assessment, ClassAssessment
+from millsight.analysis.second_opinion import second_opinion
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
@@ -219,8 +220,12 @@ def _practice(source: Source, assembly: Assembly | None, data: Dataset, *, used:
     """Of all the inputs on offer, since a part that a selector drops still belongs to its total."""
     offered = list(data.X.columns)
     raw = source.table[assembly.sources(offered, list(source.table.columns)) if assembly else offered]
-    raw = raw.drop(columns=assembly.key, errors="ignore") if assembly and assembly.key else raw.iloc[data.rows]
-    practice = learn_practice(raw, categories=data.X.select_dtypes(exclude="number").columns, used=used)
+    categories = data.X.select_dtypes(exclude="number").columns
+    if assembly and assembly.key:
+        components = raw.drop(columns=assembly.key, errors="ignore")
+        practice = learn_practice(components, categories=categories, used=used, batches=assembly.batch_of(source.table))
+    else:
+        practice = learn_practice(raw.iloc[data.rows], categories=categories, used=used)
     return replace(practice, formats={name: source.formats[name] for name in practice.ranges if name not in used})
 
 
@@ -257,6 +262,7 @@ def _bundle(
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
         practice=_practice(source, assembly, data, used=raw_columns),
+        causes=second_opinion(data, validation, assessment.predicted[:, 1]) if len(data.task.labels) == 2 else None,
         spec=spec,
         held_out_errors=_held_out_errors(data, validation, assessment),
     )

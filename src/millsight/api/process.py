@@ -23,6 +23,8 @@ INFORMATIVE_KINDS = (
     "tied_designs",
     "ranked_apart",
     "advice_page",
+    "near_miss",
+    "separate_causes",
     "window",
     "plan",
     "aliases",
