@@ -1,16 +1,16 @@
 """`millsight.design_next`, called as a user calls it, beside BoTorch 0.18.1 with its default model and qLogNEI.
 
-**Real campaigns** are replayed from five public tables: eight random designs, then six rounds of four from the untried
-ones, for 30 seeds. Regret is the share of the pool that beats the best design found, averaged over the rounds.
-BoTorch's figures were recorded on the same starts. Each pool's ratio has a standard error of a tenth or more. The prior
-was chosen on other seeds of these same pools, on a sixth table and on simulated ones.
+**Real campaigns** are replayed from five public tables: eight random designs, then six rounds of four from the
+untried ones, for 30 seeds. Regret is the share of the pool that beats the best design found, averaged over the
+rounds. BoTorch's figures were recorded on the same starts. Each pool's ratio has a standard error of a tenth or
+more. The prior was chosen on other seeds of these same pools, on a sixth table and on simulated ones.
 
-**Simulated campaigns** start from a Latin hypercube of ten and add five rounds of four, with the same start and noise
-for both planners. Regret is the distance from the true optimum to the true value of the best run made, as a median over
-five seeds, which is few; with two outcomes, BoTorch has only the first. The nozzle's flow is minimised, under 2% noise.
-Hartmann-6 is shifted anew for each seed. The mixture has five parts and a cost limit. The two outcomes are a reaction's
-yield and an impurity that must stay under 5%. BoTorch takes minutes for each seed, so its runs are kept in
-`~/.cache/millsight-benchmarks`; delete that folder to repeat them.
+**Simulated campaigns** start from a Latin hypercube of ten and add five rounds of four, with the same start and
+noise for both planners. Regret is the distance from the true optimum to the true value of the best run made, as a
+median over five seeds, which is few; with two outcomes, BoTorch has only the first two. The nozzle's flow is
+minimised, under 2% noise. Hartmann-6 is shifted anew for each seed. The mixture has five parts and a cost limit. The
+two outcomes are a reaction's yield and an impurity that must stay under 5%. BoTorch takes minutes for each seed, so
+its runs are kept in `~/.cache/millsight-benchmarks`; delete that folder to repeat them.
 
 **The chances** are those stated for the simulated campaigns' proposals, against what those runs then measured.
 
@@ -33,7 +33,7 @@ from benchmarks.campaigns import BATCH, CAMPAIGNS, Campaign, plan_with_botorch
 from benchmarks.harness import SHARED, figures, shared_module, timed
 
 N_SEEDS = 5
-N_BOTORCH_SEEDS = dict.fromkeys(CAMPAIGNS, N_SEEDS) | {"two outcomes": 1}  # Each takes it 90 s.
+N_BOTORCH_SEEDS = dict.fromkeys(CAMPAIGNS, N_SEEDS) | {"two outcomes": 2}  # Each takes it 90 s.
 HYPERCUBE_RUNS = 90
 HYPERCUBE_REPEATS = 10  # For each seed, since they cost nothing.
 CACHE = Path.home() / ".cache" / "millsight-benchmarks"
