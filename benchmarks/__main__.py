@@ -22,6 +22,7 @@ SECTIONS = {
     "advice": "Advice",
     "monitoring": "Monitoring, causes and retraining",
     "experiments": "Designed experiments",
+    "next_runs": "Choosing the next runs",
     "runnable": "Advice that can be run",
     "window": "Operating windows",
     "reading": "Reading",
