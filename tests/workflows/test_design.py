@@ -108,7 +108,7 @@ def test_a_wide_design_takes_few_batches_of_predictions(monkeypatch):
     table["y"] = 3 * table.x0 - 2 * table.x45 + table.x89 + rng.normal(0, 0.1, 400)
     model, calls = mills.fit(table, Roles("y"), LinearRegression()), []
     columns = type(model).columns
-    monkeypatch.setattr(type(model), "columns", lambda *arguments: calls.append(1) or columns(*arguments))
+    monkeypatch.setattr(type(model), "columns", lambda *given, **named: calls.append(1) or columns(*given, **named))
     best = design_best(model, "max", count=1).iloc[0]
     assert 3 * best.x0 - 2 * best.x45 + best.x89 > 5.7
     assert len(calls) < 90

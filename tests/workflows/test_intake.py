@@ -62,9 +62,9 @@ def test_components_lots_and_row_numbers_are_not_summarised_into_inputs(check):
     assert "wool lot (max)" in check(*words, "--input", "wool lot")["inputs"]
 
 
-def test_two_targets_are_refused(cli):
+def test_an_option_of_one_value_is_not_silently_replaced(cli):
     Path("mill.csv").write_text("a,b\n1,2\n")
-    code, _, messages = cli("check", "mill.csv", "--target", "a", "--target", "b")
+    code, _, messages = cli("check", "mill.csv", "--group", "a", "--group", "b")
     assert code == 2 and "given twice" in messages
 
 

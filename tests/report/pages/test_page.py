@@ -13,7 +13,7 @@ from millsight.evaluation.comparison import compare
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
-from millsight.report.pages import page as pages
+from millsight.report.pages import rendering
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
 from millsight.report.verdict import verdict
@@ -31,7 +31,7 @@ def page_of(comparisons, images, *, simulated=False):
 
 @pytest.fixture
 def no_font(monkeypatch):
-    monkeypatch.setattr(pages, "embedded_font", lambda text: "")
+    monkeypatch.setattr(rendering, "embedded_font", lambda text: "")
 
 
 def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
