@@ -8,10 +8,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from millsight.analysis.assessment import assess
+from millsight.analysis.experiment import ExperimentResult, analyse_experiment, with_open_ranges
 from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
+from millsight.analysis.routine import learn_routine
 from millsight.analysis.scores import Assessment, ClassAssessment
+from millsight.analysis.second_opinion import second_opinion
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
@@ -55,6 +58,8 @@ class Analysis:
         The scores, and the sizes and timings of the work.
     bundle : Bundle
         The trained model.
+    experiment : ExperimentResult or None
+        Of a designed experiment, whose `effects`, `anova` and `residuals` are among the `tables`.
 
     Attributes
     ----------
@@ -78,6 +83,7 @@ class Analysis:
     rules: dict[str, RuleReport]
     metrics: dict[str, float]
     bundle: Bundle
+    experiment: ExperimentResult | None = None
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -99,6 +105,10 @@ class Analysis:
             "worst_rows": insight.worst,
             "findings": pd.DataFrame([finding.as_record() for finding in self.data.findings]),
         }
+        if self.experiment is not None:
+            tables["effects"] = self.experiment.tables.effects
+            tables["anova"] = self.experiment.tables.anova
+            tables["residuals"] = self.experiment.residuals
         for method, report in self.rules.items():
             tables[f"rules_{method}"] = report.table
             tables[f"rules_{method}_by_product"] = report.by_product
@@ -108,8 +118,13 @@ class Analysis:
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
     """Validate the recipe on the data, explain it, and bundle it with how the source was read and assembled."""
     started = time.perf_counter()
-    validation = plan.validate(recipe, data)
-    assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
+    assessment: Assessment
+    experiment = None
+    if data.experiment is None:
+        validation = plan.validate(recipe, data)
+        assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
+    else:
+        validation, assessment, experiment = analyse_experiment(data, recipe, plan)
     metrics = assessment.metrics | _work_metrics(data, validation)
     if plan.shuffled:
         shuffled = assess(data, plan.validate_shuffled(validation.tuned, data), level=None)
@@ -142,7 +157,8 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         stability=selection_stability,
         rules={method: found.report for method, found in rules.items()},
         metrics=metrics,
-        bundle=bundle,
+        bundle=bundle if experiment is None else with_open_ranges(bundle),
+        experiment=experiment,
     )
 
 
@@ -205,8 +221,12 @@ def _practice(source: Source, assembly: Assembly | None, data: Dataset, *, used:
     """Of all the inputs on offer, since a part that a selector drops still belongs to its total."""
     offered = list(data.X.columns)
     raw = source.table[assembly.sources(offered, list(source.table.columns)) if assembly else offered]
-    raw = raw.drop(columns=assembly.key, errors="ignore") if assembly and assembly.key else raw.iloc[data.rows]
-    practice = learn_practice(raw, categories=data.X.select_dtypes(exclude="number").columns, used=used)
+    categories = data.X.select_dtypes(exclude="number").columns
+    if assembly and assembly.key:
+        components = raw.drop(columns=assembly.key, errors="ignore")
+        practice = learn_practice(components, categories=categories, used=used, batches=assembly.batch_of(source.table))
+    else:
+        practice = learn_practice(raw.iloc[data.rows], categories=categories, used=used)
     return replace(practice, formats={name: source.formats[name] for name in practice.ranges if name not in used})
 
 
@@ -226,6 +246,9 @@ def _bundle(
     inputs = list(encoder.columns)
     raw_columns = assembly.sources(inputs, list(source.table.columns)) if assembly else inputs
     codes = encoder.codes(data.X)
+    scores = _held_out_scores(data, validation, assessment)
+    errors = np.full(len(data.y), np.nan)
+    errors[validation.rows] = scores[:, -1]
     return Bundle(
         target=data.target,
         formats={name: source.formats[name] for name in raw_columns},
@@ -243,19 +266,20 @@ def _bundle(
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
         practice=_practice(source, assembly, data, used=raw_columns),
+        causes=second_opinion(data, validation, assessment.predicted[:, 1]) if len(data.task.labels) == 2 else None,
         spec=spec,
-        held_out_errors=_held_out_errors(data, validation, assessment),
+        held_out_errors=HeldOutErrors.of(
+            scores, positions=data.rows[validation.rows], inputs=data.X.iloc[validation.rows]
+        ),
+        routine=learn_routine(data, errors, importance=insight.importance, spec=spec, formats=source.formats),
     )
 
 
-def _held_out_errors(data: Dataset, validation: Validation, assessment: Assessment) -> HeldOutErrors:
+def _held_out_scores(data: Dataset, validation: Validation, assessment: Assessment) -> np.ndarray:
     rows = validation.rows
-    inputs = data.X.iloc[rows]
     if assessment.intervals is None:
-        scores = class_scores(data.y[rows], assessment.predicted)
-    else:
-        encoder = validation.final.encoder_
-        codes = encoder.codes(inputs)
-        difficulty = assessment.intervals.difficulty(codes, encoder.expand(codes), assessment.predicted)
-        scores = quantity_scores((data.y[rows] - assessment.predicted) / difficulty)
-    return HeldOutErrors.of(scores, positions=data.rows[rows], inputs=inputs)
+        return class_scores(data.y[rows], assessment.predicted)
+    encoder = validation.final.encoder_
+    codes = encoder.codes(data.X.iloc[rows])
+    difficulty = assessment.intervals.difficulty(codes, encoder.expand(codes), assessment.predicted)
+    return quantity_scores((data.y[rows] - assessment.predicted) / difficulty)

@@ -16,9 +16,12 @@ COMMANDS = {
     "promote": "make a version the champion, if it passes the gate",
     "rollback": "bring back the previous champion",
     "predict": "add predictions to a table",
+    "monitor": "add new rows to a model's history, and raise an alarm if something changed",
+    "why": "say why quality moved, or differs between two periods, products or machines",
+    "retrain": "repeat the champion's settings on its table and new rows",
     "serve": "answer predictions over HTTP",
     "suggest": "find the smallest changes that bring rows within limits",
-    "design": "make a sampling plan, or find the best settings",
+    "design": "make a sampling plan, or find the best settings or an operating window",
 }
 CONTROL = "COLUMN[=LOW:HIGH[:STEP]]"
 MODEL_HELP = "NAME (its champion), NAME@alias, NAME/3 or an MLflow URI"
@@ -57,6 +60,21 @@ class Parser(argparse.ArgumentParser):
         text = "the class that passes, if there are more than two"
         self.add_argument("--class", dest="wanted", metavar="LABEL", help=text)
 
+    def add_constraints(self) -> None:
+        """`--constraint`, as `constraints`."""
+        self.add_list("--constraint", dest="constraints", metavar="EXPR", help='such as "water / cement <= 0.5"')
+
+    def add_costs(self) -> None:
+        """`--cost`, as `costs`."""
+        self.add_list("--cost", dest="costs", metavar="COLUMN=PRICE", help="the price of one unit of an input")
+
+    def add_limits(self) -> None:
+        """`--min` and `--max` for the main model, and `--limit`, as `limits`, for others."""
+        self.add_argument("--min", metavar="V", help="the lowest acceptable value (default: the saved specification's)")
+        self.add_argument("--max", metavar="V", help="the highest acceptable value, or probability of a defect")
+        text = "limits on another outcome, such as strength=200: (MODEL alone takes its saved specification)"
+        self.add_list("--limit", dest="limits", metavar="MODEL=LOW:HIGH", help=text)
+
     def add_page(self) -> None:
         """`--page`."""
         self.add_argument("--page", metavar="FILE.html", help="also write the page here, to mail it")
@@ -65,8 +83,12 @@ class Parser(argparse.ArgumentParser):
         """A model, a file with the options for reading it, and the file to write."""
         self.add_argument("model", help=MODEL_HELP)
         self.add_argument("file")
-        self.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
         self.add_argument("-o", "--output", required=True, help=OUTPUT_HELP)
+        self.add_reading()
+
+    def add_reading(self) -> None:
+        """The options for reading the file that was just added."""
+        self.add_argument("overrides", nargs="*", metavar="data.read.name=value", help="how to read the file")
         self.add_argument("--sheet", help="the workbook's sheet")
         self.add_list("--join", metavar="FILE", help="as in training, in the same order")
 

@@ -1,6 +1,8 @@
 """Read a table for a model, as its training table was read."""
 
+import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -38,6 +40,16 @@ class NewRows:
     table: Table
     settings: FileSettings = field(default_factory=FileSettings)
 
+    @property
+    def path(self) -> str | None:
+        """The file, as the user typed it."""
+        return None if isinstance(self.table, pd.DataFrame) else os.fspath(self.table)
+
+    @property
+    def name(self) -> str:
+        """Without its folder, since a page may be mailed."""
+        return "a DataFrame" if self.path is None else Path(self.path).name
+
     def check_destination(self, output: PathLike, workspace: Workspace) -> None:
         """Refuse a place where the output cannot go, or where it would replace one of these files."""
         files: list[PathLike] = list(self.settings.join)
@@ -45,11 +57,14 @@ class NewRows:
             files.append(self.table)
         check_destination(workspace.resolve(output), *map(workspace.resolve, files))
 
-    def read(self, bundle: Bundle, workspace: Workspace, *, with_labels: bool) -> Source:
+    def read(self, bundle: Bundle, workspace: Workspace, *, with_labels: bool, more: Formats | None = None) -> Source:
         """The columns that the model needs, and its target if that is there. Its findings are those that matter now.
 
-        `with_labels` adds the lots, identifiers and dates that tell a new row from a training row.
+        `with_labels` adds the lots, identifiers and dates that tell a new row from a training row. `more` are
+        further columns to read.
         """
+        if more:
+            bundle = replace(bundle, formats=dict(more) | bundle.formats)
         joins = [_JoinedColumns.of(bundle, position) for position in range(len(self.settings.join))]
         reader = Reader(workspace=workspace, options=ReadOptions(**self.settings.read.model_dump()))
         formats = _own_formats(bundle, joins, with_labels=with_labels)

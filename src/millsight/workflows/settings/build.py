@@ -20,6 +20,7 @@ from millsight.findings import Remedy
 from millsight.models.parameters import check_parameters
 from millsight.preparation.encoder import Preparation
 from millsight.recipe.cache import Cache
+from millsight.recipe.recent import RecentRecipe
 from millsight.recipe.recipe import NO_CACHE, Recipe
 from millsight.recipe.rows import parameters_named
 from millsight.recipe.tuning import Tuner, distribution
@@ -47,7 +48,8 @@ def build_recipe(job: Job, data: Dataset, *, cache: Cache = NO_CACHE) -> Recipe:
         if job.overrides_within(f"model.{other}"):
             _model(job, other)
     model, space = _model(job, task)
-    return Recipe(
+    kind_of_recipe = RecentRecipe if settings.validation.favour_recent else Recipe
+    return kind_of_recipe(
         model,
         selector=_selector(job, task),
         search=_tuner(job, space),
@@ -62,6 +64,9 @@ def build_recipe(job: Job, data: Dataset, *, cache: Cache = NO_CACHE) -> Recipe:
 def build_plan(job: Job, data: Dataset, *, in_sweep: bool = False) -> Plan:
     """A run in a sweep leaves out what does not help to rank it."""
     folds = _folds(job, data)
+    if data.experiment is not None:
+        _rule_methods(job, data, in_sweep=in_sweep)  # Raises if the user asked for rules.
+        return Plan(folds, level=job.settings.intervals.level, costs=_costs(job, data))
     outer_splits(data, folds)  # Raises if the rows are too few.
     is_grouped = len(np.unique(data.groups)) < MIN_GROUPS_PER_ROW_AS_IF_UNGROUPED * len(data.y)
     differs_from_shuffled = folds.kind == "forward" or (folds.kind == "kfold" and is_grouped)
