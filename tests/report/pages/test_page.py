@@ -13,10 +13,6 @@ from millsight.evaluation.comparison import compare
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
-<<<<<<< HEAD
-from millsight.report.pages import rendering
-=======
->>>>>>> work
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
 from millsight.report.verdict import verdict
@@ -34,11 +30,7 @@ def page_of(comparisons, images, *, simulated=False):
 
 @pytest.fixture
 def no_font(monkeypatch):
-<<<<<<< HEAD
-    monkeypatch.setattr(rendering, "embedded_font", lambda text: "")
-=======
     monkeypatch.setattr("millsight.report.pages.rendering.embedded_font", lambda text: "")
->>>>>>> work
 
 
 def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
