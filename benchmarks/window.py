@@ -2,8 +2,8 @@
 
 Each process is simulated and trained afresh from each of five seeds. A window's *true pass rate* is the law's mean over
 8,192 batches, with the controls spread evenly over their ranges and the other inputs drawn as in production. The
-*largest true window* is the best that SLSQP finds on the law itself, from three starts and within the first seed's
-training ranges, for every choice of levels and categories. It need only reach the level on average, however bad its
+*largest true window* is the best that SLSQP finds on the law itself, within the first seed's training ranges, from
+three starts or from one for every choice of levels and categories. It need only reach the level on average, however bad its
 edges. Volumes count levels, and for the compound they are of the recipes that add up to 100. *Faults* are windows that
 hold a setting that the plant cannot run. *Seconds* are the most processor seconds for a Python call, with models in
 memory.
@@ -29,7 +29,7 @@ JUDGED_BATCHES = 8192
 SEARCHED_BATCHES = 1024
 N_TRIED_STARTS = 40
 N_STARTS = 3
-HOPELESS_SLACK = -5  # Such as a pass rate 0.5 short of the level.
+HOPELESS_SLACK = -1  # A choice of levels is given up if its best start is 0.1 short of the level.
 
 
 def resin_makes_up_the_rest(table):
@@ -139,8 +139,8 @@ def largest_with(case, fixed, bounds):
     centres = np.random.default_rng(0).uniform(0.1, 0.9, (N_TRIED_STARTS, len(bounds)))
     starts = sorted(np.hstack([centres - 0.1, centres + 0.1]), key=lambda shares: -min(measured(*shares)[1]))
     volumes = [0.0]
-    for start in starts[:N_STARTS]:
-        if min(measured(*start)[1]) < HOPELESS_SLACK:
+    for start in starts[: 1 if fixed else N_STARTS]:
+        if fixed and min(measured(*start)[1]) < HOPELESS_SLACK:
             break
         best = minimize(
             lambda shares: measured(*shares)[0],

@@ -16,7 +16,9 @@ MAX_RUNGS = 2001
 MAX_BEYOND_USUAL_SHARE = 0.25  # Of the usual range. A model can vouch for nothing farther out.
 MAX_FULLY_CORNERED = 6  # With more controls in rules, only some corners are tried while the box grows.
 MAX_CHECKED_CORNERS = 4096
-INNER_PROBES = 16  # A rule need not be convex, and a follower may have gaps.
+TRIAL_SHARES = np.array([0.25, 0.5, 0.75, 1.0])
+REACH_TOLERANCE = 0.02  # Of the range so far.
+INNER_PROBES = 6  # A rule need not be convex, and a follower may have gaps.
 
 
 class Boxes:
@@ -58,14 +60,17 @@ class Boxes:
             return reach
         near = box[self.tied].ravel()
         far = self.whole[self.tied].ravel()
-        probes = np.tile(_within(box, self._probes), (len(near), 1, 1))
-        trial = far
-        while (near != far).any():  # Bisects every end at once.
-            probes[np.arange(len(near)), :, np.repeat(self.tied, 2)] = trial[:, None]
-            holds = self.allows(probes.reshape(-1, len(box))).reshape(len(near), -1).all(axis=1)
-            near = np.where(holds, trial, near)
-            far = np.where(holds, far, trial - np.sign(trial - near))
-            trial = towards(near, far, 0.5)
+        ends = np.arange(len(near))
+        probes = np.tile(_within(box, self._probes), (len(near), len(TRIAL_SHARES), 1, 1))
+        while (near != far).any():  # Closes in on every end at once.
+            trials = towards(near[:, None], far[:, None], TRIAL_SHARES)
+            probes[ends, :, :, np.repeat(self.tied, 2)] = trials[:, :, None]
+            holds = self.allows(probes.reshape(-1, len(box))).reshape(*trials.shape, -1).all(axis=2)
+            n_held = holds.cumprod(axis=1).sum(axis=1)
+            step = np.sign(far - near)
+            near = np.column_stack([near, trials])[ends, n_held]
+            far = np.column_stack([trials - step[:, None], far])[ends, n_held]
+            far = np.where(step * (far - near) > REACH_TOLERANCE * np.ptp(box[self.tied], axis=1).repeat(2), far, near)
         reach[self.tied] = near.reshape(-1, 2)
         return reach
 
@@ -96,7 +101,7 @@ class Boxes:
         return shares
 
 
-def towards(rungs: np.ndarray, goal: np.ndarray, share: float) -> np.ndarray:
+def towards(rungs: np.ndarray, goal: np.ndarray, share: float | np.ndarray) -> np.ndarray:
     """Positions moved this share of the way, and by one rung at least.
 
     >>> towards(np.array([0, 5, 3]), np.array([10, 4, 3]), 0.5).tolist()

@@ -24,6 +24,7 @@ class Chances(NamedTuple):
 
     joint: np.ndarray  # Of meeting every limit.
     each: np.ndarray  # (batches, outcomes)
+    is_feasible: np.ndarray
     is_supported: np.ndarray  # Whether it is feasible, and like the training rows.
 
     @property
@@ -95,7 +96,8 @@ class Production:
 
     def chances(self, x: np.ndarray, rows: np.ndarray) -> Chances:
         """Predict the batches by every model."""
-        settled, is_supported = self.settle(x, rows)
+        settled, is_feasible = self.settle(x, rows)
+        is_supported = is_feasible.copy()
         raw = self._raw(settled, rows)
         bands = []
         for requirement in self.joint.requirements:
@@ -105,7 +107,7 @@ class Production:
             bands.append(requirement.band(codes, matrix))
             is_supported &= bundle.domain.novelty(codes, matrix) <= 1
         each = np.column_stack([band.probability for band in bands])
-        return Chances(joint=self.joint(bands), each=each, is_supported=is_supported)
+        return Chances(joint=self.joint(bands), each=each, is_feasible=is_feasible, is_supported=is_supported)
 
     def mean_chances(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The vouched chance of each setting, on average over the same rows."""

@@ -16,8 +16,8 @@ MUTATED_SHARE = 0.6  # Of the controls.
 NEIGHBOURHOOD_SPANS = 0.25
 
 
-def find_start(production: Production, level: float, rng: np.random.Generator) -> np.ndarray:
-    """Settings of the free controls. They are feasible, if any that were tried are."""
+def find_starts(production: Production, level: float, *, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows of settings of the free controls. They are feasible, if any that were tried are."""
     rows = production.draw_rows(N_ROWS, rng)
     feasible = production.feasible
     recorded = feasible.snap(production.recorded[production.draw_rows(N_RECORDED, rng)])
@@ -31,14 +31,14 @@ def find_start(production: Production, level: float, rng: np.random.Generator) -
         x = np.vstack([x, offspring])
         scores = np.r_[scores, _scores(production, offspring, rows)]
     passing = x[scores >= level]
-    return _most_central(production.controls, passing) if len(passing) else x[scores.argmax()]
+    return _centres(production.controls, passing, most) if len(passing) else x[[scores.argmax()]]
 
 
 def _scores(production: Production, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The vouched chance. Settings that are feasible in no row score below all others."""
-    batches = (np.repeat(x, len(rows), axis=0), np.tile(rows, len(x)))
-    is_feasible = production.settle(*batches)[1].reshape(len(x), -1).any(axis=1)
-    return np.where(is_feasible, production.mean_chances(x, rows), -1.0)
+    chances = production.chances(np.repeat(x, len(rows), axis=0), np.tile(rows, len(x)))
+    is_feasible = chances.is_feasible.reshape(len(x), -1).any(axis=1)
+    return np.where(is_feasible, chances.vouched.reshape(len(x), -1).mean(axis=1), -1.0)
 
 
 def _mutated(controls: list[Control], elite: np.ndarray, *, spans: float, rng: np.random.Generator) -> np.ndarray:
@@ -51,8 +51,11 @@ def _mutated(controls: list[Control], elite: np.ndarray, *, spans: float, rng: n
     return offspring
 
 
-def _most_central(controls: list[Control], x: np.ndarray) -> np.ndarray:
-    """The row with the most others near it. Those of another category, or across a gap, are not near."""
+def _centres(controls: list[Control], x: np.ndarray, most: int) -> np.ndarray:
+    """In turn, the row with the most others near it that no earlier centre is near.
+
+    Those of another category, or across a gap, are not near.
+    """
     closeness = np.ones((len(x), len(x)))
     for control, settings in zip(controls, x.T, strict=True):
         apart = (settings[:, None] - settings) / control.span
@@ -61,4 +64,9 @@ def _most_central(controls: list[Control], x: np.ndarray) -> np.ndarray:
             continue
         piece = piece_of(settings, np.array(control.pieces or [control.bounds]))
         closeness *= (piece[:, None] == piece) * np.exp(-np.square(apart / NEIGHBOURHOOD_SPANS) / 2 / len(controls))
-    return x[closeness.sum(axis=1).argmax()]
+    unclaimed = np.ones(len(x))
+    centres = []
+    while len(centres) < most and unclaimed.any():
+        centres.append(np.argmax(unclaimed * (closeness @ unclaimed)))
+        unclaimed *= 1 - closeness[centres[-1]]
+    return x[centres]

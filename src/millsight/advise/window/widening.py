@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from millsight.advise.window.boxes import Boxes, towards
+from millsight.advise.window.production import Chances
 
 STEP_SHARES = (0.5, 0.6, 0.6, 0.6, 0.5, 0.5, 0.4, 0.4)  # Of the way to the chosen ranges, in each round.
 PROFILE_BATCHES = 2400  # In each round, over all controls.
@@ -32,9 +33,18 @@ MIN_CHANCE = 1e-12
 class Widest(NamedTuple):
     """What the search ends with."""
 
+    boxes: Boxes
     box: np.ndarray
     is_idle: np.ndarray  # Which controls do not matter.
+    chances: Chances  # Of batches spread over the box, which had no part in choosing it.
     reaches_level: bool
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """The higher the better: the log volume of a window, or else the chance."""
+        if self.reaches_level:
+            return True, np.log1p(np.ptp(self.box, axis=1)).sum()
+        return False, self.chances.vouched.mean()
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,7 @@ def widen(boxes: Boxes, level: float) -> Widest:
         reach = boxes.reach(box)
         is_traced = ~is_idle | (n_done == len(STEP_SHARES) - 1)
         profiles = _trace(boxes, box, reach, positions=np.flatnonzero(is_traced), least_look=0.5**n_done)
-        chance = mean_chance(boxes, box, ROUND_BATCHES)
+        chance = spread_over(boxes, box, ROUND_BATCHES).vouched.mean()
         chosen = _choose(profiles, box, reach, chance=chance, level=level)
         for j, profile in profiles.items():
             is_flat = np.ptp(profile.chances) <= IDLE_CHANGE * profile.chances.max()
@@ -76,21 +86,22 @@ def widen(boxes: Boxes, level: float) -> Widest:
 
     box = boxes.shrunk_until_feasible(box)
     for n_trims in range(MAX_TRIMS + 1):
-        chance = mean_chance(boxes, box, FINAL_BATCHES)
+        chances = spread_over(boxes, box, FINAL_BATCHES)
+        chance = float(chances.vouched.mean())
         if chance >= level or n_trims == MAX_TRIMS:
             break
         trimmed = _choose(profiles, box, box, chance=chance, level=level + TRIM_MARGIN * 2**n_trims)
         if (trimmed == box).all():
             break
         box = trimmed
-    return Widest(box=box, is_idle=is_idle, reaches_level=chance >= level)
+    return Widest(boxes=boxes, box=box, is_idle=is_idle, chances=chances, reaches_level=chance >= level)
 
 
-def mean_chance(boxes: Boxes, box: np.ndarray, count: int) -> float:
-    """Over this many batches."""
+def spread_over(boxes: Boxes, box: np.ndarray, count: int) -> Chances:
+    """Of this many new batches that fill the box evenly."""
     production = boxes.production
     x = boxes.settings(boxes.draw(box, count))
-    return float(production.chances(x, production.draw_rows(count, boxes.rng)).vouched.mean())
+    return production.chances(x, production.draw_rows(count, boxes.rng))
 
 
 def _trace(

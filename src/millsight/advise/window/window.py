@@ -14,8 +14,8 @@ from millsight.advise.goals import ClassGoal, Goal
 from millsight.advise.parsing import ControlSpec, parse_specs
 from millsight.advise.window.boxes import Boxes
 from millsight.advise.window.production import Chances, Production
-from millsight.advise.window.setpoint import find_start
-from millsight.advise.window.widening import Widest, widen
+from millsight.advise.window.setpoint import find_starts
+from millsight.advise.window.widening import Widest, spread_over, widen
 from millsight.bundle.joint import JointChance
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
@@ -23,7 +23,9 @@ from millsight.wording import listing, percent, series
 
 MAX_CONTROLS = 60
 MAX_LEVEL = 0.999  # The batches that are drawn cannot show a rarer failure.
-N_STATED_BATCHES = 2048
+MAX_STARTS = 3  # Shared among the models, since each makes a search dearer.
+MAX_RESTARTED_CONTROLS = 8
+N_STATED_BATCHES = 1024
 N_SETPOINTS = 16
 N_SETPOINT_ROWS = 48
 NOTABLE_UNSUPPORTED_SHARE = 0.05
@@ -65,15 +67,16 @@ def find_window(
     specs = _specs(plant, controls)
     joint = JointChance([goal.requirement for goal in goals])
     everything = Production.of(plant, specs, constraints=constraints, joint=joint)
-    start = find_start(everything, level, rng)
-    production = everything.like(start)
-    boxes = Boxes(production, start, rng)
-    widest = widen(boxes, _aim(goals, level))
-    rungs = _setpoint(boxes, widest, level)
+    n_starts = max(1, MAX_STARTS // len(goals)) if everything.n_free <= MAX_RESTARTED_CONTROLS else 1
+    starts = find_starts(everything, level, most=n_starts, rng=rng)
+    grown = [widen(Boxes(everything.like(start), start, rng), level) for start in starts]
+    widest = max(grown, key=lambda one: one.merit)
+    boxes = widest.boxes
+    production = boxes.production
+    rungs = _setpoint(widest, level)
     box = widest.box if widest.reaches_level else np.column_stack([rungs, rungs])
+    chances = widest.chances if widest.reaches_level else spread_over(boxes, box, N_STATED_BATCHES)
 
-    x = boxes.settings(boxes.draw(box, N_STATED_BATCHES))
-    chances = production.chances(x, production.draw_rows(len(x), rng))
     table = _table(boxes, box, rungs).loc[list(specs)].reset_index(names="control")
     if not widest.reaches_level:
         table[["low", "high"]] = np.nan
@@ -122,12 +125,9 @@ def _specs(plant: Plant, controls: ControlSpec) -> dict[str, object]:
     return specs
 
 
-def _aim(goals: Sequence[Goal], level: float) -> float:
-    return level
-
-
-def _setpoint(boxes: Boxes, widest: Widest, level: float) -> np.ndarray:
+def _setpoint(widest: Widest, level: float) -> np.ndarray:
     """The middle of the box, which leaves most room either way, unless it falls short. An idle control stays usual."""
+    boxes = widest.boxes
     production = boxes.production
     box = widest.box
     candidates = np.vstack([box.sum(axis=1) // 2, boxes.draw(box, N_SETPOINTS - 1)])
@@ -192,4 +192,4 @@ def _narrowed(production: Production, everything: Production) -> Finding:
 
 def _share(chance: float) -> str:
     """With a decimal where whole percentages would hide a difference from the level."""
-    return f"{100 * chance:.1f}".removesuffix(".0") + "%" if 0.001 <= chance <= MAX_LEVEL else percent(chance)
+    return f"{100 * chance:.1f}".removesuffix(".0") + "%" if 1 - MAX_LEVEL <= chance <= MAX_LEVEL else percent(chance)
