@@ -1,5 +1,6 @@
 """Windows are judged by the laws that made the simulated tables."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -72,6 +73,13 @@ def test_a_window_passes_at_its_level_and_is_nearly_the_largest(level):
     halves = product(np.linspace(0.1, 5, 40), np.linspace(0.1, 4, 40))  # The best are centred on a gloss of 17.
     largest = max(4 * a * b for a, b in halves if gloss_chance(*grid((5 - a, 5 + a), (6 - b, 6 + b))).mean() >= level)
     assert (window.high - window.low).prod() > 0.65 * largest
+
+
+def test_the_page_owns_up_to_the_worst_corner():
+    window = design_window(model(), CONTROLS, 12, 22, page="window.html")
+    worst = min(gloss_chance(*corner) for corner in product(*ranges(window)))
+    stated = re.search(r"worst corner.*? it is (\d+)%", Path("window.html").read_text(encoding="utf-8"))[1]
+    assert int(stated) / 100 == pytest.approx(worst, abs=0.06)
 
 
 def test_no_edge_of_a_window_is_much_riskier_than_its_level():

@@ -12,7 +12,7 @@ RANGE = "NAME=LOW:HIGH[:STEP]"
 def main(argv: list[str]) -> None:
     """Run one of the subcommands."""
     parser = parser_for("design")
-    parser.set_defaults(row_name="designs")
+    parser.set_defaults(written="{:,} designs")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
@@ -23,7 +23,7 @@ def main(argv: list[str]) -> None:
     arguments = parser.parse_args(argv)
     n_rows = arguments.run(arguments)
     if arguments.output is not None:
-        print(f"Wrote {n_rows:,} {arguments.row_name} to {arguments.output}.")
+        print(f"Wrote {arguments.written.format(n_rows)} to {arguments.output}.")
 
 
 def _add_sample(parser: Parser) -> None:

@@ -8,7 +8,7 @@ from millsight.wording import cell
 
 def add_window(parser: Parser) -> None:
     """Its arguments, but for those that all of `design` shares."""
-    parser.set_defaults(run=_window, row_name="controls")
+    parser.set_defaults(run=_window, written="the settings")
     parser.add_argument("model", help=MODEL_HELP)
     parser.add_list("--control", dest="controls", metavar=CONTROL, help="a column that the plant sets; or COLUMN=A,B,C")
     parser.add_limits()

@@ -1,5 +1,7 @@
 """What a window's page shows beyond its table: the chance at each edge, and maps of the chance around it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,9 @@ from millsight.advise.window.window import Window
 
 EDGE_BATCHES = 2000  # Over all the edges.
 MIN_BATCHES_PER_EDGE = 64
-CORNER_BATCHES = 256
+MAX_CORNERED_CONTROLS = 6
+CORNER_RANKING_ROWS = 12
+CORNER_ROWS = 256
 MAP_POINTS = 15
 MAP_PREDICTIONS = 36  # At each point of a map, shared among the models.
 MIN_MAP_ROWS = 12
@@ -30,12 +34,16 @@ def edge_chances(window: Window) -> pd.DataFrame:
     return pd.DataFrame(chances.reshape(n_controls, 2, count).mean(axis=2), index=names, columns=["low", "high"])
 
 
-def corner_chance(window: Window, edges: pd.DataFrame) -> float:
-    """With every control at the riskier of its `edge_chances` at once."""
-    production = window.boxes.production
-    corner = np.where(edges.low <= edges.high, *window.box.T)
-    x = window.boxes.settings(np.tile(corner, (CORNER_BATCHES, 1)))
-    return float(production.chances(x, production.draw_rows(CORNER_BATCHES, window.boxes.rng)).joint.mean())
+def worst_corner_chance(window: Window, edges: pd.DataFrame) -> float:
+    """Of the corners in the controls whose `edge_chances` are lowest, with any others at their riskier ends."""
+    boxes = window.boxes
+    production = boxes.production
+    riskiest = np.argsort(edges.min(axis=1).to_numpy())[:MAX_CORNERED_CONTROLS]
+    corners = np.tile(np.where(edges.low <= edges.high, *window.box.T), (2 ** len(riskiest), 1))
+    corners[:, riskiest] = list(product(*window.box[riskiest]))
+    x = boxes.settings(corners)
+    worst = production.mean_chances(x, production.draw_rows(CORNER_RANKING_ROWS, boxes.rng)).argmin()
+    return float(production.mean_chances(x[[worst]], production.draw_rows(CORNER_ROWS, boxes.rng))[0])
 
 
 def chance_contours(window: Window) -> Contours:

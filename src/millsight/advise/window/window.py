@@ -1,6 +1,6 @@
 """Find the operating window, and say how sure it is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,6 +82,8 @@ def find_window(
         table[["low", "high"]] = np.nan
     chance = float(np.mean(chances.joint if widest.reaches_level else chances.vouched))
     findings = [*production.feasible.findings, *_findings(goals, chances, exists=widest.reaches_level)]
+    if widest.reaches_level:
+        findings += _balances(production, specs)
     if production is not everything:
         findings.append(_narrowed(production, everything))
     return Window(
@@ -179,13 +181,19 @@ def _findings(goals: Sequence[Goal], chances: Chances, *, exists: bool) -> Itera
         yield Finding("chance_of_each", f"At the target settings, the chance of passing is {alone}.")
 
 
+def _balances(production: Production, controls: Collection[str]) -> list[Finding]:
+    names = tuple(follower.name for follower in production.followers if follower.name in controls)
+    message = "{!r} makes up the rest, so set it from the other controls. Its range is all that it then takes."
+    return [Finding("balance", message.format(name), columns=(name,)) for name in names]
+
+
 def _narrowed(production: Production, everything: Production) -> Finding:
     share = len(production.records) / len(everything.records)
     keys = production.link_keys
     return Finding(
         "window_for_some_rows",
-        f"The other inputs vary as in the {percent(share)} of production whose {listing(keys)} and its settings suit "
-        "this setpoint. The answer is for such batches only.",
+        f"Other settings go with {listing(keys)}, so only the {percent(share)} of production that was run like this "
+        "setpoint is counted. The answer is for such batches only.",
         columns=tuple(keys),
     )
 

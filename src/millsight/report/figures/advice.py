@@ -22,6 +22,7 @@ from millsight.report.figures.style import (
     X_AXIS_HEIGHT,
     Y_AXIS_WIDTH,
 )
+from millsight.wording import compact
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,6 +56,9 @@ def contour_maps(contours: Contours) -> Figure:
     figure = canvas.sheet(title, (FULL_WIDTH, height + X_AXIS_HEIGHT + TITLE_HEIGHT))
     bands = _bands(unit * np.concatenate([one.heights.ravel() for one in maps]))
     limits = unit * np.sort(contours.limits)
+    if maps[0].y is not None:
+        corner = (FULL_WIDTH - MAP_GAP, height + X_AXIS_HEIGHT + TITLE_HEIGHT / 2)
+        canvas.colour_key(figure, corner, scale=MAP_SCALE, low=compact(bands[0]), high=compact(bands[-1]))
     width = FULL_WIDTH / len(maps)
     for k, one in enumerate(maps):
         box = canvas.Box(
@@ -92,7 +96,7 @@ def _map(axes: Axes, one: Map, *, heights: np.ndarray, bands: np.ndarray, limits
     if np.isfinite(heights).any():
         axes.contourf(*grid, levels=bands, cmap=canvas.colour_map(MAP_SCALE))
         lines = axes.contour(*grid, levels=bands, colors=MUTED, linewidths=0.5, negative_linestyles="solid")
-        axes.clabel(lines, fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
+        axes.clabel(lines, bands[1::2].tolist(), fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
         if len(limits):
             axes.contour(*grid, levels=limits, colors=BLUE, linewidths=2, negative_linestyles="solid")
     if one.x.window and one.y.window:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from millsight.advise.demands import CHANCE, Demands
 from millsight.advise.goals import TRIAL, ClassGoal, Goal
-from millsight.advise.window.survey import chance_contours, corner_chance, edge_chances
+from millsight.advise.window.survey import chance_contours, edge_chances, worst_corner_chance
 from millsight.advise.window.window import Window
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import grounds_of, terms_of
@@ -71,6 +71,6 @@ def _passing(goal: Goal) -> str:
 def _spread_in_words(window: Window, edges: pd.DataFrame) -> str:
     return (
         "The chance is an average, with the controls spread evenly over their ranges. The table also gives it with one "
-        "control held at either end. With all held at their riskier ends at once, it is "
-        f"{percent(corner_chance(window, edges))}, so aim at the targets."
+        "control held at either end. In the worst corner, with every control at an end at once, it is "
+        f"{percent(worst_corner_chance(window, edges))}, so aim at the targets."
     )
