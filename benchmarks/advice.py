@@ -168,7 +168,9 @@ def tablets():
     table = join_tables(laboratory, process.iloc[:, :-6], "batch").table
     model = fit(table, Roles("dissolution_av", tuple(laboratory.columns[-5:])))
     statuses = {low: suggest(model, table, "main_CompForce mean", low).status.value_counts() for low in (85, 88, 91)}
-    counts = pd.DataFrame(statuses).T.reindex(columns=["changed", "in_spec", "no_supported_change", "unreachable"])
+    counts = pd.DataFrame(statuses).T.reindex(
+        columns=["changed", "improved", "in_spec", "no_supported_change", "unreachable"]
+    )
     counts = counts.fillna(0).astype(int).rename(columns={"changed": "changed (target 0)"})
     return counts.rename_axis(columns=None).reset_index(names="tablets: least dissolution")
 

@@ -65,7 +65,7 @@ def test_every_row_gets_its_true_chance_and_a_narrow_limit_an_improvement():
 def test_limits_default_to_the_saved_specification():
     model = replace(mills.gloss_model(), spec=Spec(low=52))
     pd.testing.assert_frame_equal(suggest(model, NEW, HEAT), suggest(mills.gloss_model(), NEW, HEAT, 52))
-    with pytest.raises(UserError, match="crossed.*specification is at least 52"):
+    with pytest.raises(UserError, match=r"crossed.*specification is at least 52"):
         suggest(model, NEW, HEAT, max=40)
 
 
@@ -196,6 +196,6 @@ def test_both_commands_write_a_page_and_a_summary_sheet():
     design_best(model, cheapest=True, costs=process.prices, count=1, output="b.xlsx", page="b.html")
     for name in "ab":
         assert "resin + filler + fibre + solvent is 100" in Path(f"{name}.html").read_text(encoding="utf-8")
-        _, summary = pd.read_excel(f"{name}.xlsx", sheet_name=None, header=None).values()
+        _, summary = pd.read_excel(f"{name}.xlsx", sheet_name=None, header=None, engine="calamine").values()
         assert "strength at least 48" in summary[1].tolist()
     assert "Near misses" in Path("b.html").read_text(encoding="utf-8")

@@ -23,8 +23,9 @@ def test_changes_truly_meet_the_limit_and_nothing_else_moves(caplog):
     with caplog.at_level("INFO"):
         advice = suggest(mills.gloss_model(), table, [f"{HEAT}=-20:12.5:0.5", PASSES], min=52)
     changed = advice.status == "changed"
+    stays = ~changed & (advice.status != "improved")
     pd.testing.assert_frame_equal(table, untouched)
-    pd.testing.assert_frame_equal(advice.loc[~changed, table.columns], table[~changed])
+    pd.testing.assert_frame_equal(advice.loc[stays, table.columns], table[stays])
     pd.testing.assert_frame_equal(advice[[OIL, DAMP, HUM, "gloss"]], table[[OIL, DAMP, HUM, "gloss"]])
     assert (mills.true_gloss(advice[changed]) >= 52).all()
     assert (advice.lower[changed] >= 52).all() and (advice.lower_before[changed] < 52).all()
@@ -70,7 +71,7 @@ def test_categories_and_blanks_can_be_set():
     advice = suggest(mills.gloss_model(), table, {OIL: None, DAMP: None}, min=52)
     moved = advice[OIL] != table[OIL]
     assert moved.any() and set(advice[OIL][moved]) == {"thick, dark"}
-    assert advice[DAMP].notna().any() and advice[DAMP][advice.status != "changed"].isna().all()
+    assert advice[DAMP].notna().any() and advice[DAMP][~advice.status.isin(["changed", "improved"])].isna().all()
 
 
 def test_numbers_that_are_names_take_only_known_values():
@@ -84,15 +85,15 @@ def test_numbers_that_are_names_take_only_known_values():
 def test_each_refusal_has_its_status():
     model = mills.gloss_model()
     assert set(suggest(model, NEW, [HEAT, PASSES], min=1000).status) == {"unreachable"}
-    assert "changed" not in set(suggest(model, NEW, HUM, min=48).status)
+    assert not {"changed", "improved"} & set(suggest(model, NEW, HUM, min=48).status)
     far = suggest(model, NEW, {HEAT: (-500, 500)}, min=120)
     assert set(far.status) == {"no_supported_change"} and far[HEAT].equals(NEW[HEAT])
     mistyped = suggest(model, NEW.assign(**{HUM: 90.0}), [HEAT, PASSES, DAMP], min=48)
     assert "changed" not in set(mistyped.status) and mistyped.note.str.contains("hum is outside").all()
     narrow = suggest(model, NEW, [HEAT, DAMP, PASSES], min=48, max=48.5)
-    assert set(narrow.status) == {"no_supported_change"}
+    assert set(narrow.status) == {"improved", "no_supported_change"}
     unproven = replace(model, metrics=model.metrics | {"beats_baseline": 0.0})
-    assert "changed" not in set(suggest(unproven, NEW, HEAT, min=48).status)
+    assert not {"changed", "improved"} & set(suggest(unproven, NEW, HEAT, min=48).status)
 
 
 def test_a_setting_that_only_marks_the_product_is_not_advised():

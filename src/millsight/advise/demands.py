@@ -15,6 +15,7 @@ from millsight.uncertainty.joint import Band
 from millsight.wording import series
 
 CHANCE = "probability_in_spec"
+NEAR_RISK_RATIO = 1.5  # Of the risk that the level allows.
 MIN_CHANCE = 1e-12  # So that its logarithm and its normal score are finite.
 
 
@@ -56,6 +57,18 @@ class Demands:
         if any(goal.bundle.task.is_classification for goal in self.goals):  # A class passes by its threshold.
             return is_at_risk
         return self._with_joint_miss(np.where(is_at_risk, 1.0, 0.0), outlooks) > 0
+
+    def is_near_enough(self, outlooks: Sequence[Outlook]) -> np.ndarray:
+        """Which rows count as corrected though nothing can bring them to the level.
+
+        A defect has some risk that no setting removes, so there it is enough to clear the threshold and come near.
+        """
+        pairs = list(zip(self.goals, outlooks, strict=True))
+        level = self.level
+        if level is None or not any(goal.bundle.task.is_classification for goal in self.goals):
+            return np.zeros(len(outlooks[0].value), dtype=bool)
+        clears_limits = np.all([Goal.interval_miss(goal, outlook) <= 0 for goal, outlook in pairs], axis=0)
+        return clears_limits & (1 - self.chance(outlooks) <= NEAR_RISK_RATIO * (1 - level))
 
     def chance(self, outlooks: Sequence[Outlook]) -> np.ndarray:
         """Of meeting all the limits, allowing for errors that move together."""

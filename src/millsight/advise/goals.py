@@ -108,8 +108,8 @@ class Goal(ABC):
         inputs = self.bundle.encoder_.input_of_column[causes.columns]
         names = tuple(dict.fromkeys(self.bundle.inputs[j] for j in inputs))
         message = (
-            f"{self.bundle.target!r} fails for {len(causes.offsets)} separate causes, in {listing(names)}. These chances "
-            "allow for that, which did better in validation, so they differ from the model's own predictions."
+            f"{self.bundle.target!r} fails for {len(causes.offsets)} separate causes, in {listing(names)}. These "
+            "chances allow for that, which did better in validation, so they differ from the model's own predictions."
         )
         return (Finding("separate_causes", message, columns=names),)
 

@@ -29,7 +29,7 @@ LEVEL_HELP = "the intervals' level (default: training's, 0.9)"
 class Parser(argparse.ArgumentParser):
     """Raises `UserError`, and takes no abbreviation, which a new option could make ambiguous."""
 
-    def __init__(self, prog: str, **options: Any) -> None:
+    def __init__(self, prog: str, **options: Any) -> None:  # noqa: ANN401 (argparse's own, for subcommands)
         super().__init__(prog, allow_abbrev=False, **options)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # By default, -1e3 is taken for an option.
 

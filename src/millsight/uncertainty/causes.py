@@ -1,7 +1,7 @@
 """A second opinion on a defect's risk, as separate causes of which any one spoils a batch (a noisy OR).
 
 A model that adds its inputs' effects lets one good input make up for a bad one, and a search for low risk finds just
-those places. Here P(pass) = (1 − base) · Π_k (1 − harm · σ(slopes_k · z + offset_k)), with few slopes that are not zero.
+those places. Here P(pass) = (1 − base) · Π_k (1 − harm · σ(slopes_k · z + offset_k)), with most slopes zero.
 """
 
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ MIN_PROBABILITY = 1e-9
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Causes(Portable, tag="causes"):
-    """It reads the model's matrix. `weight` is its share of the risk that advice goes by, and the rest is the model's."""
+    """It reads the model's matrix. `weight` is its share of the risk that advice goes by, beside the model's."""
 
     columns: np.ndarray
     centre: np.ndarray

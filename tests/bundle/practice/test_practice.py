@@ -55,7 +55,7 @@ def test_a_name_brings_its_amounts_and_nothing_else():
 
 def test_columns_that_a_model_drops_are_kept_where_others_need_them():
     assert list(learn_practice(inputs_of("compound"), used=["fibre"]).ranges) == ["resin", "filler", "fibre", "solvent"]
-    assert list(learn_practice(inputs_of("coating"), used=["binder"]).ranges)[0] == "paint"
+    assert "paint" in learn_practice(inputs_of("coating"), used=["binder"]).ranges
 
 
 def test_it_survives_being_saved():

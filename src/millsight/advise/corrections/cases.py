@@ -87,6 +87,10 @@ class Cases:
         parts = [goal.outlook(self._changed_codes(position, cases[block], x[block])) for block in blocks]
         return Outlook(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
+    def outlooks(self, cases: np.ndarray, x: np.ndarray) -> list[Outlook]:
+        """The same by every model."""
+        return [self.outlook(position, cases, x) for position in range(len(self.demands.goals))]
+
     def repair(self, cases: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidates moved onto the rules, and which of them then keep them."""
         origin = self._by_component(cases, self.origin[cases])

@@ -143,6 +143,7 @@ def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
     # The baseline may be a category's mean. A model that only matches it knows that category's effect and no other.
     is_unproven = search.moves_numbers & [not goal.bundle.beats_baseline for goal in goals]
     is_solved = search.is_solved
+    falls_short = search.falls_short
     is_infeasible = search.is_infeasible
     is_unreachable = search.is_unreachable
     is_unsupported = search.is_unsupported
@@ -151,7 +152,7 @@ def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
         goal = goals[case]
         if is_infeasible[case]:
             yield NO_SUPPORTED_CHANGE, "No setting within the bounds keeps its totals, recipes and constraints."
-        elif is_solved[case] and not is_unproven[case] and search.is_relaxed[case]:
+        elif is_solved[case] and not is_unproven[case] and falls_short[case]:
             yield IMPROVED, "No supported change makes it sure enough. This one is about the likeliest to pass."
         elif is_solved[case] and not is_unproven[case]:
             yield CHANGED, ""

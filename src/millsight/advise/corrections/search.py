@@ -118,6 +118,15 @@ class CorrectionSearch:
         return np.isfinite(self.cheapest.scores) & ((self.gain >= MIN_GAIN_ERRORS) | self.is_relaxed)
 
     @property
+    def falls_short(self) -> np.ndarray:
+        """Whether `cheapest` only improves the chance."""
+        falls_short = self.is_relaxed.copy()
+        rows = np.flatnonzero(self.is_relaxed & (self.gain >= MIN_GAIN_ERRORS))
+        if len(rows):
+            falls_short[rows] = ~self.demands.is_near_enough(self.cases.outlooks(rows, self.cheapest.settings[rows]))
+        return falls_short
+
+    @property
     def is_infeasible(self) -> np.ndarray:
         """Whether no setting keeps the rules."""
         return np.isinf(self.closest[Miss.PREDICTION].scores)
@@ -177,7 +186,7 @@ class CorrectionSearch:
             return misses
 
         cases = rows[np.nonzero(is_tried)[0]]
-        outlooks = [self.cases.outlook(k, cases, x[is_tried]) for k in range(len(self.demands.goals))]
+        outlooks = self.cases.outlooks(cases, x[is_tried])
         standing = self.demands.standing(outlooks)
         novelty = np.max([outlook.novelty for outlook in outlooks], axis=0)
         is_supported = novelty <= 1

@@ -56,9 +56,10 @@ def _cases(corrections: Corrections) -> pd.DataFrame:
 def _answer(brief: Brief, corrections: Corrections) -> str:
     counts = corrections.counts
     cases = _cases(corrections)
+    unit = "batches" if brief.goal.bundle.key else "rows"
     n_left = len(cases) - sum(counts.get(status, 0) for status in (IN_SPEC, CHANGED, IMPROVED))
     return (
-        f"Of {len(cases):,} {'batches' if brief.goal.bundle.key else 'rows'}, {counts.get(IN_SPEC, 0):,} need no change, "
+        f"Of {len(cases):,} {unit}, {counts.get(IN_SPEC, 0):,} need no change, "
         f"{counts.get(CHANGED, 0):,} can be brought within the limits, {counts.get(IMPROVED, 0):,} can only be "
         f"improved, and {n_left:,} cannot be helped. On average, the chance of meeting the limits goes from "
         f"{percent(cases[CHANCE_BEFORE].mean())} to {percent(cases[CHANCE].mean())}."
