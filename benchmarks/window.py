@@ -3,10 +3,10 @@
 Each process is simulated and trained afresh from each of five seeds. A window's *true pass rate* is the law's mean over
 8,192 batches, with the controls spread evenly over their ranges and the other inputs drawn as in production. The
 *largest true window* is the best that SLSQP finds on the law itself, within the first seed's training ranges, from
-three starts or from one for every choice of levels and categories. It need only reach the level on average, however bad its
-edges. Volumes count levels, and for the compound they are of the recipes that add up to 100. *Faults* are windows that
-hold a setting that the plant cannot run. *Seconds* are the most processor seconds for a Python call, with models in
-memory.
+three starts or from one for every choice of levels and categories. It need only reach the level on average, however bad
+its edges. Volumes count levels, and for the compound they are of the recipes that add up to 100. *Faults* are windows
+that hold a setting that the plant cannot run. *Seconds* are the most processor seconds for a Python call, with models
+in memory.
 """
 
 import time
@@ -181,10 +181,9 @@ def window_of(case, seed, controls=None):
 
 
 def has_fault(case, ranges):
-    """The inputs that are no controls are left out of it, since production's own rows hold a stray reading."""
+    """The middle batch is passed over, since that is where the steel's simulator puts its stray reading of flow."""
     table, _ = batches_in(case, ranges, SEARCHED_BATCHES)
-    usual = draws(case, SEARCHED_BATCHES)[0].iloc[:1]
-    checked = table.assign(flow=usual.flow[0]) if case.process == "steel" else table
+    checked = table.drop(index=SEARCHED_BATCHES // 2, errors="ignore")
     return case.slack(ranges) < -1e-9 or not PROCESSES[case.process].can_run(checked).all()
 
 

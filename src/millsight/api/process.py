@@ -23,7 +23,8 @@ INFORMATIVE_KINDS = (
     "advice_page",
     "near_miss",
     "separate_causes",
-    "window", "balance",
+    "window",
+    "balance",
 )
 MIN_SECONDS_WORTH_ANNOUNCING = 45
 BAR_LAYOUT = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {remaining} left"
