@@ -65,8 +65,8 @@ def _centres(controls: list[Control], x: np.ndarray, most: int) -> np.ndarray:
         piece = piece_of(settings, np.array(control.pieces or [control.bounds]))
         closeness *= (piece[:, None] == piece) * np.exp(-np.square(apart / NEIGHBOURHOOD_SPANS) / 2 / len(controls))
     unclaimed = np.ones(len(x))
-    centres = []
+    centres: list[int] = []
     while len(centres) < most and unclaimed.any():
-        centres.append(np.argmax(unclaimed * (closeness @ unclaimed)))
+        centres.append(int(np.argmax(unclaimed * (closeness @ unclaimed))))
         unclaimed *= 1 - closeness[centres[-1]]
     return x[centres]

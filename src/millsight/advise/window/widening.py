@@ -141,4 +141,4 @@ def _choose(
         best = np.argmax(np.log1p(np.ptp(ranges, axis=1)) + WEIGHTS[:, None] * gains, axis=1)
         by_weight[:, j] = ranges[best]
         expected += gains[best]
-    return by_weight[min(np.searchsorted(expected, np.log(level)), len(WEIGHTS) - 1)]
+    return by_weight[min(int(np.searchsorted(expected, np.log(level))), len(WEIGHTS) - 1)]

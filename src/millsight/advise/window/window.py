@@ -82,8 +82,7 @@ def find_window(
         table[["low", "high"]] = np.nan
     chance = float(np.mean(chances.joint if widest.reaches_level else chances.vouched))
     findings = [*production.feasible.findings, *_findings(goals, chances, exists=widest.reaches_level)]
-    if widest.reaches_level:
-        findings += _balances(production, specs)
+    findings += _followers(production, specs)
     if production is not everything:
         findings.append(_narrowed(production, everything))
     return Window(
@@ -122,7 +121,7 @@ def _specs(plant: Plant, controls: ControlSpec) -> dict[str, object]:
         remedy = Remedy("For each", "--control", placeholder="COLUMN")
         raise UserError(f"Name 1 to {MAX_CONTROLS} columns that the plant sets, not {len(specs)}.", [remedy])
     for bundle in plant.bundles:
-        if dates := [name for name in specs if bundle.formats.get(name, {}).get("kind") == "date"]:
+        if dates := [name for name, own in bundle.formats.items() if name in specs and own["kind"] == "date"]:
             raise UserError(f"{dates[0]!r} is a date, so it cannot be a control.")
     return specs
 
@@ -181,10 +180,14 @@ def _findings(goals: Sequence[Goal], chances: Chances, *, exists: bool) -> Itera
         yield Finding("chance_of_each", f"At the target settings, the chance of passing is {alone}.")
 
 
-def _balances(production: Production, controls: Collection[str]) -> list[Finding]:
-    names = tuple(follower.name for follower in production.followers if follower.name in controls)
-    message = "{!r} makes up the rest, so set it from the other controls. Its range is all that it then takes."
-    return [Finding("balance", message.format(name), columns=(name,)) for name in names]
+def _followers(production: Production, controls: Collection[str]) -> Iterator[Finding]:
+    names = [follower.name for follower in production.followers]
+    if own := tuple(name for name in names if name in controls):
+        message = f"Set {listing(own)} from the other controls, to make up the rest."
+        yield Finding("balance", message, columns=own)
+    if others := tuple(name for name in names if name not in controls):
+        message = f"To keep a total or a recipe, {listing(others)} must follow the controls as far as that takes."
+        yield Finding("balance", message, columns=others)
 
 
 def _narrowed(production: Production, everything: Production) -> Finding:
