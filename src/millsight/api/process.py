@@ -25,6 +25,8 @@ INFORMATIVE_KINDS = (
     "separate_causes",
     "window",
     "balance",
+    "plan",
+    "aliases",
 )
 MIN_SECONDS_WORTH_ANNOUNCING = 45
 BAR_LAYOUT = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {remaining} left"
