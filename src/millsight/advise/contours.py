@@ -15,6 +15,7 @@ from millsight.advise.goals import Goal
 MAX_MAPPED_CONTROLS = 3  # Which makes three pairs.
 GRID_POINTS = 21
 RANKING_POINTS = 7
+MIN_DRAWN_SHARE = 0.1  # Two controls that must keep their sum leave only a line of their map.
 
 # Gives a number for each row of settings, which has a column for each control. NaN leaves the place blank.
 Height = Callable[[np.ndarray], np.ndarray]
@@ -57,21 +58,25 @@ def map_heights(
     windows: np.ndarray | None = None,
     points: int = GRID_POINTS,
 ) -> list[Map]:
-    """Over each pair of the numeric controls that matter most. `windows` has each control's low and high."""
+    """Over each pair of the numeric controls that matter most, or else along one of them.
+
+    `windows` has each control's low and high.
+    """
     axes = {}
     for j in _strongest(height, controls, advised):
         window = None if windows is None else (windows[j, 0], windows[j, 1])
         settings = controls[j].scan(points)
         axes[j] = Axis(name=controls[j].name, settings=settings, advised=advised[j], window=window)
-    if len(axes) == 1:
-        ((j, axis),) = axes.items()
-        return [Map(x=axis, y=None, heights=height(_varied(advised, {j: axis.settings})))]
     maps = []
     for j, k in combinations(axes, 2):
         x, y = np.meshgrid(axes[j].settings, axes[k].settings)
         heights = height(_varied(advised, {j: x.ravel(), k: y.ravel()}))
-        maps.append(Map(x=axes[j], y=axes[k], heights=heights.reshape(x.shape)))
-    return maps
+        if np.isfinite(heights).mean() >= MIN_DRAWN_SHARE:
+            maps.append(Map(x=axes[j], y=axes[k], heights=heights.reshape(x.shape)))
+    if maps or not axes:
+        return maps
+    j, strongest = next(iter(axes.items()))
+    return [Map(x=strongest, y=None, heights=height(_varied(advised, {j: strongest.settings})))]
 
 
 def prediction_contours(goal: Goal, feasible: Feasible, row: pd.DataFrame) -> Contours | None:

@@ -38,7 +38,7 @@ class Advice:
     findings: Sequence[Finding] = ()
     grounds: Sequence[str] = ()  # What it assumes, such as the totals that were kept.
     contours: Contours | None = None
-    contours_note: str = "Every other input is at its advised value."
+    contours_note: str = "Every other input is at its advised value, unless a total or a constraint moves it."
     trade_off: TradeOff | None = None
     near_misses: pd.DataFrame | None = None
 
