@@ -26,6 +26,7 @@ INFORMATIVE_KINDS = (
     "near_miss",
     "separate_causes",
     "window",
+    "balance",
     "plan",
     "aliases",
 )
