@@ -29,8 +29,13 @@ def timed(work, clock=time.perf_counter, repeats=1):
 
 def accuracy_tasks():
     """The ten fixed tasks, by name."""
-    spec = importlib.util.spec_from_file_location("tasks", SHARED / "bench" / "tasks.py")
-    module = sys.modules["tasks"] = importlib.util.module_from_spec(spec)
+    return shared_tasks("tasks")
+
+
+def shared_tasks(name):
+    """The tasks that a module beside the public tables defines, by name."""
+    spec = importlib.util.spec_from_file_location(name, SHARED / "bench" / f"{name}.py")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module.load_all()
 

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +9,13 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from millsight.errors import UserError
 from millsight.explain import shap_values
+from millsight.explain.shapley.dispatch import cost
+from millsight.forms import Kernel
 from millsight.models import auto
 from millsight.models.auto import AutoClassifier, AutoRegressor
+from millsight.models.blend.sample import Sample
+from millsight.models.gp import inference, rich_tuning, triangles
+from millsight.models.trees.random_trees import learn_forest
 from millsight.portable import pack, unpack
 
 
@@ -57,9 +65,9 @@ def test_members_train_on_the_given_folds_and_then_on_every_row(monkeypatch):
 
     def spy(sample):
         seen.append(sample.X[:, 0].tolist())
-        return auto.learn_forest(sample)
+        return learn_forest(sample)
 
-    monkeypatch.setattr(auto, "MEMBERS", {"spy": spy})
+    monkeypatch.setattr(auto, "members_for", lambda sample: {"spy": spy})
     X = np.arange(12.0)[:, None]
     AutoRegressor(cv=list(TimeSeriesSplit(2).split(X))).fit(X, X[:, 0])
     assert seen == [list(range(rows)) for rows in (4, 8, 12)]
@@ -93,3 +101,39 @@ def test_a_blank_that_training_never_had_is_its_columns_median():
     blank, filled = [[np.nan, 1.0]], [[np.median(X[:, 0]), 1.0]]
     np.testing.assert_array_equal(model.predict(blank), model.predict(filled))
     np.testing.assert_array_equal(shap_values(model, blank, X).values, shap_values(model, filled, X).values)
+
+
+def test_far_outside_the_training_range_predictions_level_off_short_of_a_steep_law():
+    X = np.random.default_rng(0).lognormal(0, 0.6, (60, 3))
+    y = X[:, 0] * X[:, 1] / X[:, 2]
+    model = AutoRegressor(cv=3).fit(X, y)
+    one_freak = model.predict(np.vstack([1 + 1e6 * np.eye(3), 1 - 1e6 * np.eye(3)]))
+    assert y.min() - np.ptp(y) < one_freak.min() < one_freak.max() < y.max() + np.ptp(y)
+    corners = np.array(list(product([-100, 100], repeat=3)))
+    np.testing.assert_allclose(model.predict(1e6 * corners), model.predict(corners))
+    law_at_the_farthest_corner = X[:, 0].max() * X[:, 1].max() / X[:, 2].min()
+    assert np.abs(model.predict(corners)).max() < law_at_the_farthest_corner
+
+
+@pytest.mark.parametrize(
+    ("is_fold", "most_rows"), [(False, rich_tuning.LATER_ROWS), (True, rich_tuning.FOLD_LATER_ROWS)]
+)
+def test_the_work_that_is_cubic_in_rows_stops_growing(monkeypatch, is_fold, most_rows):
+    sizes = []
+    monkeypatch.setattr(triangles, "marginal_fit", lambda total, Y: sizes.append(len(total)))
+    X = np.random.default_rng(0).normal(size=(rich_tuning.MAX_EXACT_ROWS + 1, 2))
+    process = rich_tuning.tune_rich(replace(Sample.of_quantity(X, X[:, 0], seed=0), is_fold=is_fold), rotates=False)
+    assert sizes == [rich_tuning.FIRST_ROWS, most_rows]
+    assert len(process.centres) == inference.MAX_CENTRES
+
+
+def test_shapley_values_are_exact_in_the_targets_units_and_cost_no_more_than_two_plain_kernels():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(0, 0.5, (50, 5))
+    model = AutoRegressor(cv=3).fit(X, 1000 * X[:, 0] * X[:, 1] / X[:, 2])
+    explanation = shap_values(model, X[:20], X[20:])
+    np.testing.assert_allclose(explanation.base_values + explanation.values.sum(axis=1), model.predict(X[:20]))
+    assert explanation.error_std is None
+    kernels = [part for name, part in zip(model.members_, model.form_.parts, strict=True) if "process" in name]
+    plain = Kernel(centres=X, weights=np.ones((50, 1)), intercept=np.zeros(1), rates=np.ones(5))
+    assert 0 < sum(cost(part, 5, 0) for part in kernels) < 2 * cost(plain, 5, 0)

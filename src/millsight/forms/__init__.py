@@ -10,18 +10,23 @@ from millsight.forms.composite import Chain, Narrowed, Sum, Warp, Warped
 from millsight.forms.foreign import Foreign
 from millsight.forms.kernel import Kernel
 from millsight.forms.network import Network
+from millsight.forms.rich_kernels import CompiledKernel, NearlyAdditive, Rotated, Tilted
 from millsight.forms.trees import Trees
 
 __all__ = [
     "Chain",
+    "CompiledKernel",
     "Foreign",
     "Form",
     "Kernel",
     "Linear",
     "Narrowed",
+    "NearlyAdditive",
     "Network",
     "Quadratic",
+    "Rotated",
     "Sum",
+    "Tilted",
     "Trees",
     "Warp",
     "Warped",

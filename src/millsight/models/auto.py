@@ -1,7 +1,5 @@
 """The default model: a small blend of unlike members, weighted by their held-out predictions."""
 
-from dataclasses import replace
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,47 +10,19 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 from threadpoolctl import threadpool_limits
 
 from millsight.errors import UserError
-from millsight.forms import Form, Narrowed
 from millsight.models.base import Classifier, Model, Regressor
-from millsight.models.blend.blending import Learner, blend
+from millsight.models.blend.blending import blend
+from millsight.models.blend.members import members_for
 from millsight.models.blend.sample import Sample
-from millsight.models.gp.inference import learn_process
-from millsight.models.gp.surface import learn_surface
+from millsight.models.blend.wild import wild_rows, without
 from millsight.models.parameters import CV, Constraints, validates_parameters
-from millsight.models.trees.random_trees import learn_boosting, learn_forest, rank_columns
 from millsight.preparation.encoder import Encoder, Preparation, as_frame
-
-FOCUSED_COLUMNS = (6, 12)  # The folds choose between these counts.
-MIN_COLUMNS_TO_FOCUS = 16  # Among fewer, the other members find the useful columns unaided.
-
-
-def learn_focused(sample: Sample) -> list[Form]:
-    """Smooth processes on only the most useful columns, one for each count in `FOCUSED_COLUMNS`."""
-    if sample.X.shape[1] < MIN_COLUMNS_TO_FOCUS:
-        return []
-    ranked = rank_columns(sample)
-    forms: list[Form] = []
-    for count in FOCUSED_COLUMNS:
-        columns = np.sort(ranked[:count])
-        narrow = replace(sample, X=sample.X[:, columns])
-        [process] = learn_process(narrow, kernel="rbf", mix_ranks=not sample.is_classification)
-        forms.append(Narrowed(columns, process))
-    return forms
-
-
-MEMBERS: dict[str, Learner] = {
-    "smooth Gaussian process": partial(learn_process, kernel="rbf"),
-    "rough Gaussian process": partial(learn_process, kernel="exponential"),
-    "focused Gaussian process": learn_focused,
-    "response surface": learn_surface,
-    "extra trees": learn_forest,
-    "boosted trees": learn_boosting,
-}
 
 
 class _Auto(Model):
     encoder_: Encoder | None
     medians_: np.ndarray
+    wild_rows_: np.ndarray
     _parameter_constraints: ClassVar[Constraints] = {"random_state": ["random_state"], "cv": ["cv_object"]}
 
     def __init__(self, random_state: int | None = 0, cv: CV | None = None) -> None:
@@ -83,7 +53,9 @@ class _Auto(Model):
         else:
             sample = Sample.of_quantity(matrix, target.astype(float), seed=self.random_state, groups=groups)
         with threadpool_limits(1):
-            self.form_, self.members_ = blend(MEMBERS, sample, sample.folds(self.cv))
+            self.wild_rows_ = wild_rows(sample)
+            sample, folds = without(self.wild_rows_, sample, sample.folds(self.cv))
+            self.form_, self.members_ = blend(members_for(sample), sample, folds)
         return self
 
     def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -140,6 +112,8 @@ class AutoRegressor(_Auto, Regressor):
     ----------
     members_ : dict of str to float
         Each kept member's share of the weight.
+    wild_rows_ : ndarray of int
+        The positions of the training rows that were left out because their target was wild. Classes have none.
     encoder_ : Encoder or None
         What turns a table into the matrix that `form_` reads. None if `X` was an array of numbers with no blanks.
     medians_ : ndarray of shape (n_features_in_,)
@@ -178,6 +152,8 @@ class AutoClassifier(_Auto, Classifier):
     ----------
     members_ : dict of str to float
         Each kept member's share of the weight.
+    wild_rows_ : ndarray of int
+        The positions of the training rows that were left out because their target was wild. Classes have none.
     encoder_ : Encoder or None
         What turns a table into the matrix that `form_` reads. None if `X` was an array of numbers with no blanks.
     medians_ : ndarray of shape (n_features_in_,)

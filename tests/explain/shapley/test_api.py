@@ -24,6 +24,7 @@ from xgboost import XGBClassifier, XGBRegressor
 from millsight import models
 from millsight.errors import UserError
 from millsight.explain import interaction_values, shap_values
+from millsight.explain.shapley.factors import Product
 from millsight.explain.shapley.game import Game
 from millsight.explain.shapley.kernel import _integrate, kernel_shapley
 from millsight.recipe.recipe import Recipe
@@ -102,7 +103,7 @@ def test_regressors_agree_with_the_definition(model, method):
 
 
 def test_a_member_that_sees_some_columns_agrees_with_the_definition(monkeypatch):
-    monkeypatch.setattr("millsight.models.auto.FOCUSED_COLUMNS", (5,))
+    monkeypatch.setattr("millsight.models.blend.members.FOCUSED_COLUMNS", 5)
     table = X.assign(e=np.resize(list("ABCDEFGHIJKLM"), 70))
     model = models.AutoRegressor().fit(table, Y + 3 * table.e.isin(["B", "C"]))
     assert "focused Gaussian process" in model.members_
@@ -175,7 +176,8 @@ def test_fewer_nodes_give_the_values_of_the_exact_count(gamma):
     form = models.SVRegressor(gamma=40 * gamma).fit(wide, wide[:, 0] * wide[:, 1]).form_
     rows = np.vstack([wide[:6], wide[6:9] + 3, rng.normal(size=(4, 40))])
     game = Game(rows=rows, background=wide[20:50], players=np.arange(40), size=40, among=np.arange(3))
-    found, (values, pairs) = kernel_shapley(form, game), _integrate(form, game, 20)
+    product = Product(form, slopes=np.zeros(40))
+    found, (values, pairs) = kernel_shapley(product, game), _integrate(product, game, 20)
     np.testing.assert_allclose(found.values, values, atol=1e-9, rtol=0)
     np.testing.assert_allclose(found.pairs, pairs, atol=1e-8, rtol=0)
 

@@ -8,14 +8,15 @@ from millsight.models.blend.blending import SHRINKAGE_ROWS, blend, class_weights
 from millsight.models.blend.sample import Sample
 
 
-def test_quantity_weights_match_a_constrained_solver():
+@pytest.mark.parametrize(("rows", "fading"), [(300, 1), (900, 1 / 9)])
+def test_quantity_weights_match_a_constrained_solver(rows, fading):
     rng = np.random.default_rng(0)
-    sample = Sample.of_quantity(np.zeros((300, 1)), rng.normal(size=300), seed=0)
-    errors = rng.normal(size=(300, 3)) * [0.5, 0.7, 1] + rng.normal(size=(300, 1)) * [0.2, 0.3, 1]
+    sample = Sample.of_quantity(np.zeros((rows, 1)), rng.normal(size=rows), seed=0)
+    errors = rng.normal(size=(rows, 3)) * [0.5, 0.7, 1] + rng.normal(size=(rows, 1)) * [0.2, 0.3, 1]
     squares = (errors**2).sum(axis=0)
 
     def objective(w):
-        penalty = SHRINKAGE_ROWS / 300 * ((w * squares / squares.min()) ** 2).sum()
+        penalty = fading * SHRINKAGE_ROWS / rows * ((w * squares / squares.min()) ** 2).sum()
         return ((errors @ w) ** 2).sum() / squares.min() + penalty
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1}

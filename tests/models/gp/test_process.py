@@ -26,7 +26,7 @@ def test_the_posterior_matches_scikit_learn(monkeypatch, centres, tolerance):
     fixed = Covariance(
         power=2, rates=0.5 / lengths**2, noise_slopes=np.zeros(3), signal=1.5, linear=0.2, noise=0.05, shared=0.0
     )
-    monkeypatch.setattr(inference.Posterior, "mode", lambda self: fixed)
+    monkeypatch.setattr(inference.Posterior, "mode", lambda self, n_steps: fixed)
     kernel = 1.5 * RBF(lengths) + 0.2 * DotProduct(0) + 1 + WhiteKernel(0.05 + JITTER)
     oracle = GaussianProcessRegressor(kernel, alpha=0, optimizer=None, normalize_y=True)
     oracle.fit((X - X.mean(0)) / X.std(0), y)
@@ -87,7 +87,7 @@ def test_latent_mode_matches_scikit_learn(monkeypatch):
     fixed = Covariance(
         power=2, rates=0.5 / lengths**2, noise_slopes=np.zeros(3), signal=0.3, linear=0.02, noise=0.05, shared=0.0
     )
-    monkeypatch.setattr(inference.Posterior, "mode", lambda self: fixed)
+    monkeypatch.setattr(inference.Posterior, "mode", lambda self, n_steps: fixed)
     kernel = 2 * inference.LATENT_LOG_ODDS_PER_UNIT**2 * (0.3 * RBF(lengths) + 0.02 * DotProduct(0) + 1)
     standard = (X - X.mean(0)) / X.std(0)
     expected = (

@@ -45,11 +45,23 @@ def _payoffs(function: Function, game: Game, row: np.ndarray, *, present: np.nda
 
 
 def _enumerate(function: Function, game: Game) -> Attribution:
-    """The definition itself. Its weights, |S|! (n − |S| − 1)! / n!, are values of the beta function."""
-    bits = (np.arange(2**game.size)[:, None] >> np.arange(game.size)) & 1
-    present = bits.astype(bool)
+    present = coalition_bits(game.size).astype(bool)
     worths = np.stack([_payoffs(function, game, row, present=present[:, None]).mean(axis=1) for row in game.rows])
-    signs = np.where(present, 1.0, -1.0)
+    return from_worths(worths, game)
+
+
+def coalition_bits(n_players: int) -> np.ndarray:
+    """For each coalition, a 1 for each of its players: the binary digits of its position."""
+    return (np.arange(2**n_players)[:, None] >> np.arange(n_players)) & 1
+
+
+def from_worths(worths: np.ndarray, game: Game) -> Attribution:
+    """The definition itself, on worths of shape (rows, coalitions, outputs).
+
+    Its weights, |S|! (n − |S| − 1)! / n!, are values of the beta function.
+    """
+    bits = coalition_bits(game.size)
+    signs = 2.0 * bits - 1
     n_others = bits.sum(axis=1, keepdims=True) - bits
     values = np.einsum("sj,isk->ijk", signs * beta(n_others + 1, game.size - n_others), worths)
     pairs = game.zero_pairs(worths.shape[2])

@@ -6,7 +6,19 @@ import numpy as np
 
 from millsight.explain.shapley.agnostic import agnostic_shapley
 from millsight.explain.shapley.game import Attribution, Function, Game, set_diagonals
-from millsight.forms import Kernel, Linear, Narrowed, Quadratic, Sum, Trees, Warped
+from millsight.forms import (
+    CompiledKernel,
+    Form,
+    Kernel,
+    Linear,
+    Narrowed,
+    Quadratic,
+    Rotated,
+    Sum,
+    Tilted,
+    Trees,
+    Warped,
+)
 
 MAX_EXPLAINED_ROWS = 300
 MIN_EXPLAINED_ROWS = 20
@@ -16,6 +28,9 @@ COALITIONS = 1024
 
 NANOSECONDS_PER_KERNEL_FACTOR = 0.25  # For each quadrature node.
 USUAL_QUADRATURE_NODES = 6
+NANOSECONDS_PER_COALITION = 0.35  # For each centre, and each row or background row.
+NANOSECONDS_PER_ROTATED_COALITION = 0.07
+MAX_ENUMERATED_PLAYERS = 10
 NANOSECONDS_PER_TREE_NODE = 10.0  # A walk meets about the square root of a tree's nodes.
 NANOSECONDS_PER_EVALUATED_CELL = 100.0
 MIN_COALITIONS_PER_COLUMN = 4  # Two orders of the players, each walked both ways.
@@ -28,10 +43,15 @@ def attribute(form: Function, game: Game, coalitions: int = COALITIONS, seed: in
             return _linear(form, game)
         case Quadratic():
             return _quadratic(form, game)
+        case CompiledKernel():
+            return _tilted(Tilted(np.zeros(len(form.rates)), (form,)), game)
         case Kernel():
-            from millsight.explain.shapley.kernel import kernel_shapley  # Loads numba.
+            from millsight.explain.shapley.factors import Product  # Loads numba.
+            from millsight.explain.shapley.kernel import kernel_shapley
 
-            return kernel_shapley(form, game)
+            return kernel_shapley(Product(form, np.zeros(len(form.rates))), game)
+        case Tilted():
+            return _tilted(form, game)
         case Trees():
             from millsight.explain.shapley.tree import tree_shapley
 
@@ -79,6 +99,24 @@ def _quadratic(form: Quadratic, game: Game) -> Attribution:
     return Attribution(values, pairs, "quadratic")
 
 
+def _tilted(form: Tilted, game: Game) -> Attribution:
+    """Both methods are exact. Enumeration is the quicker for few players and many rows."""
+    from millsight.explain.shapley.coalitions import coalition_shapley
+    from millsight.explain.shapley.factors import Product
+    from millsight.explain.shapley.kernel import kernel_shapley
+
+    n_rows, n_background = len(game.rows), len(game.background)
+    is_small = game.size <= MAX_ENUMERATED_PLAYERS and (
+        NANOSECONDS_PER_COALITION * 2**game.size * (n_rows + n_background)
+        < _quadrature_cost(game.size) * n_rows * n_background
+    )
+    parts = []
+    for part in form.parts:
+        solve = coalition_shapley if is_small or isinstance(part, Rotated) else kernel_shapley
+        parts.append(solve(Product(part, form.slopes), game))
+    return _weighted_sum(parts, np.ones(len(parts)))
+
+
 def _narrowed(form: Narrowed, game: Game, *, coalitions: int, seed: int) -> Attribution:
     """Players with none of the form's columns get nothing, and do not change what the others get."""
     active, renumbered = np.unique(game.players[form.columns], return_inverse=True)
@@ -116,9 +154,12 @@ def cost(form: Function, columns: int, coalitions: int) -> float:
     match form:
         case Linear() | Quadratic():
             return 0.0
+        case CompiledKernel():
+            return len(form.centres) * _part_cost(form, columns)
         case Kernel():
-            n_nodes = min(USUAL_QUADRATURE_NODES, (columns + 1) // 2)
-            return NANOSECONDS_PER_KERNEL_FACTOR * form.centres.size * n_nodes
+            return len(form.centres) * _quadrature_cost(columns)
+        case Tilted():
+            return sum(len(part.centres) * _part_cost(part, columns) for part in form.parts)
         case Trees():
             n_trees = len(form.roots)
             return NANOSECONDS_PER_TREE_NODE * n_trees * (len(form.feature) / n_trees) ** 0.5
@@ -130,6 +171,20 @@ def cost(form: Function, columns: int, coalitions: int) -> float:
             return sum(cost(part, columns, coalitions) for part in form.parts)
     n_sampled = max(coalitions, MIN_COALITIONS_PER_COLUMN * columns)
     return NANOSECONDS_PER_EVALUATED_CELL * columns * min(2 ** int(columns), n_sampled)
+
+
+def _quadrature_cost(columns: int) -> float:
+    """For one centre, row and background row."""
+    return NANOSECONDS_PER_KERNEL_FACTOR * columns * min(USUAL_QUADRATURE_NODES, (columns + 1) // 2)
+
+
+def _part_cost(part: Form, columns: int) -> float:
+    """The same for a part of a `Tilted`, by the quicker method and with as many rows as background rows."""
+    if isinstance(part, Rotated):
+        return NANOSECONDS_PER_ROTATED_COALITION * 2**columns
+    if columns > MAX_ENUMERATED_PLAYERS:
+        return _quadrature_cost(columns)
+    return min(_quadrature_cost(columns), NANOSECONDS_PER_COALITION * 2**columns * 2 / MAX_BACKGROUND_ROWS)
 
 
 def affordable(form: Function, columns: int, budget: float, coalitions: int = COALITIONS) -> tuple[int, int]:

@@ -14,14 +14,13 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
+from millsight.explain.shapley.factors import Product
 from millsight.explain.shapley.game import Attribution, Game, set_diagonals
-from millsight.forms import Kernel
 from millsight.sampling import evenly_spaced
 
 CENTRES_PER_BLOCK = 48  # Enough for the processor's vector units, and few enough for its cache.
 CENTRES_PER_VECTOR = 16  # A block is padded to whole vector registers, with centres that weigh nothing.
 ROWS_PER_BLOCK = 64
-MIN_FACTOR = 1e-200  # Keeps g positive where both factors underflow.
 
 TOLERANCE = 1e-10  # Of the values, relative to the largest.
 SUM_TOLERANCE = 10 * TOLERANCE  # Of a row's sum.
@@ -30,24 +29,24 @@ MIN_NODES = 3
 MAX_PROBE_BACKGROUND_ROWS = 25
 
 
-def kernel_shapley(form: Kernel, game: Game) -> Attribution:
+def kernel_shapley(product: Product, game: Game) -> Attribution:
     """Use the fewest nodes that more nodes confirm on a few rows; ⌈players / 2⌉ nodes are always exact."""
     n_exact = (game.size + 1) // 2
-    n_nodes = n_exact if n_exact <= MAX_NODES_WITHOUT_PROBING else _enough_nodes(form, game, n_exact)
-    values, pairs = _integrate(form, game, n_nodes)
+    n_nodes = n_exact if n_exact <= MAX_NODES_WITHOUT_PROBING else _enough_nodes(product, game, n_exact)
+    values, pairs = _integrate(product, game, n_nodes)
     if n_nodes < n_exact:  # A row unlike the probed ones may need more nodes, and then its values do not add up.
-        gaps = np.abs(values.sum(axis=1) - form(game.rows) + form(game.background).mean(axis=0)).max(axis=1)
+        gaps = np.abs(values.sum(axis=1) - product(game.rows) + product(game.background).mean(axis=0)).max(axis=1)
         is_off = gaps > SUM_TOLERANCE * np.abs(values).max()
         if is_off.any():
             again = replace(game, rows=game.rows[is_off])
-            n_more = min(n_exact, 2 * _enough_nodes(form, again, n_exact))
-            values[is_off], pairs[is_off] = _integrate(form, again, n_more)
+            n_more = min(n_exact, 2 * _enough_nodes(product, again, n_exact))
+            values[is_off], pairs[is_off] = _integrate(product, again, n_more)
     return Attribution(values, pairs, "kernel quadrature")
 
 
-def _enough_nodes(form: Kernel, game: Game, n_exact: int) -> int:
+def _enough_nodes(product: Product, game: Game, n_exact: int) -> int:
     """Probe the rows nearest to and farthest from the background's mean, with a quarter more nodes each time."""
-    distances = (np.abs(game.rows - game.background.mean(axis=0)) ** form.power) @ form.rates
+    distances = product.distances(game.rows, game.background.mean(axis=0))
     probe = replace(
         game,
         rows=game.rows[np.unique([distances.argmax(), distances.argmin()])],
@@ -55,10 +54,10 @@ def _enough_nodes(form: Kernel, game: Game, n_exact: int) -> int:
         among=game.among[:0],
     )
     n_nodes = MIN_NODES
-    values, _ = _integrate(form, probe, n_nodes)
+    values, _ = _integrate(product, probe, n_nodes)
     while n_nodes < n_exact:
         n_more = min(n_exact, n_nodes + max(1, n_nodes // 4))
-        finer, _ = _integrate(form, probe, n_more)
+        finer, _ = _integrate(product, probe, n_more)
         if np.abs(finer - values).max() <= TOLERANCE * np.abs(finer).max():
             break
         n_nodes = n_more
@@ -66,21 +65,22 @@ def _enough_nodes(form: Kernel, game: Game, n_exact: int) -> int:
     return n_nodes
 
 
-def _integrate(form: Kernel, game: Game, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+def _integrate(product: Product, game: Game, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
     """The values and the pairs, by a rule with this many nodes."""
+    form = product.form
     standard_nodes, standard_weights = np.polynomial.legendre.leggauss(n_nodes)  # On −1 to 1.
-    values = game.zero_values(len(form.intercept))
-    pairs = game.zero_pairs(len(form.intercept))
+    values = game.zero_values(form.weights.shape[1])
+    pairs = game.zero_pairs(form.weights.shape[1])
     rows = np.ascontiguousarray(game.rows)
     background = np.ascontiguousarray(game.background)
     for start in range(0, len(form.centres), CENTRES_PER_BLOCK):
         centres = _padded_transpose(form.centres[start : start + CENTRES_PER_BLOCK])
         weights = _padded_transpose(form.weights[start : start + CENTRES_PER_BLOCK])
-        absent = _factors(background, centres, form=form, game=game)
+        absent = product.factors(background, centres, game)
         for first in range(0, len(rows), ROWS_PER_BLOCK):
             block = slice(first, first + ROWS_PER_BLOCK)
             _add(
-                present=_factors(rows[block], centres, form=form, game=game),
+                present=product.factors(rows[block], centres, game),
                 absent=absent,
                 alpha=weights / len(background),
                 nodes=(standard_nodes + 1) / 2,
@@ -96,30 +96,6 @@ def _integrate(form: Kernel, game: Game, n_nodes: int) -> tuple[np.ndarray, np.n
 def _padded_transpose(by_centre: np.ndarray) -> np.ndarray:
     n_spare = -len(by_centre) % CENTRES_PER_VECTOR
     return np.ascontiguousarray(np.pad(by_centre, ((0, n_spare), (0, 0))).T)
-
-
-def _factors(X: np.ndarray, centres: np.ndarray, *, form: Kernel, game: Game) -> np.ndarray:
-    """The product of each player's one-column kernels, of shape (rows, players, centres)."""
-    exponents = _exponents(X, centres, rates=form.rates, power=form.power, players=game.players, n_players=game.size)
-    return np.exp(exponents, out=exponents)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _exponents(
-    X: np.ndarray, centres: np.ndarray, rates: np.ndarray, power: int, players: np.ndarray, n_players: int
-) -> np.ndarray:
-    exponents = np.zeros((len(X), n_players, centres.shape[1]))
-    least = np.log(MIN_FACTOR)
-    for i in range(len(X)):
-        for j in range(X.shape[1]):
-            totals = exponents[i, players[j]]
-            cell = X[i, j]
-            rate = rates[j]
-            for s in range(len(totals)):
-                gap = abs(cell - centres[j, s])
-                distance = gap * gap if power == 2 else gap
-                totals[s] = max(totals[s] - rate * distance, least)
-    return exponents
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -1,6 +1,7 @@
 """Weigh models by their held-out predictions, on one additive scale."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ MIN_WEIGHT_SHARE = 0.02  # A lighter member is not worth saving and explaining.
 MIN_CLASS_WEIGHT = 1e-3
 SHRINKAGE_ROWS = 100.0  # The pull toward equal weights, for a quantity.
 SHRINKAGE_LOG_LIKELIHOOD = 10.0  # The same, for classes.
+FADING_ROWS = 300  # With more tested rows the weights are well known, and the pull for a quantity fades faster.
 MIN_SQUARED_ERROR = 1e-12
 
 
@@ -55,7 +57,7 @@ def _held_out_scores(learner: Learner, sample: Sample, folds: list[Split]) -> li
     """For each variant that the learner offers, its scores on the test rows of one fold after another."""
     by_fold = []
     for train, test in folds:
-        forms = learner(sample.take(train))
+        forms = learner(replace(sample.take(train), is_fold=True))
         by_fold.append([form(sample.X[test]) for form in forms])
     return list(np.concatenate(by_fold, axis=1)) if by_fold[0] else []
 
@@ -75,7 +77,8 @@ def quantity_weights(scores: np.ndarray, tested: Sample) -> tuple[np.ndarray, np
     """
     errors = scores[:, 0] - tested.Y
     squares = (errors**2).sum(axis=0) + MIN_SQUARED_ERROR
-    penalty = np.diag(np.sqrt(SHRINKAGE_ROWS / len(errors)) * squares / squares.min())
+    fading = min(1.0, FADING_ROWS / len(errors))
+    penalty = np.diag(fading * np.sqrt(SHRINKAGE_ROWS / len(errors)) * squares / squares.min())
     # The objective is homogeneous, so asking loosely for a sum of one and rescaling gives the constrained minimum.
     system = np.vstack([np.ones(len(squares)), errors / np.sqrt(squares.min()), penalty])
     wanted = np.zeros(len(system))

@@ -31,6 +31,7 @@ class Sample:
     groups: np.ndarray  # A number for each row's group.
     prior: np.ndarray | None  # The log-odds of a classifier that knows only the class counts; None for a quantity.
     seed: int | None
+    is_fold: bool = False  # Whether what is fitted to these rows will only be scored, and not kept.
 
     @classmethod
     def of_quantity(cls, X: np.ndarray, y: np.ndarray, *, seed: int | None, groups: ArrayLike | None = None) -> Self:
@@ -71,14 +72,16 @@ class Sample:
         return -log_proba[is_true_class].sum(), gradient[:, -n_outputs:]
 
     def folds(self, cv: CV | None = None) -> list[Split]:
-        """The folds of `cv`, or folds of whole groups. A large table keeps only as many, from the last, as it needs.
-
-        Where there is no fold with rows on both sides, the members are scored on their training rows.
-        """
+        """The `usable` folds of `cv`, or of whole groups."""
         if cv is None or isinstance(cv, Integral):
-            offered = self._deal_groups(int(cv or DEFAULT_FOLDS))
-        else:
-            offered = list(check_cv(cv).split(self.X, self.y, self.groups))
+            return self.usable(self.deal_groups(int(cv or DEFAULT_FOLDS)))
+        return self.usable(list(check_cv(cv).split(self.X, self.y, self.groups)))
+
+    def usable(self, offered: list[Split]) -> list[Split]:
+        """The folds with rows on both sides. A large table keeps only as many, from the last, as it needs.
+
+        Where there is no such fold, the members are scored on their training rows.
+        """
         usable = [(train, test) for train, test in offered if len(train) and len(test)]
         if not usable:
             every_row = np.arange(len(self.y))
@@ -87,7 +90,7 @@ class Sample:
         needed = 1 + np.searchsorted(tested_from_last, ENOUGH_TESTED_ROWS)
         return usable[-needed:]
 
-    def _deal_groups(self, n_folds: int) -> list[Split]:
+    def deal_groups(self, n_folds: int) -> list[Split]:
         """Shuffled groups go to the folds in turn. Unlike a run's folds, these are never refused as too small."""
         place_of_group = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)
         fold_of_row = place_of_group[self.groups] % n_folds

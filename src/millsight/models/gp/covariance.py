@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-OPTIMISER_OPTIONS = {"maxiter": 40, "maxfun": 50, "ftol": 1e-5}
+from millsight.forms import CompiledKernel, Form, Kernel
+from millsight.forms.pair_loops import MIN_EXPONENT
+from millsight.models.gp import triangles
+
+STEPS = 40
+EVALUATIONS_PER_STEP = 1.25  # The most, on average.
+TOLERANCE = 1e-5
 JITTER = 1e-6  # The least noise variance.
-MIN_EXPONENT = -60  # Smaller entries of the kernel would slow the factorisation with subnormal numbers.
 NOISE_REACH_SD = 3  # The noise follows an input only this far from its mean.
 FAILED_OBJECTIVE = 1e9
 
@@ -44,11 +48,9 @@ class Covariance:
         rows, others = X * stretch, Z * stretch
         if self.power == 1:
             exponent = _minus_city_blocks(rows, np.ascontiguousarray(others.T))
+            exponent.clip(MIN_EXPONENT, 0, out=exponent)
         else:
-            exponent = (2 * rows) @ others.T
-            exponent -= (rows**2).sum(axis=1)[:, None]
-            exponent -= (others**2).sum(axis=1)
-        exponent.clip(MIN_EXPONENT, 0, out=exponent)
+            exponent = rbf_exponent(rows, others)
         exponent += np.log(self.signal)
         return np.exp(exponent, out=exponent)
 
@@ -56,20 +58,35 @@ class Covariance:
         """The variance of each row's own noise."""
         return self.noise * np.exp(_noise_inputs(X) @ self.noise_slopes) + JITTER
 
-    def total(self, X: np.ndarray, *, product: np.ndarray, gram: np.ndarray, group_pairs: np.ndarray) -> np.ndarray:
-        """The covariance of the observed targets, given `product(X, X)`, `X @ X.T` and `pairs_in_a_group`."""
-        total = self.linear * gram
-        total += product
-        total += 1
-        total.flat[:: len(X) + 1] += self.row_noise(X)
-        total.flat[group_pairs] += self.shared
-        return total
+    def row_signal(self, X: np.ndarray) -> np.ndarray:
+        """The diagonal of `product(X, X)`."""
+        return np.full(len(X), self.signal)
+
+    def row_shared(self, X: np.ndarray) -> np.ndarray:
+        """The variance of the noise that each row shares with its group."""
+        return np.full(len(X), self.shared)
+
+    def form(self, centres: np.ndarray, weights: np.ndarray) -> Form:
+        """The function x → product(x, centres) · weights."""
+        zero = np.zeros(weights.shape[1])
+        kernel_form = CompiledKernel if self.power == 1 else Kernel
+        return kernel_form(
+            centres=centres, weights=self.signal * weights, intercept=zero, rates=self.rates, power=self.power
+        )
 
 
-def pairs_in_a_group(groups: np.ndarray) -> np.ndarray:
-    """The flat positions of the pairs of rows that share a group; none if every row is alone."""
-    pairs = np.flatnonzero(groups[:, None] == groups)
-    return pairs if len(pairs) > len(groups) else pairs[:0]
+def rbf_exponent(X: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    """Minus the squared distance from each row of `X` to each of `Z`, down to `MIN_EXPONENT`."""
+    exponent = (2 * X) @ Z.T
+    exponent -= (X**2).sum(axis=1)[:, None]
+    exponent -= (Z**2).sum(axis=1)
+    return exponent.clip(MIN_EXPONENT, 0, out=exponent)
+
+
+def pairs_in_a_group(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns, in the lower triangle, of the pairs that share a group; none if every row is alone."""
+    firsts, seconds = np.nonzero(np.tril(groups[:, None] == groups))
+    return (firsts, seconds) if len(firsts) > len(groups) else (firsts[:0], seconds[:0])
 
 
 class Posterior:
@@ -85,20 +102,22 @@ class Posterior:
         self.X = X
         self.Y = Y
         self.power = power
-        self.gram = X @ X.T
+        self.gram = np.tril(X @ X.T)
+        self._matrices = np.zeros((2, len(X), len(X)))  # Reused, since fresh memory would take a third of the time.
         self.group_pairs = pairs_in_a_group(groups)
         self.log_length_sd = CLASS_LOG_LENGTH_SD if is_classification else LOG_LENGTH_SD
         self.slope_unit = X.shape[1] ** -0.5 if power == 2 and not is_classification else 0.0
         self.usual_log_length = _usual_log_length(X.shape[1], power)
 
-    def mode(self) -> Covariance:
+    def mode(self, n_steps: int = STEPS) -> Covariance:
         """The most probable covariance, as far as a bounded number of L-BFGS steps finds it."""
         n_columns = self.X.shape[1]
         usual = self.usual_log_length
         start = np.concatenate([np.full(n_columns, usual), np.zeros(n_columns), LOG_VARIANCE_MEANS])
         log_length_bounds = (usual - LOG_LENGTH_REACH, usual + LOG_LENGTH_REACH)
         bounds = [log_length_bounds] * n_columns + [NOISE_SLOPE_BOUNDS] * n_columns + LOG_VARIANCE_BOUNDS
-        result = minimize(self, start, method="L-BFGS-B", jac=True, bounds=bounds, options=OPTIMISER_OPTIONS)
+        options = {"maxiter": n_steps, "maxfun": int(EVALUATIONS_PER_STEP * n_steps), "ftol": TOLERANCE}
+        result = minimize(self, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
         return self.decode(result.x)
 
     def decode(self, parameters: np.ndarray) -> Covariance:
@@ -132,42 +151,42 @@ class Posterior:
         return value, np.concatenate([by_length, slopes, z_variances / LOG_VARIANCE_SDS])
 
     def _likelihood(self, covariance: Covariance) -> tuple[float, np.ndarray]:
-        """The negative log marginal likelihood and its gradient (Rasmussen and Williams 2006, 5.8 and 5.9)."""
+        """The negative log marginal likelihood and its gradient."""
         n_rows, n_columns = self.X.shape
-        n_outputs = self.Y.shape[1]
-        product = covariance.product(self.X, self.X)
-        total = covariance.total(self.X, product=product, gram=self.gram, group_pairs=self.group_pairs)
-        factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)
-        if failed:  # Rounding has outweighed the noise, so the line search must step back.
-            return FAILED_OBJECTIVE, np.zeros(2 * n_columns + N_VARIANCES)
-        alpha, _ = lapack.dpotrs(factor, self.Y, lower=True)
-        value = np.vdot(self.Y, alpha) / 2 + n_outputs * np.log(factor.diagonal()).sum()
-
-        lower_inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-        lower_inverse *= n_outputs
-        by_entry = lower_inverse.T + lower_inverse - np.dot(alpha, alpha.T)
-        by_entry.flat[:: n_rows + 1] -= lower_inverse.diagonal()
-        product *= by_entry
-        return value, self._chain_rule(covariance, by_entry, weighted_product=product) / 2
-
-    def _chain_rule(self, covariance: Covariance, by_entry: np.ndarray, weighted_product: np.ndarray) -> np.ndarray:
-        """From a derivative by each entry of the covariance matrix, the derivative by each parameter.
-
-        `weighted_product` is the product kernel times `by_entry`, entry by entry.
-        """
-        X = self.X
-        if covariance.power == 1:
-            gaps = _weighted_gaps(np.ascontiguousarray(X.T), weighted_product)
+        total, product = self._matrices
+        scaled = self.X * covariance.rates ** (1 / self.power)
+        if self.power == 1:
+            triangles.fill_exponential(np.ascontiguousarray(scaled.T), product)
         else:
-            gaps = 2 * (weighted_product.sum(axis=1) @ X**2 - ((weighted_product @ X) * X).sum(axis=0))
+            triangles.fill_rbf(scaled, product)
+        np.multiply(covariance.linear, self.gram, out=total)
+        total += 1
+        triangles.scale_and_add(product, np.full(n_rows, np.sqrt(covariance.signal)), total)
+        total.flat[:: n_rows + 1] += covariance.row_noise(self.X)
+        total[self.group_pairs] += covariance.shared
+        fit = triangles.marginal_fit(total, self.Y)
+        if fit is None:  # The line search must step back.
+            return FAILED_OBJECTIVE, np.zeros(2 * n_columns + N_VARIANCES)
+        value, by_entry = fit
+        return value, self._chain_rule(covariance, by_entry, product) / 2
+
+    def _chain_rule(self, covariance: Covariance, by_entry: np.ndarray, product: np.ndarray) -> np.ndarray:
+        """From a derivative by each entry of the covariance matrix, the derivative by each parameter."""
+        X = self.X
+        row_sums = triangles.weigh(product, by_entry)
+        if covariance.power == 1:
+            gaps = triangles.weighted_gaps(np.ascontiguousarray(X.T), product)
+        else:
+            gaps = 2 * (row_sums @ X**2 - (triangles.times(product, X) * X).sum(axis=0))
         by_length = covariance.power * covariance.rates * gaps
         by_row_noise = by_entry.diagonal() * (covariance.row_noise(X) - JITTER)
         by_slope = self.slope_unit * by_row_noise @ _noise_inputs(X)
+        firsts, seconds = self.group_pairs
         by_variance = [
-            weighted_product.sum(),
-            covariance.linear * np.vdot(by_entry, self.gram),
+            row_sums.sum(),
+            covariance.linear * (2 * np.vdot(by_entry, self.gram) - by_entry.diagonal() @ self.gram.diagonal()),
             by_row_noise.sum(),
-            covariance.shared * by_entry.flat[self.group_pairs].sum(),
+            covariance.shared * by_entry[firsts, seconds] @ (2 - (firsts == seconds)),
         ]
         return np.concatenate([by_length, by_slope, by_variance])
 
@@ -197,16 +216,3 @@ def _minus_city_blocks(X: np.ndarray, columns: np.ndarray) -> np.ndarray:
             for k in range(columns.shape[1]):
                 exponent[i, k] -= abs(x - columns[j, k])
     return exponent
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _weighted_gaps(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each column, the sum over pairs of rows of their symmetric weight times their distance."""
-    sums = np.zeros(len(columns))
-    for i in range(len(weights)):
-        for j in range(len(columns)):
-            total = 0.0
-            for k in range(i):
-                total += weights[i, k] * abs(columns[j, i] - columns[j, k])
-            sums[j] += 2 * total
-    return sums

@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.optimize import minimize
 from sklearn.utils import gen_batches
 
-from millsight.forms import Form, Kernel, Linear, Sum, Warp, Warped
+from millsight.forms import Form, Linear, Sum, Warp, Warped
 from millsight.models.blend.sample import LOG_ODDS_PER_UNIT, Sample
-from millsight.models.gp.covariance import Covariance, Posterior, pairs_in_a_group
+from millsight.models.gp.covariance import STEPS, Covariance, Posterior, pairs_in_a_group
+from millsight.models.gp.rich import RichCovariance
 from millsight.models.gp.warping import learn_warp
 
 KERNEL_POWERS = {"exponential": 1, "rbf": 2}
 RANK_SHARE = 0.6  # Of a warped column, where ranks are mixed in.
 
+FOLD_STEPS = 15  # Of tuning, for a fit that is only scored.
 TUNING_SHARE_OF_ROWS = 0.25
 MIN_TUNING_ROWS = 400
 MAX_TUNING_ROWS = 1000
@@ -23,10 +25,12 @@ MAX_COLUMNS_AT_FULL_TUNING = 100  # A wider table is tuned on fewer rows, in the
 MAX_CENTRES = 1000
 MAX_CLASS_ROWS = 10_000
 ROWS_PER_BLOCK = 4000
+KERNEL_ROWS_PER_BLOCK = 100
 
 LATENT_LOG_ODDS_PER_UNIT = 6.0  # Of the process that was tuned on class indicators.
 LATENT_OPTIMISER_OPTIONS = {"maxiter": 80, "ftol": 1e-6}
 JITTER_SHARE_OF_SIGNAL = 1e-7
+ROUNDING_SHARE_OF_SIGNAL = 1e-11
 
 
 class Coefficients(NamedTuple):
@@ -37,9 +41,9 @@ class Coefficients(NamedTuple):
     intercept: np.ndarray
 
 
-def learn_process(sample: Sample, kernel: str, *, mix_ranks: bool = False) -> list[Form]:
+def learn_process(sample: Sample, kernel: str) -> list[Form]:
     """The posterior mean at the most probable covariance, as a blend takes a member."""
-    return [Process.tune(sample, kernel, mix_ranks=mix_ranks).mean()]
+    return [Process.tune(sample, kernel).mean()]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,34 +51,28 @@ class Process:
     """A Gaussian process on warped columns, with the rows that it is conditioned on."""
 
     warp: Warp
-    covariance: Covariance
+    covariance: Covariance | RichCovariance
     sample: Sample  # Its `X` is warped.
     centres: np.ndarray  # The warped rows that carry a kernel: all of them, in a small table.
 
     @classmethod
-    def tune(cls, sample: Sample, kernel: str, *, mix_ranks: bool = False) -> Self:
-        """Find the most probable covariance. The exponential kernel always mixes ranks into its inputs."""
+    def tune(cls, sample: Sample, kernel: str) -> Self:
+        """Find the most probable covariance. The exponential kernel mixes ranks into its inputs."""
         power = KERNEL_POWERS[kernel]
-        warp = learn_warp(sample.X, rank_share=RANK_SHARE if mix_ranks or power == 1 else 0.0)
+        warp = learn_warp(sample.X, rank_share=RANK_SHARE if power == 1 else 0.0)
         warped = replace(sample, X=warp(sample.X))
         tuning = warped.take(warped.draw(_n_tuning_rows(*sample.X.shape)))
         posterior = Posterior(
             tuning.X, tuning.Y, groups=tuning.groups, power=power, is_classification=sample.is_classification
         )
-        return cls(warp=warp, covariance=posterior.mode(), sample=warped, centres=warped.X[warped.draw(MAX_CENTRES)])
+        covariance = posterior.mode(FOLD_STEPS if sample.is_fold else STEPS)
+        return cls(warp=warp, covariance=covariance, sample=warped, centres=warped.X[warped.draw(MAX_CENTRES)])
 
     def mean(self) -> Form:
         """The posterior mean, on the scale of the sample's `Y`. For classes, the most probable latent function."""
         coefficients = self._coefficients()
-        zero = np.zeros_like(coefficients.intercept)
-        kernel = Kernel(
-            centres=self.centres,
-            weights=self.covariance.signal * coefficients.weights,
-            intercept=zero,
-            rates=self.covariance.rates,
-            power=self.covariance.power,
-        )
-        linear = Linear(coefficients.slopes, zero)
+        kernel = self.covariance.form(self.centres, coefficients.weights)
+        linear = Linear(coefficients.slopes, np.zeros_like(coefficients.intercept))
         return Warped(self.warp, Sum((kernel, linear), np.ones(2), coefficients.intercept))
 
     def std(self, X: np.ndarray) -> np.ndarray:
@@ -96,22 +94,30 @@ class Process:
             basis = Basis(self.covariance, self.centres)
             precision, moments = _normal_equations(basis, sample)
             return basis.split(np.linalg.solve(precision, moments))
-        weights = np.linalg.solve(self._target_covariance(), sample.Y)
+        weights = cho_solve(self._target_factor(), sample.Y, check_finite=False)
         return Coefficients(weights, self.covariance.linear * sample.X.T @ weights, weights.sum(axis=0))
 
-    def _target_covariance(self) -> np.ndarray:
+    def _target_factor(self) -> tuple[np.ndarray, bool]:
+        """The upper Cholesky factor of the observed targets' covariance. Only one matrix of that size is ever held."""
         X = self.sample.X
-        product = self.covariance.product(X, X)
-        return self.covariance.total(X, product=product, gram=X @ X.T, group_pairs=pairs_in_a_group(self.sample.groups))
+        covariance = self.covariance
+        total = (covariance.linear * X) @ X.T
+        for rows in gen_batches(len(X), KERNEL_ROWS_PER_BLOCK):
+            total[rows, : rows.stop] += covariance.product(X[rows], X[: rows.stop]) + 1
+        total.flat[:: len(X) + 1] += covariance.row_noise(X) + ROUNDING_SHARE_OF_SIGNAL * covariance.row_signal(X)
+        firsts, seconds = pairs_in_a_group(self.sample.groups)
+        shared_std = np.sqrt(covariance.row_shared(X))
+        total[firsts, seconds] += shared_std[firsts] * shared_std[seconds]
+        return cho_factor(total.T, overwrite_a=True, check_finite=False)
 
     def _exact_variance(self, X: np.ndarray) -> np.ndarray:
         """The function's posterior variance at warped rows (Rasmussen and Williams 2006, 2.26)."""
         covariance = self.covariance
-        root = cholesky(self._target_covariance(), lower=True)
-        variance = covariance.signal + covariance.linear * np.square(X).sum(axis=1) + 1
+        upper, _ = self._target_factor()
+        variance = covariance.row_signal(X) + covariance.linear * np.square(X).sum(axis=1) + 1
         for rows in gen_batches(len(X), ROWS_PER_BLOCK):
             cross = covariance.product(self.centres, X[rows]) + covariance.linear * self.centres @ X[rows].T + 1
-            variance[rows] -= np.square(solve_triangular(root, cross, lower=True)).sum(axis=0)
+            variance[rows] -= np.square(solve_triangular(upper, cross, trans="T")).sum(axis=0)
         return variance
 
     def _projected_variance(self, X: np.ndarray) -> np.ndarray:
@@ -122,7 +128,7 @@ class Process:
         variance = np.empty(len(X))
         for rows in gen_batches(len(X), ROWS_PER_BLOCK):
             features = basis(X[rows])
-            unexpressed = self.covariance.signal - np.square(features[:, : len(self.centres)]).sum(axis=1)
+            unexpressed = basis.unexpressed(X[rows], features)
             variance[rows] = unexpressed + np.square(solve_triangular(root, features.T, lower=True)).sum(axis=0)
         return variance
 
@@ -133,18 +139,22 @@ class Basis:
     There is one for each centre, then one for each column, and then a constant.
     """
 
-    def __init__(self, covariance: Covariance, centres: np.ndarray) -> None:
+    def __init__(self, covariance: Covariance | RichCovariance, centres: np.ndarray) -> None:
         n_centres, n_columns = centres.shape
         self.covariance = covariance
         self.centres = centres
         self.size = n_centres + n_columns + 1
-        jitter = JITTER_SHARE_OF_SIGNAL * covariance.signal * np.eye(n_centres)
+        jitter = JITTER_SHARE_OF_SIGNAL * np.diag(covariance.row_signal(centres))
         self.root = cholesky(covariance.product(centres, centres) + jitter, lower=True)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """The features of warped rows."""
         whitened = solve_triangular(self.root, self.covariance.product(X, self.centres).T, lower=True).T
         return np.hstack([whitened, np.sqrt(self.covariance.linear) * X, np.ones((len(X), 1))])
+
+    def unexpressed(self, X: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The variance of the signal that the centres cannot express, at warped rows with these features."""
+        return self.covariance.row_signal(X) - np.square(features[:, : len(self.centres)]).sum(axis=1)
 
     def split(self, coefficients: np.ndarray) -> Coefficients:
         """From the features' coefficients, those of the centres, the columns and the constant."""
@@ -166,7 +176,7 @@ def _normal_equations(basis: Basis, sample: Sample) -> tuple[np.ndarray, np.ndar
 
     Every row counts, and a group's noise is taken as each row's own.
     """
-    noise_std = np.sqrt(basis.covariance.row_noise(sample.X) + basis.covariance.shared)[:, None]
+    noise_std = np.sqrt(basis.covariance.row_noise(sample.X) + basis.covariance.row_shared(sample.X))[:, None]
     precision = np.eye(basis.size)
     moments = np.zeros((basis.size, sample.Y.shape[1]))
     for rows in gen_batches(len(sample.X), ROWS_PER_BLOCK):

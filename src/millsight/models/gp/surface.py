@@ -21,6 +21,7 @@ NOISE_VARIANCES = np.logspace(-5, 1.5, 14)
 
 MAX_COLUMNS = 200
 MAX_TUNING_ROWS = 250
+MAX_FOLD_TUNING_ROWS = 150  # For a fit that is only scored.
 MAX_FITTING_ROWS = 1500
 
 MIN_RATIO_TO_ROUNDING = 3.0  # A component with less than this many times the variance of rounding is left out.
@@ -63,7 +64,7 @@ def learn_surface(sample: Sample) -> list[Form]:
     warp = learn_warp(fitting.X, rank_share=0.0)
     X, Y = warp(fitting.X), fitting.Y
 
-    rows = fitting.draw(MAX_TUNING_ROWS)
+    rows = fitting.draw(MAX_FOLD_TUNING_ROWS if sample.is_fold else MAX_TUNING_ROWS)
     kernels = _candidate_kernels(X)
     fits = [_best_noise(kernel.take(rows).matrix(X[rows]), Y[rows]) for kernel in kernels]
     best = fits.index(min(fits))

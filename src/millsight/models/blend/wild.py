@@ -1,0 +1,86 @@
+"""Find targets that are slips, such as a misplaced decimal mark, so that the blend can leave them out.
+
+A row's peers are the rows for which trees, fitted to the target's ranks, predict about the same. A suspect lies far
+outside its peers' targets. It is cleared if trees fitted to the other rows foresee a fair share of its departure, as
+they do where a rare product, or a repeat of the same trial, gave such a result too.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from millsight.evaluation.splits import Split
+from millsight.models.blend.sample import Sample
+from millsight.models.trees.random_trees import learn_forest
+
+MIN_ROWS = 30  # Fewer cannot say what is usual.
+MIN_PEERS = 24
+MAX_PEERS = 200
+PEER_SHARE = 0.2
+BULK_QUANTILES = (0.1, 0.9)  # A bulk is the distance between these: 2.6 standard deviations of a normal distribution.
+FENCE_IN_PEER_BULKS = 2.0  # Beyond the peers' quantiles.
+FENCE_IN_WHOLE_BULKS = 0.5  # The least that it can be.
+OUTER_SHARE = 0.1  # Rows that are predicted among the highest may well be the highest by far, and the lowest likewise.
+OUTER_FENCE_IN_PEER_BULKS = 8.0
+FORESEEN_SHARE = 0.25
+N_FOLDS = 3
+MAX_PILOT_ROWS = 2000
+
+
+def wild_rows(sample: Sample) -> np.ndarray:
+    """The positions of the rows whose target is wild. There are none among classes."""
+    if sample.is_classification or len(sample.y) < MIN_ROWS:
+        return np.zeros(0, dtype=int)
+    alone = replace(sample, groups=np.arange(len(sample.y)))
+    suspects, usual = _suspects(alone)
+    foreseen = np.empty(len(suspects))
+    for fold in range(min(N_FOLDS, len(suspects))):
+        held_out = suspects[fold::N_FOLDS]
+        [forest] = learn_forest(alone.take(np.delete(alone.groups, held_out)))
+        foreseen[fold::N_FOLDS] = forest(sample.X[held_out])[:, 0]
+    shares = (foreseen - usual) / (sample.Y[suspects, 0] - usual)
+    return np.sort(suspects[shares < FORESEEN_SHARE])
+
+
+def without(rows: np.ndarray, sample: Sample, folds: list[Split]) -> tuple[Sample, list[Split]]:
+    """The other rows, standardised afresh, and the same folds of them."""
+    if len(rows) == 0:
+        return sample, folds
+    is_kept = ~np.isin(np.arange(len(sample.y)), rows)
+    positions = np.cumsum(is_kept) - 1
+    kept = Sample.of_quantity(sample.X[is_kept], sample.y[is_kept], seed=sample.seed, groups=sample.groups[is_kept])
+    renumbered = [(positions[train[is_kept[train]]], positions[test[is_kept[test]]]) for train, test in folds]
+    return kept, kept.usable(renumbered)
+
+
+def _suspects(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """The rows beyond their peers' fences, and for each its peers' median, on the scale of `Y`."""
+    target = sample.Y[:, 0]
+    n_rows = len(target)
+    order = np.argsort(_predicted_ranks(sample), kind="stable")
+    places = np.argsort(order)
+    n_peers = int(np.clip(PEER_SHARE * n_rows, MIN_PEERS, MAX_PEERS))
+    windows = np.lib.stride_tricks.sliding_window_view(target[order], n_peers)
+    quantiles = np.quantile(windows, [BULK_QUANTILES[0], 0.5, BULK_QUANTILES[1]], axis=1)
+    low, median, high = quantiles[:, (places - n_peers // 2).clip(0, n_rows - n_peers)]
+
+    is_above = target > median
+    is_outer = np.where(is_above, n_rows - 1 - places, places) < OUTER_SHARE * n_rows
+    peer_fence = np.where(is_outer, OUTER_FENCE_IN_PEER_BULKS, FENCE_IN_PEER_BULKS) * (high - low)
+    fence = np.maximum(peer_fence, FENCE_IN_WHOLE_BULKS * np.ptp(np.quantile(target, BULK_QUANTILES)))
+    excess = np.where(is_above, target - high, low - target)
+    suspects = np.flatnonzero((excess > fence) & (high > low))  # Where nearly all are zero, the rest are the point.
+    suspects = suspects[np.argsort(target[suspects], kind="stable")]  # So that alike ones go to different folds.
+    return suspects, median[suspects]
+
+
+def _predicted_ranks(sample: Sample) -> np.ndarray:
+    """Each from trees that did not see the row."""
+    ranked = Sample.of_quantity(sample.X, rankdata(sample.y), seed=sample.seed)
+    predicted = np.empty(len(sample.y))
+    for train, test in ranked.deal_groups(N_FOLDS):
+        training = ranked.take(train)
+        [forest] = learn_forest(training.take(training.draw(MAX_PILOT_ROWS)))
+        predicted[test] = forest(sample.X[test])[:, 0]
+    return predicted

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from millsight.models import AutoRegressor
+from millsight.models.blend.sample import Sample
+from millsight.models.blend.wild import wild_rows, without
+
+
+def table(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 1, (rows, 4))
+    truth = 50 + 10 * np.sin(3 * X[:, 0]) + 8 * X[:, 1]
+    return X, truth + rng.normal(0, 0.5, rows), truth
+
+
+def found(X, y):
+    return wild_rows(Sample.of_quantity(X, y, seed=0)).tolist()
+
+
+@pytest.mark.parametrize("slips", [[600.0], [6.0, 9999.0, 0.0], [85.0, 30.0, 88.0, 28.0]])
+def test_planted_slips_are_found_and_nothing_else(slips):
+    X, y, _ = table(120)
+    y[10 : 10 + len(slips)] = slips
+    assert found(X, y) == list(range(10, 10 + len(slips)))
+
+
+def test_slips_hardly_change_what_the_blend_learns():
+    X, y, truth = table(300)
+    y[[3, 40]] *= [10, 0.1]
+    model = AutoRegressor(cv=3).fit(X[:80], y[:80])
+    assert model.wild_rows_.tolist() == [3, 40]
+    assert np.sqrt(np.mean((model.predict(X[80:]) - truth[80:]) ** 2)) < 0.4
+
+
+def test_real_extremes_are_kept():
+    X, y, _ = table(120)
+    is_rare = np.arange(120) < 2
+    assert found(np.column_stack([X, is_rare]), y + 100 * is_rare) == []  # A rare product.
+    assert found(X, np.exp(4 * X[:, 0] + 3 * X[:, 1])) == []  # A steep law.
+    assert found(X, np.where(np.arange(120) % 30 == 0, 7.0, 0.0)) == []  # Counts of defects, mostly zero.
+
+
+def test_the_folds_keep_their_other_rows():
+    sample = Sample.of_quantity(np.arange(6.0)[:, None], np.array([1.0, 99, 2, 3, 4, 5]), seed=0)
+    folds = [(np.array([0, 1, 2]), np.array([3, 4])), (np.array([0, 5]), np.array([1]))]
+    kept, [(train, test)] = without(np.array([1]), sample, folds)
+    assert (kept.y[train].tolist(), kept.y[test].tolist()) == ([1, 2], [3, 4])
+    assert kept.Y.std() == pytest.approx(1)
