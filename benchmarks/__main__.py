@@ -15,7 +15,7 @@ SECTIONS = {
     "headline": "A whole job against a plain script",
     "commands": "Commands",
     "scale": "Small, usual, tall and wide tables",
-    "accuracy": "Accuracy against AutoGluon",
+    "accuracy": "Accuracy against AutoGluon and pretrained models",
     "uncertainty": "Intervals and out-of-range flags",
     "honesty": "Order, the gate and coverage on simulated tables",
     "advice": "Advice",

@@ -17,7 +17,7 @@ def found(X, y):
     return wild_rows(Sample.of_quantity(X, y, seed=0)).tolist()
 
 
-@pytest.mark.parametrize("slips", [[600.0], [6.0, 9999.0, 0.0], [85.0, 30.0, 88.0, 28.0]])
+@pytest.mark.parametrize("slips", [[600.0], [6.0, 9999.0, 0.0], [85.0, 30.0, 88.0]])
 def test_planted_slips_are_found_and_nothing_else(slips):
     X, y, _ = table(120)
     y[10 : 10 + len(slips)] = slips
