@@ -51,13 +51,17 @@ class RichPosterior:
     """Over points whose coordinates are the parameters in `units`. The prior's mode is the origin.
 
     `maps` has the shape (maps, rows, columns). `trend` is the direction in which the target grows, as `trend_of` gives.
+    `looseness` widens the priors of the maps and the tilts.
     """
 
-    def __init__(self, maps: np.ndarray, sample: Sample, *, trend: np.ndarray, rotates: bool) -> None:
+    def __init__(
+        self, maps: np.ndarray, sample: Sample, *, trend: np.ndarray, rotates: bool, looseness: float = 1.0
+    ) -> None:
         n_maps, n_rows, n_columns = maps.shape
         self.maps = maps
         self.Y = sample.Y
         self.trend = trend
+        self.map_logit_sd = looseness * MAP_LOGIT_SD
         self._matrices = np.zeros((3, n_rows, n_rows))  # Reused, since fresh memory would take a third of the time.
         self.max_trend_tilt = MAX_TREND_LOG_AMPLITUDE / max(TILT_REACH_SD * np.abs(trend).sum(), 1.0)
         self.group_pairs = pairs_in_a_group(sample.groups)
@@ -69,7 +73,7 @@ class RichPosterior:
             share_logits=np.ones(n_columns),
             rotation=np.full((n_columns, n_columns) if rotates else 0, ROTATION_SD / 2),
             trend_tilts=np.full(2, TREND_TILT_SD),
-            tilts=np.full(n_columns, TILT_SD / np.sqrt(n_columns)),
+            tilts=np.full(n_columns, looseness * TILT_SD / np.sqrt(n_columns)),
             noise_slopes=np.full(n_columns, NOISE_SLOPE_SD / np.sqrt(n_columns)),
             log_variances=np.ones(len(VARIANCES)),
         )
@@ -169,7 +173,7 @@ class RichPosterior:
         means = z.log_lengths.mean(axis=1, keepdims=True)
         by_mean = means / MEAN_LOG_LENGTH_SD**2 / len(z.tilts)
         return z._replace(
-            map_logits=z.map_logits / MAP_LOGIT_SD**2,
+            map_logits=z.map_logits / self.map_logit_sd**2,
             log_lengths=(z.log_lengths - means) / LOG_LENGTH_SD**2 + by_mean,
             share_logits=z.share_logits / SHARE_LOGIT_SD**2,
             rotation=z.rotation * (self.units.rotation / ROTATION_SD) ** 2,

@@ -1,6 +1,7 @@
 """Tune the rich process of a quantity: first on a few hundred rows, and from there, briefly, on more."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ LATER_STEPS = 20
 FOLD_LATER_STEPS = 10
 LATER_STEP_SIZE = 0.25
 
+MAX_LOOSENESS = 2.0  # A small table does better under tight priors, since its mode is itself uncertain.
 KEPT_SHARE_OF_NOISE_SLOPES = 0.4
 MAX_EXACT_ROWS = 5000
 PROBED_ROWS = 200
@@ -42,12 +44,14 @@ def tune_rich(sample: Sample, *, rotates: bool) -> Process:
     later = sample.take(sample.draw(FOLD_LATER_ROWS if sample.is_fold else LATER_ROWS))
     mapped = np.array([warp(later.X) for warp in maps])
     trend = trend_of(mapped[RANK_MAP], later.Y[:, 0])
+    looseness = np.clip(len(sample.y) / FIRST_ROWS, 1, MAX_LOOSENESS)
+    posterior_of = partial(RichPosterior, trend=trend, rotates=rotates, looseness=looseness)
 
     rows = later.draw(FIRST_ROWS)
-    posterior = RichPosterior(mapped[:, rows], later.take(rows), trend=trend, rotates=rotates)
+    posterior = posterior_of(mapped[:, rows], later.take(rows))
     point = descend(posterior.gradient, posterior.origin, n_steps=FIRST_STEPS, first_step=FIRST_STEP_SIZE)
     if len(rows) < len(later.y):
-        posterior = RichPosterior(mapped, later, trend=trend, rotates=rotates)
+        posterior = posterior_of(mapped, later)
         n_steps = FOLD_LATER_STEPS if sample.is_fold else LATER_STEPS
         point = descend(posterior.gradient, point, n_steps=n_steps, first_step=LATER_STEP_SIZE)
 
