@@ -10,10 +10,12 @@ inputs: []
 categories: []
 group: null
 time: null        # A column, rows for the order of the rows, or none.
+designed: null    # Whether the rows are a designed experiment. null decides from the settings.
 baseline: null    # A category whose mean is the baseline, or none.
 product: null     # The column by which rules are broken down.
 defect: null
 bounds: null      # What the target can be: [low, high] or none. An end that is null is decided from the data.
+spec: []          # The limits within which a result passes: ["strength=40:", "flow=45:70"].
 keep_classes: []  # Rows of other classes are discarded.
 join: []
 join_on: []

@@ -8,14 +8,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from millsight.analysis.assessment import assess
+from millsight.analysis.experiment import ExperimentResult, analyse_experiment, with_open_ranges
 from millsight.analysis.held_out_rules import HeldOutRules, held_out_rules
 from millsight.analysis.insight import Insight, explain
 from millsight.analysis.plan import Plan
 from millsight.analysis.scores import Assessment, ClassAssessment
+from millsight.analysis.second_opinion import second_opinion
 from millsight.analysis.stability import stability
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.bundle import Bundle
 from millsight.bundle.held_out_errors import HeldOutErrors, class_scores, quantity_scores
+from millsight.bundle.practice.practice import Practice, learn_practice
 from millsight.bundle.ranges import ranges_of
 from millsight.bundle.training_rows import TrainingRows, fingerprints
 from millsight.dataset.dataset import Dataset, Roles
@@ -54,6 +57,8 @@ class Analysis:
         The scores, and the sizes and timings of the work.
     bundle : Bundle
         The trained model.
+    experiment : ExperimentResult or None
+        Of a designed experiment, whose `effects`, `anova` and `residuals` are among the `tables`.
 
     Attributes
     ----------
@@ -77,6 +82,7 @@ class Analysis:
     rules: dict[str, RuleReport]
     metrics: dict[str, float]
     bundle: Bundle
+    experiment: ExperimentResult | None = None
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -98,6 +104,10 @@ class Analysis:
             "worst_rows": insight.worst,
             "findings": pd.DataFrame([finding.as_record() for finding in self.data.findings]),
         }
+        if self.experiment is not None:
+            tables["effects"] = self.experiment.tables.effects
+            tables["anova"] = self.experiment.tables.anova
+            tables["residuals"] = self.experiment.residuals
         for method, report in self.rules.items():
             tables[f"rules_{method}"] = report.table
             tables[f"rules_{method}_by_product"] = report.by_product
@@ -107,8 +117,13 @@ class Analysis:
 def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Recipe, plan: Plan) -> Analysis:
     """Validate the recipe on the data, explain it, and bundle it with how the source was read and assembled."""
     started = time.perf_counter()
-    validation = plan.validate(recipe, data)
-    assessment = assess(data, validation, level=plan.level, costs=plan.costs)
+    assessment: Assessment
+    experiment = None
+    if data.experiment is None:
+        validation = plan.validate(recipe, data)
+        assessment = assess(data, validation, level=plan.level, costs=plan.costs, spec=plan.spec)
+    else:
+        validation, assessment, experiment = analyse_experiment(data, recipe, plan)
     metrics = assessment.metrics | _work_metrics(data, validation)
     if plan.shuffled:
         shuffled = assess(data, plan.validate_shuffled(validation.tuned, data), level=None)
@@ -141,7 +156,8 @@ def analyse(source: Source, assembly: Assembly | None, data: Dataset, recipe: Re
         stability=selection_stability,
         rules={method: found.report for method, found in rules.items()},
         metrics=metrics,
-        bundle=bundle,
+        bundle=bundle if experiment is None else with_open_ranges(bundle),
+        experiment=experiment,
     )
 
 
@@ -200,6 +216,19 @@ def _rule_metrics(rules: dict[str, HeldOutRules]) -> dict[str, float]:
     return metrics
 
 
+def _practice(source: Source, assembly: Assembly | None, data: Dataset, *, used: list[str]) -> Practice:
+    """Of all the inputs on offer, since a part that a selector drops still belongs to its total."""
+    offered = list(data.X.columns)
+    raw = source.table[assembly.sources(offered, list(source.table.columns)) if assembly else offered]
+    categories = data.X.select_dtypes(exclude="number").columns
+    if assembly and assembly.key:
+        components = raw.drop(columns=assembly.key, errors="ignore")
+        practice = learn_practice(components, categories=categories, used=used, batches=assembly.batch_of(source.table))
+    else:
+        practice = learn_practice(raw.iloc[data.rows], categories=categories, used=used)
+    return replace(practice, formats={name: source.formats[name] for name in practice.ranges if name not in used})
+
+
 def _bundle(
     source: Source,
     assembly: Assembly | None,
@@ -232,6 +261,8 @@ def _bundle(
         trained_on=np.unique(fingerprints(codes, data.y)),
         training_rows=TrainingRows.of(codes, data.y, labels=pd.DataFrame(data.labels), formats=source.formats),
         ignorance=assessment.ignorance,
+        practice=_practice(source, assembly, data, used=raw_columns),
+        causes=second_opinion(data, validation, assessment.predicted[:, 1]) if len(data.task.labels) == 2 else None,
         spec=spec,
         held_out_errors=_held_out_errors(data, validation, assessment),
     )

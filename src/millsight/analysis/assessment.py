@@ -9,6 +9,7 @@ from millsight.analysis.class_scores import score_classes
 from millsight.analysis.quantity_scores import score_quantities
 from millsight.analysis.scores import Assessment
 from millsight.dataset.dataset import Dataset
+from millsight.dataset.spec import Spec
 from millsight.dataset.task import Classification
 from millsight.evaluation.metrics import residuals, row_losses
 from millsight.evaluation.significance import beats_baseline, overlap
@@ -18,18 +19,23 @@ STREAK_STANDARD_ERRORS = 1.3  # The correlation of neighbouring errors from whic
 
 
 def assess(
-    data: Dataset, validation: Validation, level: float | None = 0.9, costs: tuple[float, float] | None = None
+    data: Dataset,
+    validation: Validation,
+    level: float | None = 0.9,
+    costs: tuple[float, float] | None = None,
+    *,
+    spec: Spec | None = None,
 ) -> Assessment:
     """Without a `level`, a quantity gets no intervals. For classes, `costs` are of a miss and of a false alarm."""
     scores: Assessment
     if isinstance(data.task, Classification):
         scores = score_classes(data, validation, task=data.task, costs=costs)
     else:
-        scores = score_quantities(data, validation, level)
+        scores = score_quantities(data, validation, level, spec)
     return replace(
         scores,
         metrics=scores.metrics | _baseline_test(data, validation, scores),
-        predictions=_with_rows_and_losses(data, validation, scores),
+        predictions=with_rows_and_losses(data, validation, scores),
     )
 
 
@@ -45,7 +51,8 @@ def _baseline_test(data: Dataset, validation: Validation, scores: Assessment) ->
     }
 
 
-def _with_rows_and_losses(data: Dataset, validation: Validation, scores: Assessment) -> pd.DataFrame:
+def with_rows_and_losses(data: Dataset, validation: Validation, scores: Assessment) -> pd.DataFrame:
+    """The held-out predictions, with each one's row, fold, group and loss."""
     rows = validation.rows
     origins = pd.DataFrame({"row": data.rows[rows] + 1, "fold": validation.fold + 1, "group": data.groups[rows]})
     table = pd.concat([origins, scores.predictions], axis=1)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from millsight.assembly.assembly import Assembly
 from millsight.bundle.held_out_errors import HeldOutErrors
 from millsight.bundle.ignorance import Ignorance
+from millsight.bundle.practice.practice import Practice
 from millsight.bundle.predictor import Predictor
 from millsight.bundle.ranges import Range
 from millsight.bundle.training_rows import TrainingRows, fingerprints
@@ -25,6 +26,7 @@ from millsight.sampling import row_blocks
 from millsight.tables.formats import Format
 from millsight.tables.reading import conform
 from millsight.uncertainty.calibration import Calibration
+from millsight.uncertainty.causes import Causes
 from millsight.uncertainty.domain import Domain
 from millsight.uncertainty.intervals import Forecast, Intervals, check_level
 
@@ -75,6 +77,10 @@ class Bundle(Portable, tag="bundle"):
         For a quantity, the `low` and `high` limits that training was given. Either may be None.
     held_out_errors : HeldOutErrors or None, default=None
         Tells how far its errors and another model's move together. A model saved in format 1 has none.
+    practice : Practice or None, default=None
+        The levels, gaps, totals and recipes of the training rows, which advice keeps. Format 1 has none.
+    causes : Causes or None, default=None
+        For pass/fail, separate causes of the defect, if they bettered the model's held-out risks. Advice uses them.
 
     Attributes
     ----------
@@ -120,6 +126,8 @@ class Bundle(Portable, tag="bundle"):
     ignorance: Ignorance | None = None
     spec: Spec | None = None
     held_out_errors: HeldOutErrors | None = None
+    practice: Practice | None = None
+    causes: Causes | None = None
 
     def predict(
         self,

@@ -10,6 +10,7 @@ from millsight.forms.composite import Chain, Narrowed, Sum, Warp, Warped
 from millsight.forms.foreign import Foreign
 from millsight.forms.kernel import Kernel
 from millsight.forms.network import Network
+from millsight.forms.polynomial import Polynomial
 from millsight.forms.rich_kernels import CompiledKernel, NearlyAdditive, Rotated, Tilted
 from millsight.forms.trees import Trees
 
@@ -23,6 +24,7 @@ __all__ = [
     "Narrowed",
     "NearlyAdditive",
     "Network",
+    "Polynomial",
     "Quadratic",
     "Rotated",
     "Sum",

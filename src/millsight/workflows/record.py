@@ -9,6 +9,7 @@ import yaml
 
 from millsight.analysis.analysis import Analysis
 from millsight.analysis.plan import Plan
+from millsight.evaluation.splits import EACH_RUN
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
 from millsight.tracking import runs, tags
@@ -33,6 +34,14 @@ SweepRun = Callable[[Store, str], str]  # Gives the identifier of the sweep's ow
 
 
 @dataclass(frozen=True, kw_only=True)
+class Parent:
+    """The run that holds those of several targets."""
+
+    run_id: str
+    experiment: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunContext:
     """All that is settled before a run's fits begin."""
 
@@ -43,23 +52,31 @@ class RunContext:
     model_name: str
     command: str
     varying: tuple[str, ...]  # In a sweep, the job's own overrides.
+    parent: Parent | None = None
 
     @cached_property
     def params(self) -> dict[str, object]:
         """What the user set, and the main choices. The whole configuration is an artifact."""
         given = [word for word in self.job.overrides if word in self.varying or is_setting(key_of(word))]
         tuner = self.recipe.search
+        is_designed = self.intake.data.experiment is not None
         return {
+            **({"spec": str(self.plan.spec)} if self.plan.spec else {}),
             **{key_of(override): override.partition("=")[2] for override in given},
             "data": self.intake.origin,
             "target": self.intake.data.target,
-            "model": self.job.choices.model,
+            "model": "least_squares" if is_designed else self.job.choices.model,
             "selector": self.job.choices.selector,
             "optimizer": self.job.choices.optimizer if tuner else "none",
             "n_trials": tuner.n_trials if tuner else 0,
-            "validation": self.plan.folds.kind,
+            "validation": self.validation_kind,
             "seed": self.job.settings.seed,
         }
+
+    @property
+    def validation_kind(self) -> str:
+        """How rows are held out."""
+        return self.plan.folds.kind if self.intake.data.experiment is None else EACH_RUN
 
     def label(self, *, without: Collection[str] = ()) -> str:
         """What varies within the sweep; outside one, the model and what goes with it."""
@@ -73,22 +90,27 @@ def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_r
     """Start the run, under its sweep's run or else under the caller's own."""
     host = find_host(store, workspace.caller)
     experiment = context.job.settings.experiment_name or host.experiment or context.model_name
+    name = context.label()
     run_tags = {
         tags.DATA_HASH_TAG: context.intake.data_hash,
         tags.SIMULATED_TAG: str(context.intake.simulated).lower(),
         tags.COMMAND_TAG: context.command[: tags.MAX_TAG_CHARACTERS],
         tags.LABEL_TAG: context.label(without=("seed", "data.target")),
         tags.CONFIG_KEY_TAG: config_key(context.job.config),
-        tags.COMPARABLE_KEY_TAG: comparable_key(context.intake, context.plan.folds.kind),
+        tags.COMPARABLE_KEY_TAG: comparable_key(context.intake, context.validation_kind),
         tags.CODE_TAG: code_version(),
     }
     if commit := commit_of(workspace.resolve(".")):
         run_tags[tags.COMMIT_TAG] = commit
     if sweep_run:
         run_tags[tags.PARENT_TAG] = sweep_run(store, experiment)
+    elif context.parent:
+        experiment = context.parent.experiment
+        name = f"{context.intake.data.target}: {name}"
+        run_tags |= {tags.PARENT_TAG: context.parent.run_id, tags.GUEST_TAG: "true"}
     elif host.run_id:
         run_tags |= {tags.PARENT_TAG: host.run_id, tags.GUEST_TAG: "true"}
-    return runs.start_run(store, experiment, name=context.label(), kind="run", tags=run_tags)
+    return runs.start_run(store, experiment, name=name, kind="run", tags=run_tags)
 
 
 @dataclass(frozen=True, kw_only=True)

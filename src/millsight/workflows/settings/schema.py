@@ -9,6 +9,7 @@ from millsight.workflows.settings.fields import (
     Names,
     Number,
     OptionalPositive,
+    OptionalSwitch,
     Section,
     Switch,
     Text,
@@ -82,12 +83,16 @@ class DataSettings(FileSettings):
     categories: Names = Field(description="Columns whose numbers are names.")
     group: Name = Field(description="Rows that share this column's value stay in one fold; none for no lots.")
     time: Name = Field(description="Validate forward along this column; rows for the rows' order, none to shuffle.")
+    designed: OptionalSwitch = Field(
+        default=None, description="Whether the rows are a designed experiment. By default their settings decide."
+    )
     baseline: Name = Field(description="A category whose mean is the baseline to beat, or none.")
     product: Name = Field(description="The column by which rules are broken down.")
     defect: Name = Field(description="The class to catch. By default it is the rarer.")
     bounds: Annotated[StrictStr | tuple[Scalar | None, Scalar | None] | None, expecting("LOW:HIGH or none")] = Field(
         default=None, description="What the target can be, such as 0:100. An end left out is decided from the data."
     )
+    spec: Names = Field(default=(), description="The limits within which a result passes, each as COLUMN=LOW:HIGH.")
     keep_classes: Names = Field(description="The classes to learn. Rows of others are discarded.")
     join_on: Names = Field(description="The column to join on: one for all the files, or one for each.")
     assembly: AssemblySettings = Field(description="Batches of components, and derived columns.")
