@@ -15,6 +15,7 @@ from millsight.models import auto
 from millsight.models.auto import AutoClassifier, AutoRegressor
 from millsight.models.blend.sample import Sample
 from millsight.models.gp import inference, rich_tuning, triangles
+from millsight.models.gp.warping import MARGIN_SHARE_OF_RANGE
 from millsight.models.trees.random_trees import learn_forest
 from millsight.portable import pack, unpack
 
@@ -111,7 +112,8 @@ def test_far_outside_the_training_range_predictions_level_off_short_of_a_steep_l
     assert y.min() - np.ptp(y) < one_freak.min() < one_freak.max() < y.max() + np.ptp(y)
     corners = np.array(list(product([-100, 100], repeat=3)))
     np.testing.assert_allclose(model.predict(1e6 * corners), model.predict(corners))
-    law_at_the_farthest_corner = X[:, 0].max() * X[:, 1].max() / X[:, 2].min()
+    edges = X.max(axis=0) + MARGIN_SHARE_OF_RANGE * np.ptp(X, axis=0)
+    law_at_the_farthest_corner = edges[0] * edges[1] / X[:, 2].min()
     assert np.abs(model.predict(corners)).max() < law_at_the_farthest_corner
 
 

@@ -34,6 +34,11 @@ def test_every_family_is_kept_in_the_current_format():
     assert set(FAMILIES) <= {folder.name for folder in (SAVED / f"format{FORMAT_VERSION}").iterdir()}
 
 
+def test_every_form_of_the_default_model_is_kept():
+    saved = "".join(file.read_text(encoding="utf-8") for file in SAVED.glob("*/auto*/data/bundle/bundle.json"))
+    assert all(f'"{tag}"' in saved for tag in ("tilted", "rotated", "nearly_additive", "compiled_kernel"))
+
+
 def test_a_later_format_is_refused():
     shutil.copytree(SAVED / "format1" / "linear" / "data" / "bundle", "later")
     document = json.loads(Path("later/bundle.json").read_text(encoding="utf-8"))

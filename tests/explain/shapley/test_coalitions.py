@@ -40,7 +40,7 @@ def test_tilted_kernels_agree_with_evaluating_every_coalition(monkeypatch, name,
     np.testing.assert_allclose(found.values, expected.values, atol=1e-9)
     np.testing.assert_allclose(found.pairs, expected.pairs, atol=1e-9)
     np.testing.assert_allclose(found.values.sum(axis=1), form(game.rows) - form(game.background).mean(axis=0))
-    assert found.method == ("enumeration" if most_players or isinstance(PARTS[name], Rotated) else "kernel quadrature")
+    assert found.method == "kernel quadrature"
 
 
 @pytest.mark.parametrize("power", [1, 2])

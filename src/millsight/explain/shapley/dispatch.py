@@ -100,10 +100,10 @@ def _quadratic(form: Quadratic, game: Game) -> Attribution:
 
 
 def _tilted(form: Tilted, game: Game) -> Attribution:
-    """Both methods are exact. Enumeration is the quicker for few players and many rows."""
+    """Enumeration is the quicker for few players and many rows. It gives the same values, so it has the same name."""
     from millsight.explain.shapley.coalitions import coalition_shapley
     from millsight.explain.shapley.factors import Product
-    from millsight.explain.shapley.kernel import kernel_shapley
+    from millsight.explain.shapley.kernel import METHOD, kernel_shapley
 
     n_rows, n_background = len(game.rows), len(game.background)
     is_small = game.size <= MAX_ENUMERATED_PLAYERS and (
@@ -114,7 +114,7 @@ def _tilted(form: Tilted, game: Game) -> Attribution:
     for part in form.parts:
         solve = coalition_shapley if is_small or isinstance(part, Rotated) else kernel_shapley
         parts.append(solve(Product(part, form.slopes), game))
-    return _weighted_sum(parts, np.ones(len(parts)))
+    return replace(_weighted_sum(parts, np.ones(len(parts))), method=METHOD)
 
 
 def _narrowed(form: Narrowed, game: Game, *, coalitions: int, seed: int) -> Attribution:

@@ -18,6 +18,7 @@ from millsight.explain.shapley.factors import Product
 from millsight.explain.shapley.game import Attribution, Game, set_diagonals
 from millsight.sampling import evenly_spaced
 
+METHOD = "kernel quadrature"
 CENTRES_PER_BLOCK = 48  # Enough for the processor's vector units, and few enough for its cache.
 CENTRES_PER_VECTOR = 16  # A block is padded to whole vector registers, with centres that weigh nothing.
 ROWS_PER_BLOCK = 64
@@ -41,7 +42,7 @@ def kernel_shapley(product: Product, game: Game) -> Attribution:
             again = replace(game, rows=game.rows[is_off])
             n_more = min(n_exact, 2 * _enough_nodes(product, again, n_exact))
             values[is_off], pairs[is_off] = _integrate(product, again, n_more)
-    return Attribution(values, pairs, "kernel quadrature")
+    return Attribution(values, pairs, METHOD)
 
 
 def _enough_nodes(product: Product, game: Game, n_exact: int) -> int:
