@@ -52,7 +52,7 @@ def keep(name, table, overrides, new):
         return
     bundle = millsight.train(table, "y" if table is not None else None, [*overrides, "optimizer=none"], name=name).model
     save_model(bundle, folder)
-    for extra in ("conda.yaml", "python_env.yaml"):
+    for extra in ("conda.yaml", "python_env.yaml", "code/millsight.zip"):
         (folder / extra).unlink()
     assert (
         "millsight" in yaml.safe_load((folder / "MLmodel").read_text())["flavors"]["python_function"]["loader_module"]
