@@ -33,7 +33,7 @@ from scipy.stats import gmean
 from sklearn.base import clone
 
 from benchmarks import released
-from benchmarks.harness import SHARED, accuracy_tasks, shared_tasks
+from benchmarks.harness import SHARED, accuracy_tasks, shared_module
 from millsight import models
 from millsight.preparation.encoder import Preparation
 
@@ -104,7 +104,7 @@ def against_autogluon():
 
 
 def against_pretrained():
-    tasks = shared_tasks("arena")
+    tasks = shared_module("arena").load_all()
     published = pd.read_csv(SHARED / "bench" / "arena.csv", index_col="task").drop(columns="linear")
     answers = answers_of(MODELS["auto"], [prepared(task, *task.split()) for task in tasks.values()])
     rows = {}

@@ -161,12 +161,17 @@ class Forecast:
         return self.difficulty * np.sqrt(np.maximum(1 - rounding_variance / variance, MIN_UNROUNDED_SHARE))
 
     def _normal_scores(self, value: float) -> np.ndarray:
-        """The inverse of `quantile`, on the normal scale."""
-        if np.isinf(value):
-            return np.full(len(self.prediction), value)
+        """Of one value for all the rows, which may be infinite."""
+        values = np.full(len(self.prediction), value, dtype=float)
+        return values if np.isinf(value) else self._scores(values, self._unrounded_difficulty)
+
+    def scores_of(self, results: np.ndarray) -> np.ndarray:
+        """The inverse of `quantile`, on the normal scale. While the model holds, these are standard normal."""
+        return self._scores(results, self.difficulty)
+
+    def _scores(self, results: np.ndarray, scale: np.ndarray) -> np.ndarray:
         normal, scores = self.intervals.knots
-        scale = self._unrounded_difficulty
-        wanted = (value - self.prediction) / scale
+        wanted = (results - self.prediction) / scale
         found = np.interp(wanted, scores, normal)
         if self.added_variance is not None and self.added_variance.any():
             is_widened = self.added_variance > 0
