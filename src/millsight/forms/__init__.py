@@ -11,19 +11,24 @@ from millsight.forms.foreign import Foreign
 from millsight.forms.kernel import Kernel
 from millsight.forms.network import Network
 from millsight.forms.polynomial import Polynomial
+from millsight.forms.rich_kernels import CompiledKernel, NearlyAdditive, Rotated, Tilted
 from millsight.forms.trees import Trees
 
 __all__ = [
     "Chain",
+    "CompiledKernel",
     "Foreign",
     "Form",
     "Kernel",
     "Linear",
     "Narrowed",
+    "NearlyAdditive",
     "Network",
     "Polynomial",
     "Quadratic",
+    "Rotated",
     "Sum",
+    "Tilted",
     "Trees",
     "Warp",
     "Warped",
