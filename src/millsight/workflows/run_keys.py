@@ -9,7 +9,7 @@ from millsight.workflows.intake import Intake
 KEY_CHARACTERS = 24
 INCIDENTAL_SETTINGS = ("seed", "compute", "experiment_name", "data.name", "data.file", "data.spec")
 # The settings that came after the first release. At these values, a run is a repeat of one that lacked them.
-LATER_DEFAULTS = {"data.bounds": None, "data.read.hidden": None}
+LATER_DEFAULTS = {"data.bounds": None, "data.designed": None, "data.read.hidden": None}
 
 
 def config_key(config: Mapping[str, object]) -> str:
