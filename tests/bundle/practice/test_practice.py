@@ -31,6 +31,10 @@ def test_gaps_levels_and_a_stray_zero_are_found():
     assert "carbon" not in pieces
 
 
+def test_a_few_wild_readings_do_not_fill_the_space_between_them():
+    assert visited_pieces(np.r_[np.linspace(0, 2, 500), 3600, 6300, 7200]).tolist() == [[0, 2]]
+
+
 def test_a_level_that_was_used_once_is_kept_unless_it_is_far_out():
     assert visited_pieces(np.r_[np.tile([1, 2, 3], 40), 4])[:, 0].tolist() == [1, 2, 3, 4]
     assert visited_pieces(np.r_[np.tile([1, 2, 3], 40), 999])[:, 0].tolist() == [1, 2, 3]

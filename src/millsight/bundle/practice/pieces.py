@@ -29,7 +29,7 @@ def visited_pieces(values: np.ndarray) -> np.ndarray:
     if len(distinct) <= min(MAX_LEVELS, len(ordered) / MIN_ROWS_PER_LEVEL):
         levels = np.unique(_without_far_strays(ordered, max_stray_rows))
         return np.column_stack([levels, levels])
-    runs = _split_at_gaps(ordered)
+    runs = [run for part in _split_at_wide_gaps(ordered) for run in _split_at_gaps(part)]
     common_runs = [run for run in runs if len(run) > max_stray_rows] or runs
     return np.array([(run[0], run[-1]) for run in common_runs])
 
@@ -49,6 +49,13 @@ def _without_far_strays(ordered: np.ndarray, max_stray_rows: float) -> np.ndarra
     return more if is_far and len(fewer) <= max_stray_rows else ordered
 
 
+def _split_at_wide_gaps(ordered: np.ndarray) -> list[np.ndarray]:
+    """At once, since the few rows beyond one such gap could not show the next."""
+    shares = np.diff(ordered) / (np.ptp(ordered) or 1)
+    is_gap = (shares >= MIN_TAIL_GAP_SHARE) & (_chance_of_gap(shares, len(ordered)) <= GAP_ALPHA)
+    return np.split(ordered, np.flatnonzero(is_gap) + 1)
+
+
 def _split_at_gaps(ordered: np.ndarray) -> list[np.ndarray]:
     """Split at the widest gap, and then each side by its own range."""
     n_rows = len(ordered)
@@ -59,8 +66,12 @@ def _split_at_gaps(ordered: np.ndarray) -> list[np.ndarray]:
     is_in_tail = np.minimum(rows_below, n_rows - rows_below) < TAIL_SHARE * n_rows
     is_wide = shares >= np.where(is_in_tail, MIN_TAIL_GAP_SHARE, MIN_GAP_SHARE)
     widest = int(np.argmax(np.where(is_wide, shares, 0)))
-    by_chance = (n_rows - 1) * (1 - shares[widest]) ** (n_rows - 2)
-    if not is_wide[widest] or by_chance > GAP_ALPHA:
+    if not is_wide[widest] or _chance_of_gap(shares[widest], n_rows) > GAP_ALPHA:
         return [ordered]
     below, above = np.split(ordered, [widest + 1])
     return _split_at_gaps(below) + _split_at_gaps(above)
+
+
+def _chance_of_gap(share: np.ndarray, n_rows: int) -> np.ndarray:
+    """An upper bound on the chance that evenly scattered rows leave this share of their range empty."""
+    return (n_rows - 1) * (1 - share) ** (n_rows - 2)
