@@ -29,7 +29,7 @@ NAMED_AIMS: dict[str, Aim] = {
     "maximise": "max",
     "cheapest": CHEAPEST,
 }
-COST_UNIT_SHARE = 0.02  # Of the range of costs. A smaller saving is hardly worth telling apart.
+COST_UNIT_SHARE = 0.005  # Of the range of costs. A smaller saving is hardly worth telling apart.
 
 
 class Judgement(NamedTuple):

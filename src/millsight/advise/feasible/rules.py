@@ -87,7 +87,7 @@ class TotalRule(Balance):
         return (reading.shortfall == 0) | (self.may_round & is_as_rounded)
 
     def __str__(self) -> str:
-        return f"the total that production keeps ({self.total})"
+        return f"the total that was always run ({self.total})"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

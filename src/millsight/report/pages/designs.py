@@ -9,7 +9,7 @@ from millsight.advise.designs.problem import CHEAPEST, Problem
 from millsight.advise.goals import TRIAL
 from millsight.report.figures.advice import PERCENT, TradeOff
 from millsight.report.pages.advice import Advice
-from millsight.report.pages.terms import grounds_of, terms_of
+from millsight.report.pages.terms import contours_note, grounds_of, terms_of
 from millsight.wording import compact, percent
 
 
@@ -37,6 +37,7 @@ def designs_advice(problem: Problem, designs: Designs, *, seed: int) -> Advice:
         findings=designs.findings,
         grounds=[*grounds_of(problem.feasible), "Inputs that do not matter are at their usual values."],
         contours=prediction_contours(first_goal, problem.feasible, designs.table[names][:1]),
+        contours_note=contours_note(problem.feasible, "Every other input is at its advised value"),
         trade_off=_trade_off(problem, designs),
         near_misses=designs.near_misses,
     )

@@ -12,7 +12,7 @@ from millsight.advise.demands import CHANCE
 from millsight.advise.goals import TRIAL
 from millsight.findings import Finding
 from millsight.report.pages.advice import Advice
-from millsight.report.pages.terms import grounds_of, terms_of
+from millsight.report.pages.terms import contours_note, grounds_of, terms_of
 from millsight.wording import percent
 
 CHANCE_BEFORE = f"{CHANCE}_before"
@@ -45,7 +45,7 @@ def suggestions_advice(
         findings=findings,
         grounds=grounds_of(corrections.feasible),
         contours=prediction_contours(brief.goal, corrections.feasible, corrections.advised.iloc[[mapped]]),
-        contours_note=f"The map is for row {mapped + 1}, with every other input as advised or as given.",
+        contours_note=contours_note(corrections.feasible, f"Every other input is as advised for row {mapped + 1}"),
     )
 
 

@@ -8,6 +8,7 @@ from millsight.advise.feasible.rules import ConstraintRule
 from millsight.wording import compact, series
 
 MAX_LISTED = 12
+UNLESS_RULED = ", unless a total, a recipe or a constraint makes it move."
 
 
 def terms_of(demands: Demands, feasible: Feasible, prices: Mapping[str, float]) -> dict[str, object]:
@@ -28,3 +29,8 @@ def grounds_of(feasible: Feasible) -> list[str]:
     kept = feasible.summary
     rest = [f"It keeps {len(kept) - MAX_LISTED} more such rules."] if len(kept) > MAX_LISTED else []
     return [f"It keeps {phrase}." for phrase in kept[:MAX_LISTED]] + rest
+
+
+def contours_note(feasible: Feasible, start: str) -> str:
+    """The `start` says where the inputs that are not mapped stand."""
+    return start + (UNLESS_RULED if feasible.rules else ".")
