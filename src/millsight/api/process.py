@@ -24,6 +24,8 @@ INFORMATIVE_KINDS = (
     "near_miss",
     "separate_causes",
     "window",
+    "plan",
+    "aliases",
 )
 MIN_SECONDS_WORTH_ANNOUNCING = 45
 BAR_LAYOUT = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {remaining} left"

@@ -2,11 +2,10 @@
 
 from argparse import Namespace
 
+from millsight.cli.design_sample import add_sample
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
 from millsight.cli.window import add_window
 from millsight.wording import cell
-
-RANGE = "NAME=LOW:HIGH[:STEP]"
 
 
 def main(argv: list[str]) -> None:
@@ -14,7 +13,7 @@ def main(argv: list[str]) -> None:
     parser = parser_for("design")
     parser.set_defaults(row_name="designs")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
-    _add_sample(actions.add_parser("sample", help="a Latin hypercube plan, as a sheet to fill in"))
+    add_sample(actions.add_parser("sample", help="a plan of experiments, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
     add_window(actions.add_parser("window", help="a setpoint and ranges for the control plan"))
     for action in actions.choices.values():
@@ -24,32 +23,6 @@ def main(argv: list[str]) -> None:
     n_rows = arguments.run(arguments)
     if arguments.output is not None:
         print(f"Wrote {n_rows:,} {arguments.row_name} to {arguments.output}.")
-
-
-def _add_sample(parser: Parser) -> None:
-    parser.set_defaults(run=_sample)
-    parser.add_argument("ranges", nargs="*", metavar=RANGE, help="an input and its range; or NAME=A,B,C")
-    parser.add_list("--range", dest="more_ranges", metavar=RANGE, help="the same, as an option")
-    parser.add_argument("-n", "--rows", type=int, required=True, help="how many runs to plan")
-    parser.add_list("--target", dest="targets", metavar="NAME", help="an empty column for a result")
-
-
-def _sample(arguments: Namespace) -> int:
-    from millsight.api.process import current_workspace, log_findings
-    from millsight.workflows.design import DesignSampleRequest, run_design_sample
-
-    request = DesignSampleRequest(
-        ranges=[*arguments.ranges, *arguments.more_ranges],
-        rows=arguments.rows,
-        targets=arguments.targets,
-        seed=arguments.seed,
-        output=arguments.output,
-    )
-    result = run_design_sample(request, current_workspace())
-    log_findings(result.findings)
-    if arguments.output is None:
-        print(result.table.to_csv(index=False, lineterminator="\n", float_format="%.12g"), end="")
-    return len(result.table)
 
 
 def _add_best(parser: Parser) -> None:
