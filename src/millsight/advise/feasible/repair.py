@@ -75,7 +75,7 @@ class Repair:
             slopes *= is_free[rows, None] & is_active[rows, :, None]
             margin = np.minimum(np.abs(slopes) @ steps / 2, MAX_MARGIN_SHARE * (high - low))  # For rounding.
             shortfall = np.nan_to_num(value.clip(low + margin, high - margin) - value)
-            block = np.ix_(rows, movers)
+            block = np.ix_(rows, np.array(movers))
             wanted = self.cells[block] + _least_move(slopes, shortfall) * spans
             inside = np.where(is_free[rows], wanted.clip(self._low[block], self._high[block]), self.cells[block])
             self.cells[block] = inside
