@@ -24,6 +24,7 @@ INFORMATIVE_KINDS = (
     "near_miss",
     "separate_causes",
     "window",
+    "balance",
     "plan",
     "aliases",
 )

@@ -11,7 +11,7 @@ from millsight.wording import cell
 def main(argv: list[str]) -> None:
     """Run one of the subcommands."""
     parser = parser_for("design")
-    parser.set_defaults(row_name="designs")
+    parser.set_defaults(written="{:,} designs")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     add_sample(actions.add_parser("sample", help="a plan of experiments, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
@@ -22,7 +22,7 @@ def main(argv: list[str]) -> None:
     arguments = parser.parse_args(argv)
     n_rows = arguments.run(arguments)
     if arguments.output is not None:
-        print(f"Wrote {n_rows:,} {arguments.row_name} to {arguments.output}.")
+        print(f"Wrote {arguments.written.format(n_rows)} to {arguments.output}.")
 
 
 def _add_best(parser: Parser) -> None:

@@ -1,6 +1,6 @@
 """Find the operating window, and say how sure it is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,8 @@ from millsight.advise.goals import ClassGoal, Goal
 from millsight.advise.parsing import ControlSpec, parse_specs
 from millsight.advise.window.boxes import Boxes
 from millsight.advise.window.production import Chances, Production
-from millsight.advise.window.setpoint import find_start
-from millsight.advise.window.widening import Widest, widen
+from millsight.advise.window.setpoint import find_starts
+from millsight.advise.window.widening import Widest, spread_over, widen
 from millsight.bundle.joint import JointChance
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
@@ -23,7 +23,9 @@ from millsight.wording import listing, percent, series
 
 MAX_CONTROLS = 60
 MAX_LEVEL = 0.999  # The batches that are drawn cannot show a rarer failure.
-N_STATED_BATCHES = 2048
+MAX_STARTS = 3  # Shared among the models, since each makes a search dearer.
+MAX_RESTARTED_CONTROLS = 8
+N_STATED_BATCHES = 1024
 N_SETPOINTS = 16
 N_SETPOINT_ROWS = 48
 NOTABLE_UNSUPPORTED_SHARE = 0.05
@@ -65,20 +67,22 @@ def find_window(
     specs = _specs(plant, controls)
     joint = JointChance([goal.requirement for goal in goals])
     everything = Production.of(plant, specs, constraints=constraints, joint=joint)
-    start = find_start(everything, level, rng)
-    production = everything.like(start)
-    boxes = Boxes(production, start, rng)
-    widest = widen(boxes, _aim(goals, level))
-    rungs = _setpoint(boxes, widest, level)
+    n_starts = max(1, MAX_STARTS // len(goals)) if everything.n_free <= MAX_RESTARTED_CONTROLS else 1
+    starts = find_starts(everything, level, most=n_starts, rng=rng)
+    grown = [widen(Boxes(everything.like(start), start, rng), level) for start in starts]
+    widest = max(grown, key=lambda one: one.merit)
+    boxes = widest.boxes
+    production = boxes.production
+    rungs = _setpoint(widest, level)
     box = widest.box if widest.reaches_level else np.column_stack([rungs, rungs])
+    chances = widest.chances if widest.reaches_level else spread_over(boxes, box, N_STATED_BATCHES)
 
-    x = boxes.settings(boxes.draw(box, N_STATED_BATCHES))
-    chances = production.chances(x, production.draw_rows(len(x), rng))
     table = _table(boxes, box, rungs).loc[list(specs)].reset_index(names="control")
     if not widest.reaches_level:
         table[["low", "high"]] = np.nan
     chance = float(np.mean(chances.joint if widest.reaches_level else chances.vouched))
     findings = [*production.feasible.findings, *_findings(goals, chances, exists=widest.reaches_level)]
+    findings += _followers(production, specs)
     if production is not everything:
         findings.append(_narrowed(production, everything))
     return Window(
@@ -117,17 +121,14 @@ def _specs(plant: Plant, controls: ControlSpec) -> dict[str, object]:
         remedy = Remedy("For each", "--control", placeholder="COLUMN")
         raise UserError(f"Name 1 to {MAX_CONTROLS} columns that the plant sets, not {len(specs)}.", [remedy])
     for bundle in plant.bundles:
-        if dates := [name for name in specs if bundle.formats.get(name, {}).get("kind") == "date"]:
+        if dates := [name for name, own in bundle.formats.items() if name in specs and own["kind"] == "date"]:
             raise UserError(f"{dates[0]!r} is a date, so it cannot be a control.")
     return specs
 
 
-def _aim(goals: Sequence[Goal], level: float) -> float:
-    return level
-
-
-def _setpoint(boxes: Boxes, widest: Widest, level: float) -> np.ndarray:
+def _setpoint(widest: Widest, level: float) -> np.ndarray:
     """The middle of the box, which leaves most room either way, unless it falls short. An idle control stays usual."""
+    boxes = widest.boxes
     production = boxes.production
     box = widest.box
     candidates = np.vstack([box.sum(axis=1) // 2, boxes.draw(box, N_SETPOINTS - 1)])
@@ -179,17 +180,27 @@ def _findings(goals: Sequence[Goal], chances: Chances, *, exists: bool) -> Itera
         yield Finding("chance_of_each", f"At the target settings, the chance of passing is {alone}.")
 
 
+def _followers(production: Production, controls: Collection[str]) -> Iterator[Finding]:
+    names = [follower.name for follower in production.followers]
+    if own := tuple(name for name in names if name in controls):
+        message = f"Set {listing(own)} from the other controls, to make up the rest."
+        yield Finding("balance", message, columns=own)
+    if others := tuple(name for name in names if name not in controls):
+        message = f"To keep a total or a recipe, {listing(others)} must follow the controls as far as that takes."
+        yield Finding("balance", message, columns=others)
+
+
 def _narrowed(production: Production, everything: Production) -> Finding:
     share = len(production.records) / len(everything.records)
     keys = production.link_keys
     return Finding(
         "window_for_some_rows",
-        f"The other inputs vary as in the {percent(share)} of production whose {listing(keys)} and its settings suit "
-        "this setpoint. The answer is for such batches only.",
+        f"Other settings go with {listing(keys)}, so only the {percent(share)} of production that was run like this "
+        "setpoint is counted. The answer is for such batches only.",
         columns=tuple(keys),
     )
 
 
 def _share(chance: float) -> str:
     """With a decimal where whole percentages would hide a difference from the level."""
-    return f"{100 * chance:.1f}".removesuffix(".0") + "%" if 0.001 <= chance <= MAX_LEVEL else percent(chance)
+    return f"{100 * chance:.1f}".removesuffix(".0") + "%" if 1 - MAX_LEVEL <= chance <= MAX_LEVEL else percent(chance)
