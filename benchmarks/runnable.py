@@ -2,7 +2,7 @@
 
 The seven processes in `benchmarks/processes.py` have a mixture, an optional step with a stray reading, pass/fail with
 four separate causes, a nearly fixed total with a constraint, named recipes, thirty inputs with three outcomes, and a
-curved law. Each trains the default model on one table a seed. A row is *broken* if it fails its simulator's own test of
+curved law. Each trains the default model on a table from each of four seeds. A row is *broken* if it fails its simulator's own test of
 what the plant can run, a bound or a constraint.
 
 *Corrections.* `suggest` advises on new rows, with every outcome limited. *Truly pass* is the mean true chance, noise
@@ -36,6 +36,7 @@ from millsight.tables.reading import read_table
 
 NEW_ROWS_SEED = 1000
 BINS = 10
+TIMED_ROWS = 100
 POPULATION = 300
 GENERATIONS = 120
 TABLES = {  # The target's position, the other outcomes' positions, and those of the parts of a total.
@@ -237,11 +238,11 @@ def seconds(rows):
         yield {"30 inputs, three outcomes": name, "seconds (target < 3)": time.process_time() - started}
 
 
-def measure(seeds=range(8), rows=100, tables=tuple(TABLES)):
+def measure(seeds=range(4), rows=60, tables=tuple(TABLES)):
     found = [
         [corrections(name, seeds, rows) for name in PROCESSES],
         [designs(name, seeds) for name in PROCESSES],
         [real_table(file) for file in tables],
-        seconds(rows),
+        seconds(TIMED_ROWS),
     ]
     return [pd.DataFrame(list(records)).round(3) for records in found]

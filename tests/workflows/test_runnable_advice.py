@@ -69,6 +69,12 @@ def test_limits_default_to_the_saved_specification():
         suggest(model, NEW, HEAT, max=40)
 
 
+def test_a_stated_limit_replaces_the_saved_one():
+    model = replace(mills.gloss_model(), spec=Spec(low=52))
+    assert design_best(model, count=1, limits={model: None}).prediction[0] > 52
+    assert design_best(model, "max", count=1, limits={model: (None, 45)}).prediction[0] < 45
+
+
 def test_a_limit_protects_another_outcome():
     process = PROCESSES["compound"]
     arguments = (linear_model("compound", "strength"), process.simulate(15, seed=1), ["fibre", "solvent", "resin"], 48)

@@ -149,8 +149,8 @@ def design_best(
     controls : mapping or iterable of str
         Bounds on other inputs, as in `suggest`.
     limits : mapping or iterable of str
-        Other models, each mapped to (low, high), where either may be None, or written "MODEL=LOW:HIGH". A side that
-        is left out is the model's saved specification's.
+        Other models, each mapped to (low, high), where either may be None, or written "MODEL=LOW:HIGH". A model with
+        neither side has its saved specification.
     constraints : str or iterable of str
         Comparisons that every design must meet, such as "water / cement <= 0.5".
     costs : mapping or iterable of str

@@ -1,6 +1,7 @@
 """The limits that a request puts on other models' outcomes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from millsight.advise.goals import Goal, goal_of
@@ -36,7 +37,10 @@ def load_limits(limits: Limits, workspace: Workspace, *, level: float | None) ->
 def _goal(name: str, spec: object, bundle: Bundle, *, level: float | None) -> Goal:
     stated = parse_range(name, spec)
     if stated is not None and stated.step is None:
-        goal = goal_of(bundle, low=stated.low, high=stated.high, level=level)
+        has_an_end = stated.low is not None or stated.high is not None
+        goal = goal_of(
+            replace(bundle, spec=None) if has_an_end else bundle, low=stated.low, high=stated.high, level=level
+        )
         if goal.has_limits:
             return goal
     raise UserError(f"Give the limits on {name!r} as LOW:HIGH, LOW: or :HIGH, such as {name}=200:")
