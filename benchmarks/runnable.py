@@ -2,8 +2,8 @@
 
 The seven processes in `benchmarks/processes.py` have a mixture, an optional step with a stray reading, pass/fail with
 four separate causes, a nearly fixed total with a constraint, named recipes, thirty inputs with three outcomes, and a
-curved law. Each trains the default model on a table from each of four seeds. A row is *broken* if it fails its simulator's own test of
-what the plant can run, a bound or a constraint.
+curved law. Each trains the default model on a table from each of four seeds. A row is *broken* if it fails its
+simulator's own test of what the plant can run, a bound or a constraint.
 
 *Corrections.* `suggest` advises on new rows, with every outcome limited. *Truly pass* is the mean true chance, noise
 included. The *gap* is between stated and true chances, in ten bins, averaged over the rows; *after* is for the rows

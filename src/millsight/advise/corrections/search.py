@@ -8,6 +8,7 @@ import numpy as np
 
 from millsight.advise.controls import SCAN_POINTS
 from millsight.advise.corrections.cases import Cases
+from millsight.advise.corrections.incumbents import Incumbents
 from millsight.advise.corrections.moves import Moves, first_of_each
 from millsight.advise.corrections.sizes import Sizes
 from millsight.advise.goals import Goal, Outlook
@@ -47,24 +48,6 @@ FORGONE_SHARE = 0.03  # Of the most that can be added to the chance, which is gi
 # An unsupported candidate's interval miss is this plus its novelty, so that a search is led back towards the data.
 UNSUPPORTED_MISS = 1e9
 MAX_NOVELTY = 1e3
-
-
-class Incumbents:
-    """Each case's candidate with the lowest score so far, and the model's value there."""
-
-    def __init__(self, start: np.ndarray) -> None:
-        self.settings = start.copy()
-        self.scores = np.full(len(start), np.inf)
-        self.values = np.full(len(start), np.nan)
-
-    def update(self, rows: np.ndarray, x: np.ndarray, *, scores: np.ndarray, values: np.ndarray) -> None:
-        """Keep each row's best candidate, where it scores lower."""
-        improved = np.flatnonzero(scores.min(axis=1) < self.scores[rows])
-        winners = scores[improved].argmin(axis=1)
-        cases = rows[improved]
-        self.settings[cases] = x[improved, winners]
-        self.scores[cases] = scores[improved, winners]
-        self.values[cases] = values[improved, winners]
 
 
 class CorrectionSearch:
