@@ -15,10 +15,12 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "api.advice": ["design_best", "suggest"],
         "api.checking": ["check"],
+        "api.design_next": ["design_next"],
         "api.design_sample": ["design_sample"],
         "api.predicting": ["load", "predict"],
         "api.registry": ["compare", "list_models", "promote", "rollback"],
         "api.training": ["train"],
+        "api.watching": ["monitor", "retrain", "why"],
         "api.window": ["design_window"],
         "tables.reading": ["read_table"],
         "workflows.workspace": ["Workspace"],

@@ -17,6 +17,8 @@ log = logging.getLogger("millsight")
 
 # Findings of other kinds are warnings.
 INFORMATIVE_KINDS = (
+    "factors",
+    "not_factors",
     "needs_trial",
     "tied_designs",
     "ranked_apart",

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from millsight.cli.design_next import add_next
 from millsight.cli.design_sample import add_sample
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
 from millsight.cli.window import add_window
@@ -15,6 +16,7 @@ def main(argv: list[str]) -> None:
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     add_sample(actions.add_parser("sample", help="a plan of experiments, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))
+    add_next(actions.add_parser("next", help="the runs to make next, from the results so far"))
     add_window(actions.add_parser("window", help="a setpoint and ranges for the control plan"))
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
@@ -28,10 +30,7 @@ def main(argv: list[str]) -> None:
 def _add_best(parser: Parser) -> None:
     parser.set_defaults(run=_best)
     parser.add_argument("model", nargs="?", help=f"{MODEL_HELP}; --cheapest needs none")
-    aims = parser.add_mutually_exclusive_group(required=True)
-    aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
-    aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
-    aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
+    aims = parser.add_aim()
     text = "the least cost that meets every limit"
     aims.add_argument("--cheapest", dest="aim", action="store_const", const="cheapest", help=text)
     parser.add_list("--fix", dest="fixed", metavar="COLUMN=VALUE", help="hold an input still")
