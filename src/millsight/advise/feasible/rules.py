@@ -87,7 +87,7 @@ class TotalRule(Balance):
         return (reading.shortfall == 0) | (self.may_round & is_as_rounded)
 
     def __str__(self) -> str:
-        return f"the total that production keeps ({self.total})"
+        return f"the total that was always run ({self.total})"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -135,7 +135,8 @@ class LinkRule(Rule):
         """A blank follower breaks nothing."""
         low, high = self.ranges(cells, origin)
         followers = cells[:, self.columns[1:]]
-        return ~((followers < low) | (followers > high)).any(axis=1)
+        is_outside: np.ndarray = (followers < low) | (followers > high)
+        return is_outside.sum(axis=1) == 0
 
     def __str__(self) -> str:
         return self.text
