@@ -6,10 +6,12 @@ import pytest
 
 from millsight.errors import UserError
 from millsight.models import LinearClassifier, LinearRegressor, TreeRegressor
+from millsight.monitoring.movement import Cause, Movement
+from millsight.monitoring.rows import describe_rows
 from millsight.monitoring.selections import select
-from millsight.monitoring.timelines import run_timeline
+from millsight.monitoring.timelines import joined_timeline, run_timeline
 from millsight.report.effects import driver_changes, effect_sentences
-from millsight.report.movements import run_movements
+from millsight.report.movements import movement_sentence, run_movements
 from tests.lines import Line
 
 LINE = Line()
@@ -76,3 +78,22 @@ def test_rows_are_named_by_value_range_or_month():
         select(pd.Series(list("aaabbb")), "c")
     with pytest.raises(UserError, match="not a value or a range"):
         select(dates, "soon")
+
+
+@pytest.mark.parametrize("column", ["y", "heat"])
+def test_one_typing_error_does_not_outweigh_a_change(plain, column):
+    later = LINE.table(60, 1, first=500, shift=-3.0)
+    later.loc[30, column] *= 100
+    timeline = joined_timeline(plain, describe_rows(plain, LINE.table(200, 0)), describe_rows(plain, later))
+    (movement,) = timeline.explain_changes([200])
+    assert movement.change == pytest.approx(-3, abs=0.8) and movement.remainder == pytest.approx(-3, abs=0.5)
+    assert re.search(rf"likely slips: '{column}' is [\d.]+ in batch 1531", movement_sentence(movement, plain))
+
+
+def test_the_parts_that_a_sentence_gives_add_up(plain):
+    causes = (
+        Cause(input="heat", effect=-2.2, before=160, after=154),
+        Cause(input="dust", effect=-0.3, before=1, after=2),
+    )
+    movement = Movement(names=("a", "b"), rows=(9, 9), before=80, after=76, standard_error=0.2, causes=causes)
+    assert "explains 2.20. The sum of the other inputs explains 0.300. 1.50 is" in movement_sentence(movement, plain)

@@ -13,6 +13,7 @@ import pytest
 import millsight
 from millsight.data import carpet
 from millsight.errors import UserError
+from millsight.models import LinearRegressor
 from millsight.tracking.watch_runs import KeptHistory
 from tests.lines import Line
 from tests.samples import QUICK
@@ -109,3 +110,11 @@ def test_a_model_of_batches_counts_and_learns_whole_batches(store, no_figures, n
     result = millsight.monitor("carpet/1", new)
     assert result.rows == 40 and not result.alarm
     assert millsight.retrain("carpet/1", new.assign(batch="N" + new.batch)).trained.metrics["rows"] == 160
+
+
+def test_typing_errors_are_named():
+    model = LINE.trained(LINE.table(60, 0), LinearRegressor()).bundle
+    week = LINE.table(20, 1, first=500)
+    week.loc[3, "y"] = 8000
+    notes = {finding.kind: finding.message for finding in millsight.monitor(model, week).findings}
+    assert "'y' is 8000 in batch 1504" in notes["wild_cells"]

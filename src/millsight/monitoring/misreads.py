@@ -1,6 +1,7 @@
 """Columns that look misread, as in another unit, and so say nothing about the model or the process."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from millsight.bundle.bundle import Bundle
 from millsight.findings import Finding
 from millsight.monitoring.rows import INPUT, are_most, inputs_of
-from millsight.wording import compact
+from millsight.wording import compact, series
 
 MIN_ROWS = 3
 MIN_RUN_ROWS = 5
@@ -68,6 +69,23 @@ def find_misreads(bundle: Bundle, rows: pd.DataFrame) -> Misreads:
         if bundle.ignorance is None and not bundle.classes:  # Its intervals do not widen for blanks.
             is_spoilt |= is_blank
     return Misreads(findings=findings, is_spoilt=is_spoilt)
+
+
+def find_wild_cells(bundle: Bundle, rows: pd.DataFrame) -> list[Finding]:
+    """A note of the cells that are far from all that training saw, in rows that are tested all the same."""
+    columns = {name: (rows[INPUT + name], seen) for name, seen in _training_ranges(bundle).items()}
+    if not bundle.classes:
+        columns[bundle.target] = (rows.result, _result_range(bundle))
+    found = {}
+    for name, (cells, seen) in columns.items():
+        is_wild = _wild_cells(cells.to_numpy(), *seen)
+        if is_wild.any() and not _are_right(bundle, rows[is_wild]):
+            places = zip(cells[is_wild], rows["name"][is_wild], strict=True)
+            found[name] = [f"{name!r} is {compact(value)} in {row}" for value, row in places]
+    if not found:
+        return []
+    message = f"Far from anything in training: {series(chain.from_iterable(found.values()))}."
+    return [Finding("wild_cells", message, "Check for typing errors before you act or retrain.", tuple(found))]
 
 
 def _training_ranges(bundle: Bundle) -> dict[str, tuple[float, float, float]]:

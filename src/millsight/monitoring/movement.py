@@ -13,8 +13,10 @@ from millsight.evaluation.dependence import Dependence
 from millsight.explain.shapley.dispatch import cost
 from millsight.monitoring.credit import Sample, confirmed_effects, has_moved
 from millsight.monitoring.rows import are_most, routine_of
+from millsight.monitoring.slips import are_slips
 from millsight.preparation.encoder import as_category
 from millsight.sampling import sample_rows
+from millsight.wording import compact
 
 SHAPLEY_BUDGET = 3e8  # For each side, in the units of `cost`.
 MIN_EXPLAINED_ROWS = 40
@@ -76,6 +78,8 @@ class Movement:
         The inputs, from the one that explains most of the difference.
     start : int or None
         For a change in time, the position of the first row after it.
+    left_out : tuple of str
+        Each lone wild result or main input whose row is on neither side, such as "'yield' is 8000 in batch 7".
 
     Attributes
     ----------
@@ -98,6 +102,7 @@ class Movement:
     standard_error: float
     causes: tuple[Cause, ...]
     start: int | None = None
+    left_out: tuple[str, ...] = ()
 
     @property
     def change(self) -> float:
@@ -147,7 +152,9 @@ class Timeline:
     def compare(
         self, before: np.ndarray, after: np.ndarray, *, names: tuple[str, str], start: int | None = None
     ) -> Movement:
-        """Between the rows at two sets of positions."""
+        """Between the rows at two sets of positions, less those with a slip."""
+        slips = self.slips(before) | self.slips(after)
+        before, after = (side[~np.isin(side, list(slips))] for side in (before, after))
         first = self._sample(before)
         second = self._sample(after)
         credited = second.values.mean() - first.values.mean()
@@ -170,7 +177,20 @@ class Timeline:
             standard_error=self._standard_error(before, after),
             causes=tuple(causes),
             start=start,
+            left_out=tuple(slips.values()),
         )
+
+    def slips(self, positions: np.ndarray) -> dict[int, str]:
+        """Those of these rows whose result, or a main input, is far from that of all the others, each in words."""
+        main_inputs = self.inputs.columns.intersection(list(routine_of(self.bundle).numbers))
+        columns = {name: self.inputs[name].to_numpy(dtype=float) for name in main_inputs}
+        if not self.bundle.classes:
+            columns[self.bundle.target] = self.signal
+        return {
+            int(position): f"{name!r} is {compact(cells[position])} in {self.names[position]}"
+            for name, cells in columns.items()
+            for position in positions[are_slips(cells[positions])]
+        }
 
     def _cells(self, name: str, before: np.ndarray, after: np.ndarray) -> tuple[pd.Series, pd.Series]:
         column = self.inputs[name]

@@ -4,10 +4,12 @@ from millsight.analysis.analysis import Analysis
 from millsight.bundle.bundle import Bundle
 from millsight.monitoring.movement import Cause, Movement
 from millsight.monitoring.timelines import run_timeline
-from millsight.wording import cell, number, percent, told_apart
+from millsight.wording import cell, number, percent, series, told_apart
 
 MAX_NAMED_CAUSES = 3
+MAX_NAMED_SLIPS = 3
 MIN_NAMED_SHARE = 0.1  # Of the change.
+MIN_SUMMED_SHARE = 0.02  # Of the change. With more than this unsaid, the parts would not seem to add up.
 MIN_DOUBTED_SHARE = 0.25
 CHANCE_STANDARD_ERRORS = 2.0
 
@@ -53,7 +55,7 @@ def movement_sentence(movement: Movement, bundle: Bundle) -> str:
     for cause in named:
         sentences.append(f"{_move(cause, movement)}, which {_part(cause.effect, movement, bundle)}.")
     others = sum(cause.effect for cause in movement.causes if cause not in named)
-    if abs(others) > least:
+    if abs(others) > (MIN_SUMMED_SHARE * abs(movement.change) if named else least):
         sentences.append(f"The sum of {'the other' if named else 'all'} inputs {_part(others, movement, bundle)}.")
 
     remainder = amount(movement.remainder, bundle)
@@ -69,6 +71,8 @@ def movement_sentence(movement: Movement, bundle: Bundle) -> str:
             f"The model credits {doubted.input!r} with {amount(doubted.unconfirmed, bundle)} more, since it moved at "
             "the same time, but the rows on each side do not show so strong an effect."
         )
+    if movement.left_out:
+        sentences.append(f"Left out as likely slips: {series(movement.left_out, most=MAX_NAMED_SLIPS)}.")
     return " ".join(sentences)
 
 

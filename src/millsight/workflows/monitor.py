@@ -11,7 +11,7 @@ from millsight.bundle.bundle import Bundle
 from millsight.findings import Finding, Remedy
 from millsight.monitoring.alarms import STALE_KINDS, naming
 from millsight.monitoring.history import extended, sort_out, with_late_results
-from millsight.monitoring.misreads import find_misreads
+from millsight.monitoring.misreads import find_misreads, find_wild_cells
 from millsight.monitoring.movement import Movement
 from millsight.monitoring.review import ARRIVAL, review
 from millsight.monitoring.rows import describe_rows, file_order, routine_of, with_forecasts
@@ -213,6 +213,7 @@ def _updated(bundle: Bundle, known: Revision, arriving: Arriving, training: pd.D
     news = with_forecasts(bundle, rows[arrivals.is_news]).assign(**{ARRIVAL: known.number + 1})
     misreads = find_misreads(bundle, news)
     added = news[~misreads.is_spoilt]
+    notes = [*find_wild_cells(bundle, added), *notes]
     if news.empty:
         message = "The table has no new rows: the model was trained on them, or has been sent them before."
         notes = [*notes, Finding("no_new_rows", message)]

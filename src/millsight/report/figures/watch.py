@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.monitoring.movement import Movement, Timeline
+from millsight.monitoring.slips import are_slips
 from millsight.report.figures import canvas
 from millsight.report.figures.drawing import Drawing, drawing
 from millsight.report.figures.labels import shorten
@@ -39,7 +40,10 @@ def movement_figures(timeline: Timeline, changes: list[int] | None, movements: l
     is_rate = bool(timeline.bundle.classes)
     figures = {}
     if changes is not None and len(timeline.signal) > 1:
-        series = pd.Series(timeline.signal, name=name)
+        series = pd.Series(timeline.signal, name=name, dtype=float, copy=True)
+        if not is_rate:
+            for period in np.split(series.index.to_numpy(), changes):
+                series.iloc[list(timeline.slips(period))] = np.nan
         ticks = _ticks(timeline.names)
         figures[OVER_TIME_FILE] = drawing(
             over_time, series, ticks=ticks, changes=changes, n_trained=timeline.n_trained, is_rate=is_rate
@@ -62,12 +66,18 @@ def over_time(series: pd.Series, *, ticks: dict[int, str], changes: list[int], n
 
 
 def errors(rows: pd.DataFrame, *, target: str, is_alarmed: np.ndarray) -> Figure:
-    """Each result less its prediction, within the interval that the model gave."""
+    """Each result less its prediction, within the interval that the model gave. A slip is a triangle at the edge."""
     axes = canvas.plot("Errors, within their intervals", x_label="", y_label=f"{target} less prediction", size=SIZE)
     x = np.arange(len(rows))
     axes.fill_between(x, rows.lower - rows.expected, rows.upper - rows.expected, step="mid", color=FAINT)
     axes.axhline(0, color=GREY, linewidth=1)
-    axes.scatter(x, rows.result - rows.expected, s=12, c=np.where(is_alarmed, ORANGE, BLUE), linewidths=0, zorder=3)
+    sizes = (rows.result - rows.expected).to_numpy()
+    is_slip = are_slips(sizes)
+    colours = np.where(is_alarmed, ORANGE, BLUE)
+    axes.scatter(x[~is_slip], sizes[~is_slip], s=12, c=colours[~is_slip], linewidths=0, zorder=3)
+    for edge, marker, side in zip(axes.get_ylim(), "v^", (sizes < 0, sizes > 0), strict=True):
+        for position in x[is_slip & side]:
+            axes.plot(position, edge, marker, color=colours[position], zorder=3)
     return _finished(axes, _ticks(rows["name"].to_numpy()))
 
 
