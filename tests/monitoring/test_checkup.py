@@ -108,3 +108,10 @@ def test_without_results_only_the_inputs_that_matter_are_watched(plain):
 
     assert found({"speed": -1.5}) == [("input", ("speed",))]
     assert found({"dust": 1.5}) == found({}) == []
+
+
+def test_a_healthy_file_clears_an_earlier_alarm(plain):
+    rows = scored(plain, LINE.table(80, 8, first=500, shift=-3.0 * (np.arange(80) < 30)))
+    assert kinds(alarms(plain, rows[:32], 2)) == ["bias"]
+    assert alarms(plain, rows, 50) == []
+    assert "bias" in kinds(alarms(plain, rows, 80))

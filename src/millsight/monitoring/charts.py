@@ -73,7 +73,9 @@ class Chart:
     def episode(self, is_fresh: np.ndarray) -> np.ndarray | None:
         """The positions of the rows that raised an alarm, if it sounds at a fresh row or still sounds at the last."""
         counts = is_fresh[self.rows]
-        counts[-1] |= self.kind not in INPUT_KINDS
+        if self.kind not in INPUT_KINDS:
+            counts[: self._cleared_until(int(counts.argmax()))] = False
+            counts[-1] = True
         sounding = np.flatnonzero(counts & (self.evidence >= 1))
         if not len(sounding):
             return None
@@ -84,6 +86,13 @@ class Chart:
         if sums.max() - sums[-1] < MAX_LULL:
             return self.rows[start:]
         return self.rows[start : max(start + sums.argmax(), sounding[sounding >= start][0]) + 1]
+
+    def _cleared_until(self, first_fresh: int) -> int:
+        """Where the fresh rows have worn an earlier alarm's evidence down to nothing. Zero if they have not."""
+        if first_fresh == 0 or self.evidence[first_fresh - 1] < 1:
+            return 0
+        quiet = np.flatnonzero(self.evidence[first_fresh:] == 0)
+        return first_fresh + int(quiet[0]) if len(quiet) else 0
 
 
 def draw_up(bundle: Bundle, rows: pd.DataFrame, is_fresh: np.ndarray) -> list[Chart]:
