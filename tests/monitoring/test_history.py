@@ -53,3 +53,14 @@ def test_results_alone_find_their_rows_by_name(plain):
     rows, (finding,) = with_late_results(history, pd.Series([1503.0, 9.0], name="batch"), np.array([77.0, 78.0]))
     assert (rows.result.tolist(), rows["input:heat"].tolist()) == ([77.0], [WEEKS.heat[2]])
     assert "'9'" in finding.message
+
+
+def test_a_named_batch_counts_once_when_an_input_is_corrected_or_filled_in(plain):
+    is_odd = WEEKS.index % 2 == 1
+    first = WEEKS.assign(heat=WEEKS.heat.mask(WEEKS.index == 4, 16.0), water=WEEKS.water.mask(is_odd))
+    same_names_next_year = Line().table(60, 2, first=500)
+    counts, history = send(
+        plain, Line().table(200, 0), first.assign(y=first.y.mask(is_odd)), WEEKS, same_names_next_year
+    )
+    assert counts == [60, 31, 60] and len(history) == 120
+    np.testing.assert_array_equal(history["input:heat"][:60], WEEKS.heat)

@@ -8,7 +8,7 @@ import pandas as pd
 from millsight.bundle.training_rows import combined_hash
 from millsight.dataset.identity import MAX_COINCIDENCE, NEW, align_results, label_texts, match_rows, pair_up
 from millsight.findings import Finding
-from millsight.monitoring.rows import CELL, LABEL
+from millsight.monitoring.rows import CELL, LABEL, inputs_of
 from millsight.wording import cell, listing
 
 
@@ -41,10 +41,16 @@ def sort_out(history: pd.DataFrame, rows: pd.DataFrame, *, training: pd.DataFram
 
     is_news &= claim(had_result, has_result, by_result=True) == NEW
     replaces = claim(~had_result, has_result, by_result=False, in_turn=True)
-    if labels and _are_distinct(training[labels]):  # Then another result for the same batch is a correction.
+    has_own_names = bool(labels) and _are_distinct(training[labels])
+    if has_own_names:  # Then another result for the same batch is a correction.
         is_labelled = history[labels].all(axis=1).to_numpy()
         replaces = np.maximum(replaces, claim(had_result & is_labelled, has_result, by_result=False, in_turn=True))
     is_news &= claim(np.ones(len(history), dtype=bool), ~has_result, by_result=False) == NEW
+    if has_own_names:
+        asked = np.flatnonzero(is_news & (replaces == NEW))
+        offered = np.flatnonzero(is_unclaimed)
+        found = _before_correction(history.iloc[offered], rows.iloc[asked], labels)
+        replaces[asked[found != NEW]] = offered[found[found != NEW]]
 
     waiting = np.flatnonzero(is_news & ~has_result)
     is_news[waiting] = _twins(training, rows.iloc[waiting], labels, by_result=False, in_turn=False) == NEW
@@ -81,6 +87,23 @@ def with_late_results(
         return rows, []
     message = f"No inputs have been sent for {names.name!r} {listing(strangers)}, so those results were not used."
     return rows, [Finding("no_inputs", message, "Send the inputs, and then the results again.", (str(names.name),))]
+
+
+def _before_correction(old: pd.DataFrame, new: pd.DataFrame, labels: list[str]) -> np.ndarray:
+    """Each new row's position among the old if it is that batch with an input corrected or filled in, or else `NEW`.
+
+    Names may come round again, so most inputs must agree too, and any result that the batch had.
+    """
+    if old.empty or new.empty:
+        return np.full(len(new), NEW)
+    found = pair_up(*(combined_hash([table[name].to_numpy() for name in labels]) for table in (old, new)))
+    earlier = old.iloc[found].set_axis(new.index)
+    was, now = (inputs_of(table).astype(object) for table in (earlier, new))
+    is_known = was.notna() & now.notna()
+    n_equal = (was.where(is_known, 0) == now.where(is_known, 1)).sum(axis=1)
+    has_same_inputs = 2 * n_equal > is_known.sum(axis=1)
+    has_same_result = earlier.result.isna() | np.isclose(earlier.result, new.result)
+    return np.where(has_same_inputs & has_same_result, found, NEW)
 
 
 def _sent_twice(rows: pd.DataFrame, labels: list[str], training: pd.DataFrame) -> np.ndarray:
