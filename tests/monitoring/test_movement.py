@@ -97,3 +97,13 @@ def test_the_parts_that_a_sentence_gives_add_up(plain):
     )
     movement = Movement(names=("a", "b"), rows=(9, 9), before=80, after=76, standard_error=0.2, causes=causes)
     assert "explains 2.20. The sum of the other inputs explains 0.300. 1.50 is" in movement_sentence(movement, plain)
+
+
+def test_a_date_is_read_as_the_table_wrote_it_and_never_guessed():
+    dates = pd.Series(pd.date_range("2024-01-01", periods=200))
+    february = list(range(31, 61))
+    assert select(dates, "01/02/2024:01/03/2024", day_first=True).tolist() == february
+    assert select(dates, "02/01/2024:03/01/2024", day_first=False).tolist() == february
+    assert select(dates, "1.2.2024:1.3.2024").tolist() == february
+    with pytest.raises(UserError, match="more than one date"):
+        select(dates, "01/02/2024:01/06/2024")

@@ -41,8 +41,9 @@ def main(argv: list[str]) -> int:
             }
         )
     else:
-        waiting = f", of which {result.waiting_rows:,} have no result yet" if result.waiting_rows else ""
-        print(f"Scored {result.rows:,} new rows. The history of {result.model} has {result.history_rows:,}{waiting}.")
+        waiting = f", {result.waiting_rows:,} of them with no result yet" if result.waiting_rows else ""
+        rows = "row" if result.rows == 1 else "rows"
+        print(f"Scored {result.rows:,} new {rows}. The history of {result.model} has {result.history_rows:,}{waiting}.")
         print(result.verdict)
         if result.findings:
             print(bullets(finding.text for finding in result.findings))

@@ -127,10 +127,12 @@ def _later_rows(
 
 def _compare(timeline: Timeline, rows: pd.DataFrame, selections: list[tuple[str, str]]) -> Movement:
     sides = []
+    formats = routine_of(timeline.bundle).formats | timeline.bundle.label_formats
     for column, wanted in selections:
         counted = pd.Series(np.arange(1, len(rows) + 1))
         cells = rows.get(INPUT + column, rows.get(CELL + column, counted))
-        sides.append(select(cells.rename(column), wanted))
+        day_first = formats.get(column, {}).get("day_first")
+        sides.append(select(cells.rename(column), wanted, day_first=day_first))
     if n_shared := len(np.intersect1d(sides[0], sides[1])):
         raise UserError(f"{n_shared:,} rows are in both sets. Name two that share none.")
     return timeline.compare(sides[0], sides[1], names=(_name(*selections[0]), _name(*selections[1])))
