@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from millsight.advise.parsing import ControlSpec
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.dataset.task import Label
 from millsight.workflows.design import (
     DesignBestRequest,
@@ -105,7 +105,7 @@ def suggest(
         output=output,
         page=page,
     )
-    result = run_suggest(request, workspace or current_workspace())
+    result = run_suggest(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result.table
 
@@ -200,6 +200,6 @@ def design_best(
         output=output,
         page=page,
     )
-    result = run_design_best(request, workspace or current_workspace())
+    result = run_design_best(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result.table

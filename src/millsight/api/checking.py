@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from millsight.api.jobs import targets_of
-from millsight.api.process import current_workspace
+from millsight.api.process import chosen_workspace
 from millsight.dataset.task import Label
 from millsight.workflows.check import CheckRequest, CheckResult, run_check, run_check_several
 from millsight.workflows.reading import Table
@@ -104,7 +104,7 @@ def check(
         on=on,
         name=name,
     )
-    here = workspace or current_workspace()
+    here = chosen_workspace(workspace)
     targets = targets_of(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
     if names_several(target):
         return run_check_several(targets, here)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from millsight.advise.parsing import ControlSpec
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.workflows.design_next import DesignNextRequest, run_design_next
 from millsight.workflows.reading import Table
 from millsight.workflows.settings.reading import FileSettings
@@ -110,6 +110,6 @@ def design_next(
         page=page,
         settings=FileSettings.from_overrides(overrides, sheet=sheet),
     )
-    result = run_design_next(request, workspace or current_workspace())
+    result = run_design_next(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result.table

@@ -6,7 +6,7 @@ import pandas as pd
 
 from millsight.advise.parsing import ControlSpec
 from millsight.advise.plans.asking import Kind, Shape
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.workflows.design_sample import DesignSampleRequest, run_design_sample
 from millsight.workflows.workspace import PathLike, Workspace
 
@@ -87,6 +87,6 @@ def design_sample(
         seed=seed,
         output=output,
     )
-    sheet = run_design_sample(request, workspace or current_workspace())
+    sheet = run_design_sample(request, chosen_workspace(workspace))
     log_findings(sheet.findings)
     return sheet.table

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.spec import Limit
 from millsight.workflows.loading import ModelReference, load_model
@@ -35,7 +35,7 @@ def load(model: ModelReference, *, workspace: Workspace | None = None) -> Bundle
     >>> millsight.load("strength").predict(yarn.simulate(3, seed=1)).shape
     (3, 4)
     """
-    return load_model(model, workspace or current_workspace())
+    return load_model(model, chosen_workspace(workspace))
 
 
 def predict(
@@ -103,6 +103,6 @@ def predict(
         high=max,
         waterfall=waterfall,
     )
-    result = run_predict(request, workspace or current_workspace())
+    result = run_predict(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result

@@ -8,6 +8,7 @@ from millsight.findings import Finding
 from millsight.recipe.progress import Progress
 from millsight.tracking.caller import current_caller
 from millsight.workflows.events import Estimate, Event
+from millsight.workflows.settings.arguments import wrong_type
 from millsight.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,6 +38,15 @@ BAR_LAYOUT = "{desc} {bar:30} {n_fmt}/{total_fmt}, {elapsed} so far, about {rema
 def current_workspace() -> Workspace:
     """The working folder, and whatever the environment and the calling program have told MLflow."""
     return Workspace(caller=current_caller(), on_event=_Display())
+
+
+def chosen_workspace(workspace: Workspace | None) -> Workspace:
+    """The one that the caller gave, or else the current one."""
+    if workspace is None:
+        return current_workspace()
+    if not isinstance(workspace, Workspace):
+        raise wrong_type("workspace", "a millsight.Workspace(folder)", workspace)
+    return workspace
 
 
 def log_findings(findings: Iterable[Finding]) -> None:

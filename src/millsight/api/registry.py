@@ -1,12 +1,13 @@
 """`millsight.compare`, `list_models`, `promote` and `rollback`."""
 
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.tracking.catalogue import ModelSummary
 from millsight.tracking.history import Change
 from millsight.workflows.compare import CompareRequest, CompareResult, run_compare
 from millsight.workflows.models import ModelsRequest, run_models
 from millsight.workflows.promote import PromoteRequest, run_promote
 from millsight.workflows.rollback import RollbackRequest, run_rollback
+from millsight.workflows.settings.arguments import check_name
 from millsight.workflows.workspace import Workspace
 
 
@@ -37,7 +38,7 @@ def compare(
     >>> print(millsight.compare("strength").comparisons[0].versions[0])
     strength/1
     """
-    result = run_compare(CompareRequest(experiment=experiment, sweep=sweep), workspace or current_workspace())
+    result = run_compare(CompareRequest(experiment=experiment, sweep=sweep), chosen_workspace(workspace))
     log_findings(result.findings)
     return result
 
@@ -61,7 +62,7 @@ def list_models(*, workspace: Workspace | None = None) -> list[ModelSummary]:
     >>> [(model.name, len(model.versions)) for model in millsight.list_models()]
     [('strength', 2)]
     """
-    result = run_models(ModelsRequest(), workspace or current_workspace())
+    result = run_models(ModelsRequest(), chosen_workspace(workspace))
     log_findings(result.findings)
     return result.models
 
@@ -107,8 +108,9 @@ def promote(
     >>> change.version, change.replaced
     (2, 1)
     """
+    check_name(name)
     request = PromoteRequest(name=name, version=version, force=force, reason=reason)
-    result = run_promote(request, workspace or current_workspace())
+    result = run_promote(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result.change
 
@@ -137,6 +139,7 @@ def rollback(name: str, *, reason: str = "", workspace: Workspace | None = None)
     >>> millsight.rollback("strength").version
     1
     """
-    result = run_rollback(RollbackRequest(name=name, reason=reason), workspace or current_workspace())
+    check_name(name)
+    result = run_rollback(RollbackRequest(name=name, reason=reason), chosen_workspace(workspace))
     log_findings(result.findings)
     return result.change

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from millsight.api.jobs import targets_of
-from millsight.api.process import current_workspace
+from millsight.api.process import chosen_workspace
 from millsight.dataset.task import Label
 from millsight.workflows.reading import Table
 from millsight.workflows.settings.overrides import Columns, DataArguments, Files, Specs, TargetBounds, names_several
@@ -112,7 +112,7 @@ def train(
         on=on,
         name=name,
     )
-    here = workspace or current_workspace()
+    here = chosen_workspace(workspace)
     targets = targets_of(table, arguments, overrides=overrides, config_dir=config_dir, workspace=here)
     if names_several(target):
         return run_train_several(TrainSeveralRequest(targets=targets, command=_call(targets)), here)

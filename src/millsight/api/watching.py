@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.workflows.loading import ModelReference
 from millsight.workflows.monitor import MonitorRequest, MonitorResult, run_monitor
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.reading import Table
 from millsight.workflows.retrain import RetrainRequest, RetrainResult, run_retrain
+from millsight.workflows.settings.arguments import as_words
 from millsight.workflows.settings.reading import FileSettings
 from millsight.workflows.why import WhyRequest, WhyResult, run_why
 from millsight.workflows.workspace import PathLike, Workspace
@@ -58,7 +59,7 @@ def monitor(
     (True, 'bias')
     """
     rows = NewRows(table, FileSettings.from_overrides(overrides, sheet=sheet, join=join))
-    result = run_monitor(MonitorRequest(model=model, rows=rows, page=page), workspace or current_workspace())
+    result = run_monitor(MonitorRequest(model=model, rows=rows, page=page), chosen_workspace(workspace))
     log_findings(result.findings)
     return result
 
@@ -109,8 +110,9 @@ def why(
     """
     settings = FileSettings.from_overrides(overrides, sheet=sheet, join=join)
     rows = None if table is None else NewRows(table, settings)
-    request = WhyRequest(model=model, rows=rows, between=tuple(between), page=page)
-    result = run_why(request, workspace or current_workspace())
+    sets = as_words("between", between, example="machine=B")
+    request = WhyRequest(model=model, rows=rows, between=tuple(sets), page=page)
+    result = run_why(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result
 
@@ -157,4 +159,4 @@ def retrain(
     'strength'
     """
     rows = NewRows(table, FileSettings.from_overrides(overrides, sheet=sheet, join=join))
-    return run_retrain(RetrainRequest(name=name, rows=rows, force=force), workspace or current_workspace())
+    return run_retrain(RetrainRequest(name=name, rows=rows, force=force), chosen_workspace(workspace))

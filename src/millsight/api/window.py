@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from millsight.advise.parsing import ControlSpec
-from millsight.api.process import current_workspace, log_findings
+from millsight.api.process import chosen_workspace, log_findings
 from millsight.dataset.task import Label
 from millsight.workflows.limits import Limits
 from millsight.workflows.loading import ModelReference
@@ -88,6 +88,6 @@ def design_window(
         output=output,
         page=page,
     )
-    result = run_design_window(request, workspace or current_workspace())
+    result = run_design_window(request, chosen_workspace(workspace))
     log_findings(result.findings)
     return result.table

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from millsight.bundle.bundle import Bundle
+from millsight.workflows.settings.arguments import wrong_type
 from millsight.workflows.workspace import PathLike, Workspace
 
 ModelReference = PathLike | Bundle
@@ -30,4 +31,6 @@ def folder_of(reference: PathLike, workspace: Workspace) -> Path:
 
 def is_in_store(model: ModelReference, workspace: Workspace) -> bool:
     """Whether it takes the store to load the model, which is neither in memory nor a folder."""
+    if not isinstance(model, Bundle | str | os.PathLike):
+        raise wrong_type("model", "a registered name, a folder, or a model such as a result's model", model)
     return not isinstance(model, Bundle) and not (workspace.resolve(model) / "MLmodel").is_file()

@@ -14,6 +14,7 @@ from millsight.tables.matching import MissingColumns
 from millsight.tables.source import ReadOptions, Source
 from millsight.tables.writing import check_destination
 from millsight.workflows.reading import Join, Reader, Table
+from millsight.workflows.settings.arguments import check_table
 from millsight.workflows.settings.reading import READ_PREFIX, FileSettings
 from millsight.workflows.workspace import PathLike, Workspace
 
@@ -39,6 +40,9 @@ class NewRows:
 
     table: Table
     settings: FileSettings = field(default_factory=FileSettings)
+
+    def __post_init__(self) -> None:
+        check_table(self.table)
 
     @property
     def path(self) -> str | None:

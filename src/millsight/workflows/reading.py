@@ -13,6 +13,7 @@ from millsight.names import fitting, match_column
 from millsight.tables.formats import Formats
 from millsight.tables.reading import read_source, source_from_frame
 from millsight.tables.source import ReadOptions, Source
+from millsight.workflows.settings.arguments import check_table
 from millsight.workflows.workspace import PathLike, Workspace
 
 Table: TypeAlias = pd.DataFrame | PathLike
@@ -33,6 +34,7 @@ class Reader:
 
     def read(self, table: Table) -> Source:
         """Read a file, or clean a DataFrame in the same way."""
+        check_table(table)
         if isinstance(table, pd.DataFrame):
             read = partial(source_from_frame, table)
         else:

@@ -11,6 +11,7 @@ from millsight.errors import Cancelled
 from millsight.findings import ignore
 from millsight.tracking.caller import Caller
 from millsight.workflows.events import Event
+from millsight.workflows.settings.arguments import wrong_type
 
 if TYPE_CHECKING:
     from millsight.tracking.address import Address
@@ -51,6 +52,12 @@ class Workspace:
     caller: Caller = field(default_factory=Caller)
     on_event: Callable[[Event], None] = ignore
     _cancelled: threading.Event = field(default_factory=threading.Event, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.folder, str | os.PathLike):
+            raise wrong_type("folder", "a path", self.folder)
+        if not callable(self.on_event):
+            raise wrong_type("on_event", "a function of one event", self.on_event)
 
     def cancel(self) -> None:
         """Stop all work here, from any thread, after the fit or the batch of trials in hand. It cannot be undone."""

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictI
 
 from millsight.errors import UserError
 from millsight.wording import did_you_mean
+from millsight.workflows.settings.arguments import as_words
 from millsight.workflows.settings.fields import (
     Name,
     Names,
@@ -82,7 +83,7 @@ class FileSettings(Section):
         cls, overrides: Sequence[str] = (), *, sheet: str | int | None = None, join: Sequence[object] = ()
     ) -> "FileSettings":
         """From words such as `data.read.decimal=comma`. It needs no Hydra, which takes long to load."""
-        words = [overrides] if isinstance(overrides, str) else overrides
+        words = as_words("overrides", overrides, example="data.read.decimal=comma")
         values = dict(map(_parse_override, words))
         files = [*map(str, as_list(join)), *as_list(values.pop(JOIN_KEY, None))]
         read = {"sheet": sheet} | {key.removeprefix(READ_PREFIX): value for key, value in values.items()}
