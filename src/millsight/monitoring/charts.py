@@ -34,6 +34,7 @@ LONG_FILE_SLOPE = 1.2  # For each factor of e in its length.
 DOUBT_ROWS = 6.0  # A model that was validated on this many independent rows has its limits doubled.
 MAX_DOUBT = 0.5
 CEILING = 1.5  # Times the limit. Evidence stops there, so that an alarm ends soon after its cause does.
+MIN_CLEARING = 0.3  # Of the limit. A table's rows must speak this much against an earlier alarm to clear it.
 MAX_LULL = 0.7  # Of the limit. A change goes on until the rows since its peak speak this much against it.
 MAX_SCORE = 3.3  # So that one typing error cannot raise an alarm.
 MAX_ROW_EVIDENCE = 2.0  # The same for a class.
@@ -74,7 +75,9 @@ class Chart:
         """The positions of the rows that raised an alarm, if it sounds at a fresh row or still sounds at the last."""
         counts = is_fresh[self.rows]
         if self.kind not in INPUT_KINDS:
-            counts[: self._cleared_until(int(counts.argmax()))] = False
+            first_fresh = int(counts.argmax())
+            if self._is_cleared(first_fresh):  # Then the fresh rows sound only on evidence of their own.
+                counts[first_fresh:] &= cusum(self.steps[first_fresh:]) >= 1
             counts[-1] = True
         sounding = np.flatnonzero(counts & (self.evidence >= 1))
         if not len(sounding):
@@ -87,12 +90,11 @@ class Chart:
             return self.rows[start:]
         return self.rows[start : max(start + sums.argmax(), sounding[sounding >= start][0]) + 1]
 
-    def _cleared_until(self, first_fresh: int) -> int:
-        """Where the fresh rows have worn an earlier alarm's evidence down to nothing. Zero if they have not."""
+    def _is_cleared(self, first_fresh: int) -> bool:
+        """Whether an alarm sounded just before the fresh rows, which speak against it and have ended it."""
         if first_fresh == 0 or self.evidence[first_fresh - 1] < 1:
-            return 0
-        quiet = np.flatnonzero(self.evidence[first_fresh:] == 0)
-        return first_fresh + int(quiet[0]) if len(quiet) else 0
+            return False
+        return bool(self.evidence[-1] < 1 and self.steps[first_fresh:].sum() <= -MIN_CLEARING)
 
 
 def draw_up(bundle: Bundle, rows: pd.DataFrame, is_fresh: np.ndarray) -> list[Chart]:
