@@ -131,7 +131,7 @@ def _compare(timeline: Timeline, rows: pd.DataFrame, selections: list[tuple[str,
     for column, wanted in selections:
         counted = pd.Series(np.arange(1, len(rows) + 1))
         cells = rows.get(INPUT + column, rows.get(CELL + column, counted))
-        day_first = formats.get(column, {}).get("day_first")
+        day_first = formats[column].get("day_first") if column in formats else None
         sides.append(select(cells.rename(column), wanted, day_first=day_first))
     if n_shared := len(np.intersect1d(sides[0], sides[1])):
         raise UserError(f"{n_shared:,} rows are in both sets. Name two that share none.")
