@@ -14,6 +14,7 @@ from millsight.dataset.task import Task
 from millsight.errors import UserError
 from millsight.evaluation.changes import MIN_PERIOD_ROWS, find_changes
 from millsight.evaluation.metrics import row_losses
+from millsight.evaluation.significance import ALPHA, paired_p
 from millsight.findings import ignore
 from millsight.preparation.encoder import as_frame
 from millsight.recipe.recipe import Recipe
@@ -84,10 +85,8 @@ class RecentRecipe(Recipe):
         tried = _choices(past, errors[:cut], changes)
         losses = {}
         for name, favour in tried.items():
-            loss = row_losses(test.y, self._predicted(past.favouring(favour), test)).mean()
-            losses[name] = loss / (1 - MIN_GAIN_TO_DROP_ROWS) if favour.first_kept else loss
-        best = min(losses, key=losses.__getitem__)
-        return _choices(table, errors, changes).get(best, Favour())
+            losses[name] = row_losses(test.y, self._predicted(past.favouring(favour), test))
+        return _choices(table, errors, changes).get(_best(losses, test.groups), Favour())
 
     def _crossed_errors(self, table: "_Table") -> np.ndarray:
         """Each row's, by a model of every other lot that knows nothing of time."""
@@ -133,6 +132,16 @@ class _Table:
         if not self.task.is_classification:
             return True
         return bool(np.bincount(self.y, minlength=self.task.n_classes).min() >= MIN_CLASS_ROWS)
+
+
+def _best(losses: dict[str, np.ndarray], groups: np.ndarray) -> str:
+    """The change is beyond chance and the test rows are few, so to ignore it must be better beyond chance too."""
+    scores = {name: row_loss.mean() for name, row_loss in losses.items()}
+    if "latest" in scores:
+        scores["latest"] /= 1 - MIN_GAIN_TO_DROP_ROWS
+    if "moved" in losses and paired_p(losses["all"] - losses["moved"], groups) >= ALPHA:
+        del scores["all"]
+    return min(scores, key=scores.__getitem__)
 
 
 def _choices(table: _Table, errors: np.ndarray, changes: list[int]) -> dict[str, Favour]:

@@ -22,7 +22,7 @@ EXPECTED = {
     "quantity": SHAP | SCORES | {"shap_interactions", "tuning_curve", "selection_curve", "stability", "correlation"},
     "pass_fail": SHAP | CLASSES | {"stability", "boruta", "correlation"},
     "grades": SHAP | CLASSES | {"correlation"},
-    "useless": SHAP | SCORES,
+    "useless": SHAP | SCORES | {"over_time"},  # Its rows have dates.
 }
 
 
