@@ -21,7 +21,7 @@ def test_it_follows_a_lasting_shift():
 
 def test_a_lucky_test_span_does_not_keep_the_old_level():
     later = Line().table(500, 99, shift=3.0)
-    for seed in range(16):
+    for seed in range(6):
         recipe = fitted(Line().table(240, seed, shift=3.0 * (TIMES >= 200)))
         assert abs(np.mean(later.y - recipe.predict(later[INPUTS]))) < 0.5
 

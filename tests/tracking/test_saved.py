@@ -15,6 +15,7 @@ import millsight
 from millsight.data import carpet, yarn
 from millsight.errors import UserError
 from millsight.tracking.saved import FORMAT_VERSION, read_bundle, save_model
+from tests import plants
 from tests.samples import graded, mill
 
 SAVED = Path(__file__).resolve().parents[1] / "saved_models"
@@ -72,5 +73,10 @@ if __name__ == "__main__":
         wide = yarn.simulate(34).iloc[:, :18].assign(y=yarn.simulate(34).strength)
         keep("auto_wide", wide[:30], ["model=auto"], wide[30:])
         keep("three_classes", graded(40, labels="abc", cuts=(0.4, 0.7)), ["model=svr"], new)
+        plan = millsight.design_sample({"time": (50, 70), "heat": (140, 160)}, kind="surface")
+        peak = 80 - (plan.time - 62) ** 2 / 20 - (plan.heat - 149) ** 2 / 30 + mill(len(plan)).dust / 3
+        keep("experiment", plan.assign(y=peak), ["data.spec=['y=75:']"], plan[:4])
+        recipes = plants.mixture(40, 0)[0]
+        keep("mixture", recipes[:36], ["model=linear"], recipes[36:])
         batches = ["data=carpet", "data.simulator.rows=80", "model=decision_tree", "selector=chi2", "selector.k=4"]
         keep("batches_and_rules", None, batches, carpet.simulate(10, seed=9))
