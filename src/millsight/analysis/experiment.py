@@ -31,11 +31,14 @@ from millsight.recipe.recipe import Recipe
 from millsight.recipe.selection import select_all
 from millsight.recipe.validation import Validation
 from millsight.sampling import sample_rows
+from millsight.uncertainty.domain import Domain
 from millsight.uncertainty.intervals import Forecast, Intervals
 from millsight.uncertainty.leverage import Leverage
 
 T_SCORES = 1999  # So many quantiles stand for Student's t, and hold the usual levels exactly.
 FREEDOM_PER_ADDED_TERM = 0.8  # What picking a term for its size costs, beyond fitting it.
+GAP_MARGIN = 1.2  # The widest gap between the runs is only sampled.
+MAX_GAP_RUNS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +160,22 @@ def with_open_ranges(bundle: Bundle) -> Bundle:
         for name, seen in bundle.ranges.items()
         if "low" in seen and seen["low"] == -seen["high"]
     }
-    return replace(bundle, ranges=bundle.ranges | coded, practice=replace(bundle.practice, pieces=switches, links=()))
+    practice = replace(bundle.practice, pieces=switches, links=())
+    return replace(bundle, ranges=bundle.ranges | coded, practice=practice, domain=_with_gaps_filled(bundle))
+
+
+def _with_gaps_filled(bundle: Bundle) -> Domain:
+    """The middle of a factorial is far from every run, yet it is where the fit is surest."""
+    domain = bundle.domain
+    neighbours = domain.region.neighbours
+    encoder = bundle.encoder_
+    is_number = ~encoder.categorical[encoder.input_of_column]
+    runs = neighbours.rows[:MAX_GAP_RUNS]
+    midpoints = (runs[:, None] + runs) / 2
+    middle = np.broadcast_to(neighbours.rows.mean(axis=0), runs[:, None].shape)
+    between = np.where(is_number, np.hstack([midpoints, middle]), runs[:, None])
+    widest = float(neighbours.distances(np.concatenate(between)).max())
+    return replace(domain, limits=domain.limits._replace(distance=max(domain.limits.distance, GAP_MARGIN * widest)))
 
 
 def _as_recipe(recipe: Recipe, runs: Runs, fit: Fit, kept: np.ndarray) -> Recipe:
