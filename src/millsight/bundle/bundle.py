@@ -214,6 +214,11 @@ class Bundle(Portable, tag="bundle"):
         return self.predictor.bounds
 
     @property
+    def is_of_an_experiment(self) -> bool:
+        """Whether its table was analysed as a designed experiment."""
+        return self.intervals is not None and self.intervals.leverage is not None
+
+    @property
     def beats_baseline(self) -> bool:
         """Whether it beat its baseline in validation."""
         return bool(self.metrics.get("beats_baseline", True))

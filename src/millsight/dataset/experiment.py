@@ -1,6 +1,7 @@
 """Recognise a designed experiment, and set its table up to be analysed as one."""
 
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,9 @@ from millsight.dataset.plans import (
     MAX_LEVELS_PER_SETTING,
     MAX_RUNS,
     count_settings,
-    follows_a_plan,
     has_few_levels,
     mixture_parts,
+    starts_with_a_plan,
 )
 from millsight.dataset.target import MIN_RUNS
 from millsight.errors import UserError
@@ -118,12 +119,14 @@ def _experiment(data: Dataset, cells: pd.DataFrame, *, stated: list[str], is_sta
     n_marks = sum(bool(re.fullmatch(MARKS, name_key(name))) for name in others)
     has_run_numbers = any(name_key(name) == "run" for name in others)
     is_dated = any(column.dtype.kind == "M" for _, column in others.items())
-    factors = _planned_factors(one_each, is_marked=n_marks > 0, is_dated=is_dated)
+    later = list(cells)[list(cells).index(data.target) + 1 :] if data.target in cells else []
+    factors = _planned_factors(one_each, later, is_marked=n_marks > 0, is_dated=is_dated)
     is_evident = factors is not None
     if factors is None:
-        if not is_stated and not (n_marks and _could_be_optimal(one_each, is_sure=n_marks > 1 or has_run_numbers)):
+        factors = list(X) if is_stated else _less_results(one_each, later)
+        is_sure = n_marks > 1 or has_run_numbers
+        if not is_stated and not (n_marks and _could_be_optimal(one_each[factors], is_sure=is_sure)):
             return None
-        factors = list(X)
     factors = [name for name in X if name in factors or name in stated]
 
     block_column = block_column or lots
@@ -143,26 +146,52 @@ def _experiment(data: Dataset, cells: pd.DataFrame, *, stated: list[str], is_sta
     )
 
 
-def _planned_factors(X: pd.DataFrame, *, is_marked: bool, is_dated: bool) -> list[str] | None:
+def _planned_factors(X: pd.DataFrame, later: Collection[str], *, is_marked: bool, is_dated: bool) -> list[str] | None:
     """All the inputs, or those that follow a plan where the rest look like further results.
 
     A log's machines and shifts may be crossed as neatly as factors are, so a table that no program has marked must
-    show more: numbers among the factors, and the other columns after them.
+    show more: numbers among the factors, and the other columns after them. `later` are those after the target.
     """
-    parts = mixture_parts(X)
-    planned = [name for name, column in X.items() if name in parts or has_few_levels(column)]
-    has_numbers = X[planned].select_dtypes("number").shape[1] >= 2
-    if follows_a_plan(X):
-        return list(X) if is_marked or not is_dated or (has_numbers and len(X) <= MAX_FINE_SETTINGS) else None
-    if len(planned) < 2 or not follows_a_plan(X[planned]):
-        return None
-    if is_marked:
+    coarse = _coarse(X)
+    if starts_with_a_plan(X):
+        is_like_a_plan = _has_numbers(X[coarse]) and len(X) <= MAX_FINE_SETTINGS
+        return list(X) if is_marked or not is_dated or is_like_a_plan else None
+    options = (coarse, *_leading_columns(X, results={*later, *X.columns.difference(coarse)}))
+    planned = next((names for names in options if len(names) >= 2 and starts_with_a_plan(X[names])), None)
+    if planned is None or is_marked:
         return planned
     is_small = len(X) <= MAX_FINE_SETTINGS and X.shape[1] - len(planned) <= MAX_MEASURED_COLUMNS
     comes_first = planned == list(X)[: len(planned)]
     names_the_plant = any(names_equipment(name) or names_a_kind(name) or "shift" in words(name) for name in planned)
-    is_rich = has_numbers and not names_the_plant and count_settings(X[planned]) >= MIN_RUNS
+    is_rich = _has_numbers(X[planned]) and not names_the_plant and count_settings(X[planned]) >= MIN_RUNS
     return planned if is_small and comes_first and is_rich and not is_dated else None
+
+
+def _coarse(X: pd.DataFrame) -> list[str]:
+    parts = mixture_parts(X)
+    return [name for name, column in X.items() if name in parts or has_few_levels(column)]
+
+
+def _has_numbers(X: pd.DataFrame) -> bool:
+    return X.select_dtypes("number").shape[1] >= 2
+
+
+def _leading_columns(X: pd.DataFrame, *, results: Collection[str]) -> Iterator[list[str]]:
+    """The columns less the last, then less the last two, and so on while those could be results."""
+    names = list(X)
+    for _ in range(MAX_MEASURED_COLUMNS):
+        if len(names) <= 2 or names[-1] not in results:
+            return
+        names = names[:-1]
+        yield names
+
+
+def _less_results(X: pd.DataFrame, later: Collection[str]) -> list[str]:
+    """An optimal plan's factors repeat their values, and its other results come last, by the target."""
+    is_scattered = X.nunique() > MAX_LEVELS_PER_SETTING * len(X)
+    results = {*later, *X.columns[is_scattered]}.difference(mixture_parts(X))
+    names = min(_leading_columns(X, results=results), key=len, default=list(X))
+    return list(X) if results.intersection(names) else names
 
 
 def _could_be_optimal(X: pd.DataFrame, *, is_sure: bool) -> bool:

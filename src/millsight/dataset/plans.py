@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import chdtr
 
 from millsight.dataset.grouping import row_hashes
+from millsight.dataset.target import MIN_RUNS
 from millsight.preparation.mixtures import find_mixtures
 
 MAX_RUNS = 300
@@ -15,6 +16,7 @@ MAX_FINE_SETTINGS = 64  # The same, where a factor has many levels.
 MAX_COARSE_LEVELS = 5
 MAX_LEVELS = 8
 MAX_LOST_SHARE = 0.1  # Of the runs.
+MAX_ADDED_RUNS = 5  # Under a whole plan, such as those that confirm its best setting.
 MAX_CORRELATION_PER_LOST_SHARE = 2.5
 MAX_CHANCE = 1e-3  # That factors which were set independently at random are so nearly orthogonal.
 MIN_SHARE_ON_AN_EDGE = 0.6  # Of a mixture's settings.
@@ -22,6 +24,7 @@ MAX_BLEND_REPLICATES = 6
 MAX_LEVELS_PER_SETTING = 0.7  # Of a part.
 MAX_HYPERCUBE_RUNS = 20
 MAX_STEP_RANGE = 0.3  # As a share of the mean step.
+MAX_ROUNDING_STEPS = 0.4  # How far a level may lie from its even place, as when it is rounded to a dial's marks.
 CENTRE_TOLERANCE = 0.02  # As a share of the range.
 
 
@@ -45,10 +48,10 @@ def count_settings(X: pd.DataFrame) -> int:
     return len(np.unique(row_hashes(X)))
 
 
-def follows_a_plan(X: pd.DataFrame) -> bool:
+def follows_a_plan(X: pd.DataFrame, *, is_whole: bool = False) -> bool:
     """Whether the rows are a factorial, screening, surface or mixture design, or a small Latin hypercube.
 
-    A few runs may have been lost.
+    A few runs may have been lost, unless it must be whole.
     """
     if X.empty or len(X) > MAX_RUNS or X.isna().any(axis=None):
         return False
@@ -59,9 +62,20 @@ def follows_a_plan(X: pd.DataFrame) -> bool:
         return _is_mixture_plan(X, parts)
     if not all(has_few_levels(column) for _, column in X.items()):
         return _is_small_hypercube(X)
-    n_lost = max(1, int(MAX_LOST_SHARE * len(X)))
+    n_lost = 0 if is_whole else max(1, int(MAX_LOST_SHARE * len(X)))
     off_centre = X[~_at_centre(X)]
     return _is_evenly_replicated(off_centre, n_lost) and _is_balanced(X, n_lost) and _is_orthogonal(X, n_lost)
+
+
+def starts_with_a_plan(X: pd.DataFrame) -> bool:
+    """Whether the rows follow a plan, or are a whole one with a few later runs under it."""
+    if follows_a_plan(X):
+        return True
+    if len(X) > MAX_HYPERCUBE_RUNS + MAX_ADDED_RUNS and X.nunique().median() > MAX_LEVELS + MAX_ADDED_RUNS:
+        return False
+    fewest = max(MIN_RUNS, len(X) - MAX_ADDED_RUNS)
+    heads = (X.iloc[:n_rows] for n_rows in range(fewest, min(len(X), MAX_FINE_SETTINGS + 1)))
+    return any(follows_a_plan(head, is_whole=True) for head in heads if count_settings(head) >= MIN_RUNS)
 
 
 def _at_centre(X: pd.DataFrame) -> pd.Series:
@@ -76,7 +90,7 @@ def _is_evenly_replicated(X: pd.DataFrame, n_lost: int) -> bool:
     """Whether the settings were run equally often, or some of them once more, as in an optimal plan."""
     counts = np.unique_counts(row_hashes(X)).counts
     usual = int(np.median(counts) + 0.5)
-    return bool(np.ptp(counts) <= 1 or (counts.max() == usual and np.sum(usual - counts) <= n_lost))
+    return bool(np.ptp(counts) <= min(n_lost, 1) or (counts.max() == usual and np.sum(usual - counts) <= n_lost))
 
 
 def _is_balanced(X: pd.DataFrame, n_lost: int) -> bool:
@@ -140,6 +154,9 @@ def _is_small_hypercube(X: pd.DataFrame) -> bool:
     fine = X[[name for name, column in X.items() if not has_few_levels(column)]]
     if len(X) > MAX_HYPERCUBE_RUNS or fine.shape[1] < 2 or (fine.dtypes != np.dtype(float)).any():
         return False
-    steps = np.diff(np.sort(fine.to_numpy(), axis=0), axis=0)
-    is_even = (np.ptp(steps, axis=0) <= MAX_STEP_RANGE * steps.mean(axis=0)).all()
+    levels = np.sort(fine.to_numpy(), axis=0)
+    steps = np.diff(levels, axis=0)
+    rounding = np.abs(levels - np.linspace(levels[0], levels[-1], len(X))).max(axis=0)
+    step = steps.mean(axis=0)
+    is_even = ((np.ptp(steps, axis=0) <= MAX_STEP_RANGE * step) | (rounding <= MAX_ROUNDING_STEPS * step)).all()
     return bool(is_even and np.linalg.matrix_rank(fine.rank().to_numpy() - (len(X) + 1) / 2) == fine.shape[1])

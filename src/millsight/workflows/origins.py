@@ -91,8 +91,11 @@ class Origin:
         config = runs.read_config(self.store, self.run)
         if not config:
             raise StoreError(f"The file {runs.CONFIG_FILE} of {self.name}'s run is missing or damaged.")
-        params = self.run.data.params
+        params = dict(self.run.data.params)
         choices = {part: params.get(part, "none") for part in PARTS}
+        if self.bundle.is_of_an_experiment:  # Its run names least squares, which the user did not choose.
+            params.pop("model", None)
+            choices["model"] = "auto"
         return Job(
             settings=validated(Settings, config),
             choices=Choices(data="file", rules=params.get("rules", DEFAULT_RULES), **choices),

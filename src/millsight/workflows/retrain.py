@@ -12,6 +12,7 @@ from millsight.bundle.bundle import Bundle
 from millsight.dataset.dataset import ROW_ORDER
 from millsight.dataset.identity import NEW
 from millsight.dataset.order.sorting import sorted_by_target
+from millsight.dataset.plans import MAX_ADDED_RUNS
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
 from millsight.monitoring.checkup import check_model
@@ -158,7 +159,8 @@ def _grow(origin: Origin, raw: pd.DataFrame, request: RetrainRequest) -> _Grown:
 
     routine = routine_of(bundle)
     checkup = check_model(bundle, new)
-    has_changed = bool(checkup and checkup.stale is not False)
+    confirms_a_plan = bundle.is_of_an_experiment and is_added.sum() <= MAX_ADDED_RUNS
+    has_changed = bool(checkup and checkup.stale is not False) and not confirms_a_plan
     follows_rows = routine.time_column is None and (routine.is_ordered or (has_changed and _may_be_ordered(origin.job)))
     old_order = _old_order(bundle, old, old_rows) if follows_rows else np.arange(len(old))
     kept = old_order[~np.isin(old_order, arrivals.replaces[is_added & (arrivals.replaces != NEW)])]

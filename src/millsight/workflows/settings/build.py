@@ -48,7 +48,7 @@ def build_recipe(job: Job, data: Dataset, *, cache: Cache = NO_CACHE) -> Recipe:
         if job.overrides_within(f"model.{other}"):
             _model(job, other)
     model, space = _model(job, task)
-    kind_of_recipe = RecentRecipe if settings.validation.favour_recent else Recipe
+    kind_of_recipe = RecentRecipe if settings.validation.favour_recent and data.experiment is None else Recipe
     return kind_of_recipe(
         model,
         selector=_selector(job, task),
