@@ -8,16 +8,21 @@ import pandas as pd
 from millsight.advise.next_runs.campaign import check_results
 from millsight.advise.next_runs.factors import find_factors
 from millsight.advise.parsing import ControlSpec, parse_range, parse_specs
-from millsight.dataset.proposals import PROPOSAL_COLUMNS, proposal_columns
+from millsight.dataset.proposals import CHANCE_BETTER, CHANCE_IN_SPEC, PROPOSAL_COLUMNS, proposal_columns
 from millsight.dataset.spec import Spec, spec_of
 from millsight.errors import UserError
-from millsight.findings import Finding
+from millsight.findings import Finding, Remedy
 from millsight.names import column_remedies, fitting, match_column
 from millsight.tables.source import ReadOptions, Source
 from millsight.wording import listing
 from millsight.workflows.reading import Reader, Table
 from millsight.workflows.settings.reading import FileSettings
 from millsight.workflows.workspace import Workspace
+
+STATE_LIMITS = (
+    Remedy("To keep them", "--limit", placeholder="COLUMN=LOW:HIGH"),
+    Remedy("To drop them, and not take that result for a factor", "--ignore", placeholder="COLUMN"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +78,8 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
     if target in limits:
         raise UserError(f"{target!r} is the target, so it takes no limits. Aim at a value in their middle instead.")
     check_results(table, target, limits)
+    if not limits and not request.ignore and _last_round_had_limits(table):
+        raise UserError("The sheet's last round had limits on another result, and this one has none.", STATE_LIMITS)
 
     stated = _stated_factors(request, table)
     barred = {target, *limits, *proposal_columns(table.columns)}
@@ -107,6 +114,12 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
         unused=left_out,
         findings=tuple(findings),
     )
+
+
+def _last_round_had_limits(table: pd.DataFrame) -> bool:
+    if CHANCE_BETTER not in table or CHANCE_IN_SPEC not in table:
+        return False
+    return bool(table[CHANCE_IN_SPEC][table[CHANCE_BETTER].notna()].tail(1).notna().any())
 
 
 def _matched(typed: Mapping[str, object], columns: Iterable[str]) -> dict[str, object]:

@@ -22,6 +22,7 @@ from millsight.tables.writing import check_destination
 from millsight.wording import compact, percent
 from millsight.workflows.advice_record import check_page, record_advice
 from millsight.workflows.campaign_sheet import Sheet, SheetRequest, read_sheet
+from millsight.workflows.filled_sheets import check_no_results_lost
 from millsight.workflows.workspace import PathLike, Workspace
 
 MAX_COUNT = 100
@@ -60,6 +61,8 @@ def run_design_next(request: DesignNextRequest, workspace: Workspace) -> DesignN
     rng = seeded_generator(request.seed)
     _check(request, workspace)
     sheet = read_sheet(request, workspace)
+    if request.output is not None:
+        check_no_results_lost(request.output, workspace, results=[sheet.target, *sheet.limits], kept=sheet.source.table)
     is_listed = sheet.candidates is not None
     factors = describe_factors(sheet.settings, sheet.specs, constraints=request.constraints, is_listed=is_listed)
     campaign = campaign_of(sheet.runs, factors.read(sheet.runs), target=sheet.target, aim=aim, specs=sheet.limits)
