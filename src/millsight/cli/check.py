@@ -62,7 +62,9 @@ def _overview(result: CheckResult) -> str:
     if data is None:
         return f"{result.rows:,} rows. Add --target COLUMN to check what could mislead."
     kind = f"{data.task.n_classes} classes" if data.task.is_classification else "a quantity"
-    if data.times is None:
+    if data.experiment is not None:
+        split = "by leaving out each run in turn"
+    elif data.times is None:
         split = "in shuffled folds"
     elif data.time_column:
         split = f"forward in {data.time_column!r}"

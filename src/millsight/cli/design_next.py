@@ -7,7 +7,7 @@ from millsight.cli.parsing import CONTROL, Parser
 
 def add_next(parser: Parser) -> None:
     """Its arguments, but for those that every design has."""
-    parser.set_defaults(run=_next, row_name="new runs")
+    parser.set_defaults(run=_next, written="{:,} new runs")
     parser.add_argument("file", help="the runs so far; a row with a blank result is under way")
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the result to improve")
     parser.add_aim()

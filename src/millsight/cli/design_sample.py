@@ -12,7 +12,7 @@ SHAPES = ("faced", "rotatable", "box-behnken")
 
 def add_sample(parser: Parser) -> None:
     """Its arguments, less the seed and the output, which every subcommand of `design` has."""
-    parser.set_defaults(run=_sample)
+    parser.set_defaults(run=_sample, written="{:,} runs")
     parser.add_argument("ranges", nargs="*", metavar=RANGE, help="an input and its range; or NAME=A,B,C")
     parser.add_list("--range", dest="more_ranges", metavar=RANGE, help="the same, as an option")
     parser.add_argument("-n", "--rows", type=int, help="how many runs in all (default: the kind's usual size)")

@@ -7,7 +7,7 @@ import numpy as np
 
 from millsight.doe.layout import Layout, Term
 from millsight.doe.least_squares import Span, estimable
-from millsight.wording import series
+from millsight.wording import listing, series
 
 MIN_ALIAS_CORRELATION = 0.999
 MIN_PARTIAL_CORRELATION = 0.1
@@ -94,6 +94,9 @@ class Aliasing:
         has_numbers = any(factor.is_numeric and not factor.is_part for factor in self.layout.factors)
         if has_numbers and not any(term.is_power for term in terms):
             return ["With two levels of each factor, it cannot show whether the response curves between them."]
+        straight = [f.name for f in self.layout.factors if f.is_numeric and not f.is_part and f.n_levels == 2]
+        if straight:
+            return [f"With two levels of {listing(straight)}, it cannot show whether the response curves between them."]
         return []
 
     @cached_property

@@ -121,7 +121,7 @@ def _summary(counts: Mapping[str, int], bundle: Bundle) -> Finding:
 def _too_many_inputs(bundle: Bundle) -> list[Finding]:
     n_inputs = len(bundle.encoder_.columns)
     n_rows = len(bundle.trained_on)
-    if n_rows >= MIN_TRAINING_ROWS_PER_INPUT * n_inputs:
+    if bundle.is_of_an_experiment or n_rows >= MIN_TRAINING_ROWS_PER_INPUT * n_inputs:
         return []
     message = (
         f"The model has {n_inputs} inputs for {n_rows} training rows, so it may miss causes and its advice may fail."
