@@ -48,3 +48,11 @@ def test_statistics_and_limits_are_not_batches(rows):
 )
 def test_levels_people_and_centre_points_are_batches(rows):
     assert len(read_table(saved(rows))) == len(rows)
+
+
+def test_a_short_tables_mean_is_no_run_and_an_average_grade_is():
+    Path("runs.csv").write_text("run,heat,yield\nR1,140,61\nR2,150,70\nR3,160,64\nR4,155,68\nMean,,65.75\n")
+    with pytest.raises(UserError, match="Row 6 looks like a total"):
+        read_table("runs.csv")
+    Path("few.csv").write_text("cotton,heat\npoor,140\ngood,150\nfine,160\naverage,155\n")
+    assert len(read_table("few.csv")) == 4

@@ -22,6 +22,7 @@ HAS_A_WORD = r"[^\d\s.,:/+-](?:\D|$)"
 SEARCHED_COLUMNS = 4
 ROWS_PER_SUMMARY = 3  # A label that is more frequent than this is one of a category's levels.
 MIN_ROWS_FOR_STATISTICS = 11
+MIN_NUMBERED_RUNS = 3
 MIN_OTHER_VALUES = 8  # Among this many, "average" is not one of a category's levels.
 FOOTER_ROWS = 2  # With other labels, among the statistics at the end.
 MIN_SUMMED_ROWS = 5
@@ -41,6 +42,8 @@ def labelled_totals(cells: pd.DataFrame) -> pd.Index:
             found |= is_sum
         if len(text) >= MIN_ROWS_FOR_STATISTICS:
             found |= _statistics(text, words, is_sum=is_sum)
+        else:
+            found |= _statistics_of_few(text, words)
     return cells.index[found]
 
 
@@ -101,6 +104,14 @@ def _statistics(text: pd.Series, words: pd.Series, *, is_sum: np.ndarray) -> np.
         if text.iloc[batches].nunique() >= MIN_OTHER_VALUES:
             found |= _saying(words, MEANS)
     return found
+
+
+def _statistics_of_few(text: pd.Series, words: pd.Series) -> np.ndarray:
+    """In a short table, "average" is taken for a statistic only among numbered runs, and never among other words."""
+    is_labelled = _saying(words, rf"{MEANS}|{LIMITS}")
+    others = text[~is_labelled]
+    is_numbered = others.str.contains(r"\d") | (others == "")
+    return is_labelled & (len(others) >= MIN_NUMBERED_RUNS and is_numbered.all())
 
 
 def _saying(text: pd.Series, pattern: str) -> np.ndarray:

@@ -39,7 +39,7 @@ from millsight.workflows.workspace import Workspace
 
 FORCE = Remedy("If the values are right", "--force")
 NEW_ROWS_LAST = Finding("row_order", "The order of the rows is taken as time, with the new rows last.")
-ALL_ROWS_ALIKE = "Recent rows are not favoured: forward validation showed no lasting change that this would serve."
+ALL_ROWS_ALIKE = "Recent rows are not favoured: no lasting change was found that this would serve."
 
 
 @dataclass(frozen=True, kw_only=True)
