@@ -60,3 +60,10 @@ def test_rounding_is_no_direction_to_learn_or_explain(kind):
     model = AutoRegressor().fit(X, y)
     assert np.abs(model.predict(X.assign(c=X.c + 0.01)) - model.predict(X)).max() < 0.03 * np.ptp(y)
     assert np.abs(interaction_values(model, X[:20], X[:20]).values).max() < np.ptp(y)
+
+
+def test_a_plan_and_many_runs_at_one_setpoint_have_no_total():
+    plan = [(time, heat) for time in (50, 60, 70) for heat in (140, 150, 160)] + [(60, 150)] * 4
+    for seed in range(20):
+        held = np.random.default_rng(seed).normal([61, 149], 0.05, (25, 2)).round(1)
+        assert find_mixtures(np.vstack([plan, held]), np.ones(2, dtype=bool)) == ()

@@ -202,8 +202,13 @@ def _with_one_total(parts: np.ndarray, amounts: np.ndarray) -> Mixture | None:
     total = float(np.median(sums))
     rounding = min(sum(resolution(column) for column in amounts.T) / 2, MAX_ROUNDING_ERROR * total)
     errors = np.abs(sums - total)
-    usual = errors <= max(rounding, WEIGHING_ERROR * total) * (1 + FLOAT_ERROR)
+    allowed = max(rounding, WEIGHING_ERROR * total) * (1 + FLOAT_ERROR)
+    usual = errors <= allowed
     if total <= 0 or usual.mean() < MIN_SHARE_OF_ROWS or not _trade_off(amounts[usual], sums[usual]):
+        return None
+    # Rows at one setpoint have one sum, whatever the columns are. Only the other rows can show a total.
+    is_elsewhere = np.abs(amounts - np.median(amounts, axis=0)).max(axis=1) > allowed
+    if (is_elsewhere & usual).sum() < is_elsewhere.sum() / 2:
         return None
     tolerance = max(rounding, TOLERANCE_IN_WORST_ERRORS * errors[usual].max(), MIN_TOLERANCE_SHARE * total)
     return Mixture(
