@@ -21,6 +21,8 @@ from millsight.tracking.tags import LOCK_PREFIX, PARENT_TAG
 from tests.samples import QUICK, mill
 from tests.stores import model_folder
 
+pytestmark = pytest.mark.system  # Each runs several whole commands on a store.
+
 
 def run_of(client, version):
     return client.get_model_version("y", version).run_id

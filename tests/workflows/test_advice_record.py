@@ -17,6 +17,8 @@ from millsight.workflows.advice_record import record_advice
 from millsight.workflows.loading import folder_of
 from tests.samples import mill
 
+pytestmark = pytest.mark.system  # Each runs several whole commands on a store.
+
 WINDOW = ["design", "window", "y/2", "--control", "speed", "--control", "heat", "--min", "69"]
 ADVICE = Advice(command="suggest", title="Title", answer="Answer.", is_met=True, table=pd.DataFrame({"a": [1]}))
 

@@ -12,6 +12,7 @@ from millsight.workflows.settings.compose import compose
 from tests.samples import QUICK, mill
 
 
+@pytest.mark.system  # It runs two whole sweeps.
 def test_across_sweeps_the_winner_is_named_whole_and_is_what_promote_takes(trained, cli):
     mill().to_csv("mill.csv", index=False)
     assert cli("train", "-m", "mill.csv", "--target", "y", "model=svr", "selector=none,pearson", *QUICK[1:])[0] == 0

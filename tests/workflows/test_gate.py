@@ -6,6 +6,8 @@ from millsight.errors import Refusal
 from tests import plants
 from tests.samples import QUICK, mill
 
+pytestmark = pytest.mark.system  # Each runs several whole commands on a store.
+
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
 WEAK = ["model=decision_tree", *QUICK[1:]]
 

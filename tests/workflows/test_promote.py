@@ -11,6 +11,8 @@ from millsight.tracking.runs import read_table
 from millsight.tracking.tags import PARENT_TAG
 from tests.samples import QUICK, mill
 
+pytestmark = pytest.mark.system  # Each runs several whole commands on a store.
+
 pytestmark = pytest.mark.usefixtures("store", "no_figures")
 WEAK = ["model=decision_tree", *QUICK[1:]]
 
