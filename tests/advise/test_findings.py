@@ -4,7 +4,7 @@ from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import find_corrections
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
-from millsight.advise.goals import goal_of
+from millsight.advise.goals.asking import goal_of
 from millsight.errors import UserError
 from tests.advise import mills
 from tests.advise.mills import DAMP, HEAT

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from millsight.advise.controls import Control
 from millsight.advise.feasible.feasible import Feasible
-from millsight.advise.goals import Goal
+from millsight.advise.goals.goal import Goal
 
 MAX_MAPPED_CONTROLS = 3  # Which makes three pairs.
 GRID_POINTS = 21

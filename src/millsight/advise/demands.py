@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from millsight.advise.goals import Goal, Outlook
+from millsight.advise.goals.goal import Goal, Outlook
 from millsight.bundle.joint import JointChance
 from millsight.uncertainty.joint import Band
 from millsight.wording import series

@@ -7,7 +7,8 @@ import pandas as pd
 
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
-from millsight.advise.goals import TRIAL, goal_of
+from millsight.advise.goals.asking import goal_of
+from millsight.advise.goals.goal import TRIAL
 from millsight.advise.parsing import ControlSpec
 from millsight.dataset.task import Label
 from millsight.errors import UserError

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from millsight.advise.goals import Goal, goal_of
+from millsight.advise.goals.asking import goal_of
+from millsight.advise.goals.goal import Goal
 from millsight.advise.parsing import parse_range, parse_specs
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError

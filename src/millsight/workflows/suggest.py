@@ -9,7 +9,8 @@ import pandas as pd
 from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import find_corrections
 from millsight.advise.feasible.constraints import parse_constraints
-from millsight.advise.goals import TRIAL, goal_of
+from millsight.advise.goals.asking import goal_of
+from millsight.advise.goals.goal import TRIAL
 from millsight.advise.parsing import ControlSpec
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.task import Label

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from millsight.advise.goals import USUAL_LEVEL, goal_of
+from millsight.advise.goals.asking import goal_of
+from millsight.advise.goals.classes import USUAL_LEVEL
 from millsight.advise.parsing import ControlSpec
 from millsight.advise.window.window import find_window
 from millsight.dataset.task import Label

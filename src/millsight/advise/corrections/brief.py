@@ -11,7 +11,7 @@ from millsight.advise.demands import Demands
 from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.feasible.plant import Plant
 from millsight.advise.feasible.rules import ConstraintRule, TotalRule
-from millsight.advise.goals import Goal
+from millsight.advise.goals.goal import Goal
 from millsight.advise.parsing import ControlSpec, parse_specs
 from millsight.advise.prices import parse_prices
 from millsight.bundle.bundle import Bundle

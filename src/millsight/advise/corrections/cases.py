@@ -7,7 +7,7 @@ from millsight.advise.controls import NO_LEVEL, Control
 from millsight.advise.demands import Demands
 from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.feasible.rules import has_moved
-from millsight.advise.goals import Outlook
+from millsight.advise.goals.goal import Outlook
 from millsight.bundle.bundle import Bundle
 from millsight.sampling import row_blocks
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from millsight.advise.corrections.brief import Brief, stuck_parts
 from millsight.advise.corrections.cases import NO_ROW, Cases, with_settings
-from millsight.advise.corrections.search import CorrectionSearch, Miss
+from millsight.advise.corrections.scoreboard import Miss, Scoreboard
+from millsight.advise.corrections.search import CorrectionSearch
 from millsight.advise.demands import CHANCE
 from millsight.advise.feasible.feasible import Feasible
-from millsight.advise.goals import Outlook
+from millsight.advise.goals.goal import Outlook
 from millsight.advise.prices import price_of_each
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
@@ -114,11 +115,11 @@ def _advise(
     prices = brief.prices
     for chunk, members in _chunks(case_of_row, at_risk, n_controls=len(feasible.controls)):
         cases = Cases(brief.demands, feasible, table=raw, members=members)
-        search = CorrectionSearch(cases, [Outlook(*(field[chunk] for field in own)) for own in before], prices)
-        search.run()
-        statuses[chunk], notes[chunk] = zip(*_verdicts(search), strict=True)
+        board = Scoreboard(cases, [Outlook(*(field[chunk] for field in own)) for own in before], prices)
+        CorrectionSearch(board).run()
+        statuses[chunk], notes[chunk] = zip(*_verdicts(board), strict=True)
         changed = np.flatnonzero(np.isin(statuses[chunk], [CHANGED, IMPROVED]))
-        new[cases.rows_of(changed)] = cases.changes(changed, search.cheapest.settings[changed])
+        new[cases.rows_of(changed)] = cases.changes(changed, board.cheapest.settings[changed])
     return _Advice(statuses=statuses, notes=notes, new=new)
 
 
@@ -137,18 +138,18 @@ def _chunks(case_of_row: np.ndarray, cases: np.ndarray, *, n_controls: int) -> I
         yield chunk, np.where(components < sizes[chunk, None], rows, NO_ROW)
 
 
-def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
+def _verdicts(board: Scoreboard) -> Iterator[tuple[str, str]]:
     """Each case's status and note."""
-    goals = search.weakest_goals
+    goals = board.weakest_goals
     # The baseline may be a category's mean. A model that only matches it knows that category's effect and no other.
-    is_unproven = search.moves_numbers & [not goal.bundle.beats_baseline for goal in goals]
-    is_solved = search.is_solved
-    falls_short = search.falls_short
-    is_infeasible = search.is_infeasible
-    is_unreachable = search.is_unreachable
-    is_unsupported = search.is_unsupported
-    interval_fits = search.interval_fits
-    for case, nearest in enumerate(search.closest[Miss.PREDICTION].values):
+    is_unproven = board.moves_numbers & [not goal.bundle.beats_baseline for goal in goals]
+    is_solved = board.is_solved
+    falls_short = board.falls_short
+    is_infeasible = board.is_infeasible
+    is_unreachable = board.is_unreachable
+    is_unsupported = board.is_unsupported
+    interval_fits = board.interval_fits
+    for case, nearest in enumerate(board.closest[Miss.PREDICTION].values):
         goal = goals[case]
         if is_infeasible[case]:
             yield NO_SUPPORTED_CHANGE, "No setting within the bounds keeps its totals, recipes and constraints."
@@ -157,7 +158,7 @@ def _verdicts(search: CorrectionSearch) -> Iterator[tuple[str, str]]:
         elif is_solved[case] and not is_unproven[case]:
             yield CHANGED, ""
         elif is_unreachable[case]:
-            of_which = f" of {goal.bundle.target}" if len(search.demands.goals) > 1 else ""
+            of_which = f" of {goal.bundle.target}" if len(board.demands.goals) > 1 else ""
             yield UNREACHABLE, f"The nearest prediction{of_which} within the bounds is {goal.shown(nearest)}."
         elif is_unproven[case]:
             yield NO_SUPPORTED_CHANGE, "In validation, the model did not beat its baseline."

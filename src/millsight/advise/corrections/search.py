@@ -1,17 +1,11 @@
 """The smallest supported change for many cases at once. Each stage is a bounded batch of predictions."""
 
-from collections.abc import Mapping
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from millsight.advise.controls import SCAN_POINTS
-from millsight.advise.corrections.cases import Cases
-from millsight.advise.corrections.incumbents import Incumbents
-from millsight.advise.corrections.moves import Moves, first_of_each
-from millsight.advise.corrections.sizes import Sizes
-from millsight.advise.goals import Goal, Outlook
+from millsight.advise.corrections.scoreboard import MIN_ADDED_CHANCE, Miss, Scoreboard
 
 
 class Grid(NamedTuple):
@@ -19,14 +13,6 @@ class Grid(NamedTuple):
 
     n_moved: int
     points: int
-
-
-class Miss(Enum):
-    """A measure of how far a candidate is from the limits. The first two are in errors, and meet them up to zero."""
-
-    INTERVAL = auto()  # Of the whole interval, where the training data support the candidate.
-    PREDICTION = auto()  # Of the prediction alone, anywhere.
-    CHANCE = auto()  # The chance of meeting them, negated, where the training data support the candidate.
 
 
 GRIDS = (Grid(n_moved=2, points=7), Grid(n_moved=2, points=SCAN_POINTS), Grid(n_moved=3, points=5))
@@ -37,113 +23,25 @@ MAX_DROPS = 30
 TIGHTENING_REACHES = (1.0, 0.6, 0.3, 0.15, 0.08, 0.04, 0.02)
 MARGIN_SHARE = 0.7  # Of the clearance that overshooting can reach.
 MAX_MARGIN_ERRORS = 1
-MIN_GAIN_ERRORS = 1  # Controls that cannot move a prediction this far may have no real effect.
 WANDER_REACHES = (0.3, 0.15, 0.08, 0.04)
-
-# A change that falls short of the level is advised if it adds this much to the chance, by controls this strong.
-MIN_ADDED_CHANCE = 0.05
-MIN_IMPROVING_GAIN_ERRORS = 0.5
-FORGONE_SHARE = 0.03  # Of the most that can be added to the chance, which is given up for a smaller change.
-
-# An unsupported candidate's interval miss is this plus its novelty, so that a search is led back towards the data.
-UNSUPPORTED_MISS = 1e9
-MAX_NOVELTY = 1e3
 
 
 class CorrectionSearch:
     """Finds the least change of each case that is feasible, near the training data, and meets the limits.
 
-    Where there is none, it finds the least change that is nearly as likely to meet them as any.
-
-    Parameters
-    ----------
-    cases : Cases
-        The rows or batches, and what may move in them.
-    before : list of Outlook
-        What each model expects of each case as it is.
-    prices : mapping of str to float
-        Of one unit of each control that has one.
-
-    Attributes
-    ----------
-    cheapest : Incumbents
-        Of the changes that do what is asked, scored by their size.
-    closest : dict of Miss to Incumbents
-        Of all the changes, scored by each kind of miss.
-    gain : ndarray of shape (cases,)
-        The most that a supported change moves the value that misses most the right way, in its model's errors.
-    is_relaxed : ndarray of shape (cases,)
-        Whether only a better chance is asked, since the level cannot be reached.
+    Where there is none, it finds the least change that is nearly as likely to meet them as any. It offers its
+    candidates to the `board`, which holds the result.
     """
 
-    def __init__(self, cases: Cases, before: list[Outlook], prices: Mapping[str, float]) -> None:
-        self.cases = cases
-        self.demands = cases.demands
-        self.moves = Moves(cases)
-        self.sizes = Sizes(self.moves, prices)
-        n_cases = len(cases.origin)
-        self.cheapest = Incumbents(self.moves.start)
-        self.closest = {kind: Incumbents(self.moves.start) for kind in Miss}
-        self.gain = np.zeros(n_cases)
-        self.is_relaxed = np.zeros(n_cases, dtype=bool)
-
-        self._chance_before = self.demands.standing(before).rough_chance
-        self._chance_asked = np.zeros(n_cases)
-        self._weakest = np.argmin([outlook.band.probability for outlook in before], axis=0)
-        self._before = np.choose(self._weakest, [outlook.value for outlook in before])
-        low, high, error = np.array([(goal.low, goal.high, goal.error) for goal in self.demands.goals])[self._weakest].T
-        must_rise = low - self._before > self._before - high
-        self._gain_per_unit = np.where(must_rise, 1, -1) / error
-
-    @property
-    def is_solved(self) -> np.ndarray:
-        """Whether `cheapest` holds a change to advise."""
-        return np.isfinite(self.cheapest.scores) & ((self.gain >= MIN_GAIN_ERRORS) | self.is_relaxed)
-
-    @property
-    def falls_short(self) -> np.ndarray:
-        """Whether `cheapest` only improves the chance."""
-        falls_short = self.is_relaxed.copy()
-        rows = np.flatnonzero(self.is_relaxed & (self.gain >= MIN_GAIN_ERRORS))
-        if len(rows):
-            falls_short[rows] = ~self.demands.is_near_enough(self.cases.outlooks(rows, self.cheapest.settings[rows]))
-        return falls_short
-
-    @property
-    def is_infeasible(self) -> np.ndarray:
-        """Whether no setting keeps the rules."""
-        return np.isinf(self.closest[Miss.PREDICTION].scores)
-
-    @property
-    def interval_fits(self) -> np.ndarray:
-        """Whether any supported setting has its whole interval within the limits."""
-        return self.closest[Miss.INTERVAL].scores <= 0
-
-    @property
-    def is_unreachable(self) -> np.ndarray:
-        """Whether no setting's prediction is within the limits, supported or not."""
-        return self.closest[Miss.PREDICTION].scores > 0
-
-    @property
-    def is_unsupported(self) -> np.ndarray:
-        """Whether every setting is far from the training data."""
-        return self.closest[Miss.INTERVAL].scores >= UNSUPPORTED_MISS
-
-    @property
-    def weakest_goals(self) -> list[Goal]:
-        """For each case, the goal that it is least likely to meet as it is. The incumbents' values are that one's."""
-        return [self.demands.goals[position] for position in self._weakest]
-
-    @property
-    def moves_numbers(self) -> np.ndarray:
-        """Whether the cheapest change moves anything but categories."""
-        is_moved = self.cheapest.settings != self.cases.origin
-        return (is_moved & ~self.moves.is_category).any(axis=1)
+    def __init__(self, board: Scoreboard) -> None:
+        self.board = board
+        self.cases = board.cases
+        self.moves = board.moves
 
     def run(self) -> None:
         """Look ever more widely for a solution, make it as small as possible, then give it a margin."""
-        every_case = np.arange(len(self.gain))
-        self._offer(every_case, self.moves.start[:, None])
+        every_case = np.arange(len(self.cases.origin))
+        self.board.offer(every_case, self.moves.start[:, None])
         strongest = self._sweep(every_case, self.moves.start, Miss.INTERVAL)
         for grid in GRIDS:
             self._try_grid(grid, strongest[:, :GRID_VARIABLES])
@@ -151,71 +49,17 @@ class CorrectionSearch:
         self._climb(Miss.INTERVAL)
         self._wander_nearer()
         self._climb(Miss.PREDICTION)
-        self._relax()
+        self.board.relax()
         self._drop_cells()
         self._wander_cheaper()
         self._tighten()
         self._add_margin()
 
-    def _offer(self, rows: np.ndarray, proposed: np.ndarray) -> dict[Miss, np.ndarray]:
-        """Judge candidates and keep the best. Gives their misses, which are infinite for those not worth predicting."""
-        x, is_tried = self._feasible(rows, proposed)
-        size = self.sizes(rows, x)
-        is_tried &= size < np.where(self.is_solved, self.cheapest.scores, np.inf)[rows, None]
-        if len(self.demands.goals) > 1:
-            is_tried[is_tried] = self._may_do(rows[np.nonzero(is_tried)[0]], x[is_tried])
-        misses = {kind: np.full(size.shape, np.inf) for kind in Miss}
-        if not is_tried.any():
-            return misses
-
-        cases = rows[np.nonzero(is_tried)[0]]
-        outlooks = self.cases.outlooks(cases, x[is_tried])
-        standing = self.demands.standing(outlooks)
-        novelty = np.max([outlook.novelty for outlook in outlooks], axis=0)
-        is_supported = novelty <= 1
-        unsupported_miss = UNSUPPORTED_MISS + novelty.clip(max=MAX_NOVELTY)
-        misses[Miss.INTERVAL][is_tried] = np.where(is_supported, standing.miss, unsupported_miss)
-        misses[Miss.PREDICTION][is_tried] = standing.prediction_miss
-        misses[Miss.CHANCE][is_tried] = np.where(is_supported, -standing.rough_chance, np.inf)
-
-        values = np.zeros(size.shape)
-        values[is_tried] = np.choose(self._weakest[cases], [outlook.value for outlook in outlooks])
-        gain = np.zeros(size.shape)
-        gain[is_tried] = is_supported * (values[is_tried] - self._before[cases]) * self._gain_per_unit[cases]
-        self.gain[rows] = np.maximum(self.gain[rows], gain.max(axis=1))
-
-        is_likely_enough = -misses[Miss.CHANCE] >= self._chance_asked[rows, None]
-        will_do = np.where(self.is_relaxed[rows, None], is_likely_enough, misses[Miss.INTERVAL] <= 0)
-        self.cheapest.update(rows, x, scores=np.where(will_do, size, np.inf), values=values)
-        for kind, closest in self.closest.items():
-            closest.update(rows, x, scores=misses[kind], values=values)
-        return misses
-
-    def _may_do(self, cases: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """A case that has a solution needs no more models' word on a candidate that its weakest goal rules out."""
-        may_do = np.ones(len(x), dtype=bool)
-        has_solution = (self.is_solved & ~self.is_relaxed)[cases]
-        for position, goal in enumerate(self.demands.goals):
-            tested = np.flatnonzero(has_solution & (self._weakest[cases] == position))
-            if len(tested):
-                may_do[tested] = goal.interval_miss(self.cases.outlook(position, cases[tested], x[tested])) <= 0
-        return may_do
-
-    def _feasible(self, rows: np.ndarray, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates as they can be run, and which of them are feasible and repeat no earlier one."""
-        x = self.moves.allowed(rows, proposed)
-        is_new = first_of_each(x / self.sizes.spans)
-        if not self.cases.has_rules:
-            return x, is_new
-        is_feasible = np.zeros_like(is_new)
-        x[is_new], is_feasible[is_new] = self.cases.repair(rows[np.nonzero(is_new)[0]], x[is_new])
-        return x, is_feasible & first_of_each(np.where(is_feasible[..., None], x / self.sizes.spans, -np.pi))
-
     def _sweep(self, rows: np.ndarray, centre: np.ndarray, kind: Miss) -> np.ndarray:
         """Scan each variable alone, then add their best settings one by one. Gives the variables, strongest first."""
         scans = self.moves.scans(centre)
         candidates = np.concatenate([*scans, *self.moves.batch_wide(centre)], axis=1)
-        misses = self._offer(rows, candidates)[kind]
+        misses = self.board.offer(rows, candidates)[kind]
         *scan_misses, _ = np.split(misses, np.cumsum([scan.shape[1] for scan in scans]), axis=1)
 
         peaks = np.empty(centre.shape)
@@ -225,31 +69,31 @@ class CorrectionSearch:
             least_misses[:, j] = scan_misses[j].min(axis=1)
         strongest = np.argsort(least_misses, axis=1, kind="stable")
         if len(scans) > 1:
-            self._offer(rows, self.moves.accumulated(centre, peaks, strongest))
+            self.board.offer(rows, self.moves.accumulated(centre, peaks, strongest))
         return strongest
 
     def _try_grid(self, grid: Grid, strongest: np.ndarray) -> None:
         """A fine grid is tried only to improve on a solution, whose cost rules out most of its points."""
-        may_improve = self.cheapest.scores >= self.sizes.least_with(grid.n_moved)
+        may_improve = self.board.cheapest.scores >= self.board.sizes.least_with(grid.n_moved)
         is_coarse = grid.points < SCAN_POINTS
-        if not is_coarse and len(self.demands.goals) > 1:  # It would take most of the time, for little.
+        if not is_coarse and len(self.cases.demands.goals) > 1:  # It would take most of the time, for little.
             return
-        rows = np.flatnonzero(np.where(self.is_solved, may_improve, is_coarse))
+        rows = np.flatnonzero(np.where(self.board.is_solved, may_improve, is_coarse))
         if len(rows) and grid.n_moved <= len(self.cases.variables):
-            self._offer(rows, self.moves.grids(rows, strongest[rows], n_moved=grid.n_moved, points=grid.points))
+            self.board.offer(rows, self.moves.grids(rows, strongest[rows], n_moved=grid.n_moved, points=grid.points))
 
     def _scatter(self) -> None:
         """Try random settings, where there are more variables than any grid moves."""
-        rows = np.flatnonzero(~self.is_solved)
+        rows = np.flatnonzero(~self.board.is_solved)
         if len(rows) and len(self.cases.variables) > max(grid.n_moved for grid in GRIDS):
-            self._offer(rows, self.moves.scattered(rows))
+            self.board.offer(rows, self.moves.scattered(rows))
 
     def _climb(self, kind: Miss) -> None:
         """Sweep again from the closest setting, for the cases that are still open and still getting nearer."""
-        closest = self.closest[kind]
-        last_misses = np.full(len(self.gain), np.inf)
+        closest = self.board.closest[kind]
+        last_misses = np.full(len(self.cases.origin), np.inf)
         for _ in range(MAX_CLIMBS):
-            is_open = ~self.is_solved if kind is Miss.INTERVAL else self.is_unreachable
+            is_open = ~self.board.is_solved if kind is Miss.INTERVAL else self.board.is_unreachable
             rows = np.flatnonzero(is_open & (closest.scores < last_misses - MIN_CLIMB_ERRORS))
             if not len(rows):
                 return
@@ -258,61 +102,52 @@ class CorrectionSearch:
 
     def _wander_nearer(self) -> None:
         """Look around the likeliest setting of each case that is still open, and has some chance."""
-        likeliest = self.closest[Miss.CHANCE]
+        likeliest = self.board.closest[Miss.CHANCE]
         for seed, reach in enumerate(WANDER_REACHES):
-            rows = np.flatnonzero(~self.is_solved & (-likeliest.scores > MIN_ADDED_CHANCE / 2))
+            rows = np.flatnonzero(~self.board.is_solved & (-likeliest.scores > MIN_ADDED_CHANCE / 2))
             if len(rows) and len(self.cases.variables) > 1:
-                self._offer(rows, self.moves.wandered(likeliest.settings[rows], reach=reach, seed=seed))
-
-    def _relax(self) -> None:
-        """Where the level is out of reach but the chance can be raised, ask for nearly the best chance instead."""
-        likeliest = self.closest[Miss.CHANCE]
-        added = -likeliest.scores - self._chance_before
-        can_improve = (added >= MIN_ADDED_CHANCE) & (self.gain >= MIN_IMPROVING_GAIN_ERRORS)
-        rows = np.flatnonzero(~self.is_solved & can_improve)
-        if not len(rows):
-            return
-        self.is_relaxed[rows] = True
-        self._chance_asked[rows] = -likeliest.scores[rows] - FORGONE_SHARE * added[rows]
-        self.cheapest.scores[rows] = np.inf
-        self._offer(rows, likeliest.settings[rows, None])
+                self.board.offer(rows, self.moves.wandered(likeliest.settings[rows], reach=reach, seed=seed))
 
     def _wander_cheaper(self) -> None:
         """Where a change costs money, other controls may do its work for less."""
         for seed, reach in enumerate(2 * WANDER_REACHES):
-            rows = np.flatnonzero(self.is_solved & self.sizes.costs_money(self.cheapest.scores))
+            rows = np.flatnonzero(self.board.is_solved & self.board.sizes.costs_money(self.board.cheapest.scores))
             if len(rows):
-                self._offer(rows, self.moves.wandered(self.cheapest.settings[rows], reach=reach, seed=seed))
+                self.board.offer(rows, self.moves.wandered(self.board.cheapest.settings[rows], reach=reach, seed=seed))
 
     def _drop_cells(self) -> None:
         """Take back one cell's move at a time, for as long as a case stays solved with fewer."""
-        n_moved = (self.cheapest.settings != self.moves.start).sum(axis=1)
-        rows = np.flatnonzero(self.is_solved & (n_moved > np.where(self.is_relaxed, 1, 2)))
+        n_moved = (self.board.cheapest.settings != self.moves.start).sum(axis=1)
+        rows = np.flatnonzero(self.board.is_solved & (n_moved > np.where(self.board.is_relaxed, 1, 2)))
         for _ in range(MAX_DROPS):
             if not len(rows):
                 return
-            last = self.cheapest.settings[rows]
-            safest = self.closest[Miss.INTERVAL].settings[rows]
-            self._offer(rows, self.moves.dropped(rows, last, safest))
+            last = self.board.cheapest.settings[rows]
+            safest = self.board.closest[Miss.INTERVAL].settings[rows]
+            self.board.offer(rows, self.moves.dropped(rows, last, safest))
             start = self.moves.start[rows]
-            rows = rows[(self.cheapest.settings[rows] != start).sum(axis=1) < (last != start).sum(axis=1)]
+            rows = rows[(self.board.cheapest.settings[rows] != start).sum(axis=1) < (last != start).sum(axis=1)]
 
     def _tighten(self) -> None:
-        rows = np.flatnonzero(self.is_solved)
+        rows = np.flatnonzero(self.board.is_solved)
         if not len(rows):
             return
         for seed, reach in enumerate(TIGHTENING_REACHES):
-            self._offer(rows, self.moves.tightened(rows, self.cheapest.settings[rows], reach=reach, seed=seed))
+            self.board.offer(
+                rows, self.moves.tightened(rows, self.board.cheapest.settings[rows], reach=reach, seed=seed)
+            )
 
     def _add_margin(self) -> None:
         """Carry each change a little further, since the least one tends to lie where the model errs in its favour."""
-        rows = np.flatnonzero(self.is_solved & ~self.is_relaxed)
+        rows = np.flatnonzero(self.board.is_solved & ~self.board.is_relaxed)
         if not len(rows):
             return
-        shares = max((goal.overshoots for goal in self.demands.goals), key=np.max)[None, :, None]
-        x, _ = self._feasible(rows, self.moves.between(self.moves.start[rows], self.cheapest.settings[rows], shares))
-        self.cheapest.scores[rows] = np.inf  # So that dearer candidates are predicted too.
-        misses = self._offer(rows, x)[Miss.INTERVAL]
+        shares = max((goal.overshoots for goal in self.cases.demands.goals), key=np.max)[None, :, None]
+        x, _ = self.board.feasible(
+            rows, self.moves.between(self.moves.start[rows], self.board.cheapest.settings[rows], shares)
+        )
+        self.board.cheapest.scores[rows] = np.inf  # So that dearer candidates are predicted too.
+        misses = self.board.offer(rows, x)[Miss.INTERVAL]
         enough = np.maximum(MARGIN_SHARE * misses.min(axis=1, keepdims=True), -MAX_MARGIN_ERRORS)
         first_enough = (misses <= enough).argmax(axis=1)
-        self.cheapest.settings[rows] = x[np.arange(len(rows)), first_enough]
+        self.board.cheapest.settings[rows] = x[np.arange(len(rows)), first_enough]

@@ -12,7 +12,7 @@ from millsight.advise.controls import Control
 from millsight.advise.demands import Demands
 from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.feasible.plant import Plant
-from millsight.advise.goals import Goal
+from millsight.advise.goals.goal import Goal
 from millsight.advise.parsing import ControlSpec, parse_number, parse_specs
 from millsight.advise.prices import parse_prices, price_of_each
 from millsight.errors import UserError

@@ -10,7 +10,8 @@ from scipy.special import expit
 from millsight.advise.demands import CHANCE
 from millsight.advise.designs.sampling import seeded_generator
 from millsight.advise.feasible.plant import Plant
-from millsight.advise.goals import ClassGoal, Goal
+from millsight.advise.goals.classes import ClassGoal
+from millsight.advise.goals.goal import Goal
 from millsight.advise.parsing import ControlSpec, parse_specs
 from millsight.advise.window.boxes import Boxes
 from millsight.advise.window.production import Chances, Production

@@ -6,7 +6,7 @@ from millsight.advise.contours import prediction_contours
 from millsight.advise.demands import CHANCE
 from millsight.advise.designs.best import Designs, aim_in_words, aim_values, cost_column
 from millsight.advise.designs.problem import CHEAPEST, Problem
-from millsight.advise.goals import TRIAL
+from millsight.advise.goals.goal import TRIAL
 from millsight.report.figures.advice import PERCENT, TradeOff
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import contours_note, grounds_of, terms_of

@@ -9,7 +9,7 @@ from millsight.advise.contours import prediction_contours
 from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import ADDED_COST, CHANGED, IMPROVED, IN_SPEC, Corrections
 from millsight.advise.demands import CHANCE
-from millsight.advise.goals import TRIAL
+from millsight.advise.goals.goal import TRIAL
 from millsight.findings import Finding
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import contours_note, grounds_of, terms_of

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from millsight.advise.demands import CHANCE, Demands
-from millsight.advise.goals import TRIAL, ClassGoal, Goal
+from millsight.advise.goals.classes import ClassGoal
+from millsight.advise.goals.goal import TRIAL, Goal
 from millsight.advise.window.survey import chance_contours, edge_chances, worst_corner_chance
 from millsight.advise.window.window import Window
 from millsight.report.pages.advice import Advice
