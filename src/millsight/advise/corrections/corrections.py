@@ -9,7 +9,7 @@ import pandas as pd
 
 from millsight.advise.corrections.brief import Brief, stuck_parts
 from millsight.advise.corrections.cases import NO_ROW, Cases, with_settings
-from millsight.advise.corrections.scoreboard import Miss, Scoreboard
+from millsight.advise.corrections.scoreboard import Scoreboard
 from millsight.advise.corrections.search import CorrectionSearch
 from millsight.advise.demands import CHANCE
 from millsight.advise.feasible.feasible import Feasible
@@ -146,18 +146,18 @@ def _verdicts(board: Scoreboard) -> Iterator[tuple[str, str]]:
     is_solved = board.is_solved
     falls_short = board.falls_short
     is_infeasible = board.is_infeasible
-    is_unreachable = board.is_unreachable
+    shortfalls = board.shortfalls()
     is_unsupported = board.is_unsupported
     interval_fits = board.interval_fits
-    for case, nearest in enumerate(board.closest[Miss.PREDICTION].values):
-        goal = goals[case]
+    for case in range(len(goals)):
         if is_infeasible[case]:
             yield NO_SUPPORTED_CHANGE, "No setting within the bounds keeps its totals, recipes and constraints."
         elif is_solved[case] and not is_unproven[case] and falls_short[case]:
             yield IMPROVED, "No supported change makes it sure enough. This one is about the likeliest to pass."
         elif is_solved[case] and not is_unproven[case]:
             yield CHANGED, ""
-        elif is_unreachable[case]:
+        elif case in shortfalls:
+            goal, nearest = shortfalls[case]
             of_which = f" of {goal.bundle.target}" if len(board.demands.goals) > 1 else ""
             yield UNREACHABLE, f"The nearest prediction{of_which} within the bounds is {goal.shown(nearest)}."
         elif is_unproven[case]:

@@ -4,18 +4,16 @@ import numpy as np
 
 
 class Incumbents:
-    """Each case's candidate with the lowest score so far, and the model's value there."""
+    """Each case's candidate with the lowest score so far."""
 
     def __init__(self, start: np.ndarray) -> None:
         self.settings = start.copy()
         self.scores = np.full(len(start), np.inf)
-        self.values = np.full(len(start), np.nan)
 
-    def update(self, rows: np.ndarray, x: np.ndarray, *, scores: np.ndarray, values: np.ndarray) -> None:
+    def update(self, rows: np.ndarray, x: np.ndarray, *, scores: np.ndarray) -> None:
         """Keep each row's best candidate, where it scores lower."""
         improved = np.flatnonzero(scores.min(axis=1) < self.scores[rows])
         winners = scores[improved].argmin(axis=1)
         cases = rows[improved]
         self.settings[cases] = x[improved, winners]
         self.scores[cases] = scores[improved, winners]
-        self.values[cases] = values[improved, winners]

@@ -111,7 +111,7 @@ class Scoreboard:
 
     @property
     def weakest_goals(self) -> list[Goal]:
-        """For each case, the goal that it is least likely to meet as it is. The incumbents' values are that one's."""
+        """For each case, the goal that it is least likely to meet as it is."""
         return [self.demands.goals[position] for position in self._weakest]
 
     @property
@@ -119,6 +119,17 @@ class Scoreboard:
         """Whether the cheapest change moves anything but categories."""
         is_moved = self.cheapest.settings != self.cases.origin
         return (is_moved & ~self.moves.is_category).any(axis=1)
+
+    def shortfalls(self) -> dict[int, tuple[Goal, float]]:
+        """For each unreachable case, the goal that its nearest setting misses most, and that goal's value there."""
+        rows = np.flatnonzero(self.is_unreachable & ~self.is_infeasible)
+        if not len(rows):
+            return {}
+        goals = self.demands.goals
+        outlooks = self.cases.outlooks(rows, self.closest[Miss.PREDICTION].settings[rows])
+        misses = [goal.miss(outlook.value) / goal.error for goal, outlook in zip(goals, outlooks, strict=True)]
+        worst = np.argmax(misses, axis=0)
+        return {case: (goals[worst[k]], outlooks[worst[k]].value[k]) for k, case in enumerate(rows.tolist())}
 
     def offer(self, rows: np.ndarray, proposed: np.ndarray) -> dict[Miss, np.ndarray]:
         """Judge candidates and keep the best. Gives their misses, which are infinite for those not worth predicting."""
@@ -141,17 +152,16 @@ class Scoreboard:
         misses[Miss.PREDICTION][is_tried] = standing.prediction_miss
         misses[Miss.CHANCE][is_tried] = np.where(is_supported, -standing.rough_chance, np.inf)
 
-        values = np.zeros(size.shape)
-        values[is_tried] = np.choose(self._weakest[cases], [outlook.value for outlook in outlooks])
+        values = np.choose(self._weakest[cases], [outlook.value for outlook in outlooks])
         gain = np.zeros(size.shape)
-        gain[is_tried] = is_supported * (values[is_tried] - self._before[cases]) * self._gain_per_unit[cases]
+        gain[is_tried] = is_supported * (values - self._before[cases]) * self._gain_per_unit[cases]
         self.gain[rows] = np.maximum(self.gain[rows], gain.max(axis=1))
 
         is_likely_enough = -misses[Miss.CHANCE] >= self._chance_asked[rows, None]
         will_do = np.where(self.is_relaxed[rows, None], is_likely_enough, misses[Miss.INTERVAL] <= 0)
-        self.cheapest.update(rows, x, scores=np.where(will_do, size, np.inf), values=values)
+        self.cheapest.update(rows, x, scores=np.where(will_do, size, np.inf))
         for kind, closest in self.closest.items():
-            closest.update(rows, x, scores=misses[kind], values=values)
+            closest.update(rows, x, scores=misses[kind])
         return misses
 
     def relax(self) -> None:

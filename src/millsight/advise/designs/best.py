@@ -11,6 +11,7 @@ from millsight.advise.designs.problem import CHEAPEST, Problem
 from millsight.advise.designs.sampling import seeded_generator
 from millsight.advise.designs.search import DesignSearch
 from millsight.advise.designs.trade_off import Terms, frontier
+from millsight.advise.goals.quantity import QuantityGoal
 from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.wording import cell, compact, percent, series
@@ -24,7 +25,7 @@ class Designs:
     """The best settings that a search found. Each table has the settings, the predictions, the chance and the cost."""
 
     table: pd.DataFrame  # A row for each design, best first, with flags.
-    near_misses: pd.DataFrame  # Better on the aim, but less likely to meet the limits than the level.
+    near_misses: pd.DataFrame  # Better on the aim, but not sure enough to meet the limits.
     trade_off: pd.DataFrame  # The best that was found at each chance or cost. It is empty unless one of them binds.
     terms: Terms | None  # Which of those two.
     findings: tuple[Finding, ...]
@@ -118,11 +119,11 @@ def _findings(problem: Problem, table: pd.DataFrame, x: np.ndarray) -> Iterator[
             "Every design within these bounds is far from the training data, so its prediction may be wrong.",
         )
     if not best["meets_limits"]:
-        yield Finding(
-            "limits_missed",
+        nearest_chance = (
             "No design meets the limits with the uncertainty counted. This one comes nearest: its chance of meeting "
-            f"them is {percent(best[CHANCE])}.",
+            f"them is {percent(best[CHANCE])}."
         )
+        yield Finding("limits_missed", " ".join([nearest_chance, *_unfitting_intervals(problem, x[:1])]))
     wanted = problem.wanted_value
     if problem.goal and wanted is not None and abs(best["prediction"] - wanted) > _noise(problem, x[:1]):
         nearest = problem.goal.shown(best["prediction"])
@@ -144,6 +145,17 @@ def _findings(problem: Problem, table: pd.DataFrame, x: np.ndarray) -> Iterator[
             f"The first {n_tied} designs tie within noise.",
             advice="Choose among them by cost or convenience.",
         )
+
+
+def _unfitting_intervals(problem: Problem, design: np.ndarray) -> Iterator[str]:
+    """A sentence for each. An interval leaves out results on both sides, so it can miss where the chance would do."""
+    for goal in problem.demands.goals:
+        outlook = goal.raw_outlook(problem.table(design))
+        if isinstance(goal, QuantityGoal) and goal.interval_miss(outlook)[0] > 0:
+            ends = [outlook.lower[0], outlook.upper[0]]
+            farthest = goal.shown(ends[goal.miss(np.array(ends)).argmax()])
+            interval = f"{percent(goal.required_chance)} interval of {goal.bundle.target!r}"
+            yield f"The {interval} must fit too, and it reaches {farthest}."
 
 
 def _near_miss_findings(problem: Problem, near_misses: pd.DataFrame, table: pd.DataFrame) -> Iterator[Finding]:
