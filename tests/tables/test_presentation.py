@@ -2,6 +2,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from millsight.tables.presentation import result_decimals
 from millsight.tables.reading import read_table, source_from_frame
 from millsight.tables.writing import write_table
 
@@ -59,3 +60,11 @@ def test_the_summary_stays_text_and_does_not_hinder_reading_the_results_again():
     sheet = openpyxl.load_workbook("out.xlsx")["Summary"]
     assert [(sheet[at].value, sheet[at].data_type) for at in ("B2", "B3")] == [("=cmd()", "s"), (1.235, "n")]
     assert read_table("out.xlsx").shape == (3, 16)
+
+
+def test_the_results_of_a_limits_model_are_rounded_and_settings_are_not():
+    results = {"mix-b_prediction": 46.80242, "mix-b_lower": 24.07713, "mix-b_upper": 69.52771}
+    classes = {"weld_prediction": "OK", "weld_probability_OK": 0.971276}
+    settings = {"jaw_upper": 1.23456, "rain_prediction": 1.23456, "sun_probability_pct": 1.23456}
+    decimals = result_decimals(pd.DataFrame([results | classes | settings]))
+    assert decimals == dict.fromkeys(results, 1) | {"weld_probability_OK": 3}

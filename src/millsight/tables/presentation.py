@@ -23,11 +23,19 @@ PROBABILITY_DECIMALS = 3
 WIDTH_DIGITS = 3  # Of an interval's width, which its ends and its prediction keep.
 LONE_DIGITS = 5  # Of a prediction that has no interval.
 MAX_DECIMALS = 15
-QUANTITY_COLUMN = re.compile(r"(prediction|lower|upper)(.*)", re.DOTALL)
+QUANTITY_COLUMN = re.compile(r"(|.*_)(prediction|lower|upper)(.*)", re.DOTALL)  # The prefix names a limit's model.
+PROBABILITY_COLUMN = re.compile(r"(.*_)probability_.*", re.DOTALL)  # Of a limit's model.
 
 
 def columns_before_results(headings: Sequence[str], columns: Sequence[pd.Series]) -> list[int]:
     """The positions of those that name the rows. Where none does, a narrow table stays whole, in front."""
+    if naming := columns_that_name_rows(headings, columns):
+        return naming
+    return list(range(len(columns))) if len(columns) <= SCREEN_COLUMNS else []
+
+
+def columns_that_name_rows(headings: Sequence[str], columns: Sequence[pd.Series]) -> list[int]:
+    """Their positions, with those of any that stand before them at the table's start."""
     by_heading = [j for j, heading in enumerate(headings) if _names_rows(heading)]
     leading = [j for j in by_heading if j < MAX_NAME_COLUMNS]
     if leading:  # The user's own order is then kept.
@@ -35,9 +43,7 @@ def columns_before_results(headings: Sequence[str], columns: Sequence[pd.Series]
     if by_heading:
         return by_heading[:MAX_NAME_COLUMNS]
     by_cells = next((j for j, column in enumerate(columns) if _holds_names(column, is_first=j == 0)), None)
-    if by_cells is not None:
-        return [by_cells]
-    return list(range(len(columns))) if len(columns) <= SCREEN_COLUMNS else []
+    return [] if by_cells is None else [by_cells]
 
 
 def result_decimals(added: pd.DataFrame) -> dict[str, int]:
@@ -45,12 +51,14 @@ def result_decimals(added: pd.DataFrame) -> dict[str, int]:
     decimals = {}
     for name, column in added.select_dtypes(float).items():
         quantity = QUANTITY_COLUMN.fullmatch(str(name))
-        if str(name).startswith("probability"):
+        of_limit = PROBABILITY_COLUMN.fullmatch(str(name))
+        if str(name).startswith("probability") or (of_limit and f"{of_limit[1]}prediction" in added):
             decimals[name] = PROBABILITY_DECIMALS
-        elif quantity and _has_interval(added, suffix=quantity[2]):
-            widths = added[f"upper{quantity[2]}"] - added[f"lower{quantity[2]}"]
+        elif quantity and _has_interval(added, prefix=quantity[1], suffix=quantity[3]):
+            prefix, _, suffix = quantity.groups()
+            widths = added[f"{prefix}upper{suffix}"] - added[f"{prefix}lower{suffix}"]
             decimals[name] = _decimals_for(widths, digits=WIDTH_DIGITS)
-        elif quantity and quantity[1] == "prediction" and (column.dropna() % 1).any():
+        elif str(name).startswith("prediction") and (column.dropna() % 1).any():
             decimals[name] = _decimals_for(column.abs(), digits=LONE_DIGITS)
     return {name: places for name, places in decimals.items() if places <= MAX_DECIMALS}
 
@@ -77,8 +85,8 @@ def _holds_names(column: pd.Series, *, is_first: bool) -> bool:
     return are_texts and len(set(cells)) == len(cells)
 
 
-def _has_interval(added: pd.DataFrame, *, suffix: str) -> bool:
-    names = [f"{part}{suffix}" for part in ("prediction", "lower", "upper")]
+def _has_interval(added: pd.DataFrame, *, prefix: str, suffix: str) -> bool:
+    names = [f"{prefix}{part}{suffix}" for part in ("prediction", "lower", "upper")]
     return all(name in added and added[name].dtype == float for name in names)
 
 

@@ -13,6 +13,7 @@ from millsight.advise.goals.goal import TRIAL
 from millsight.findings import Finding
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import contours_note, grounds_of, terms_of
+from millsight.tables.presentation import columns_that_name_rows
 from millsight.wording import percent
 
 CHANCE_BEFORE = f"{CHANCE}_before"
@@ -39,7 +40,7 @@ def suggestions_advice(
         answer=_answer(brief, corrections),
         is_met=set(corrections.counts) <= {IN_SPEC, CHANGED},
         table=table,
-        shown=_shown(brief, corrections),
+        shown=_shown(brief, corrections, table),
         asked=terms_of(brief.demands, corrections.feasible, brief.prices),
         figures={**corrections.counts, **means},
         findings=findings,
@@ -66,7 +67,7 @@ def _answer(brief: Brief, corrections: Corrections) -> str:
     )
 
 
-def _shown(brief: Brief, corrections: Corrections) -> pd.DataFrame:
+def _shown(brief: Brief, corrections: Corrections, table: pd.DataFrame) -> pd.DataFrame:
     """The rows that need something, or all if none does. Of a batch, the components that change, or its first."""
     added = corrections.added
     is_first = np.isin(added.index, corrections.first_rows)
@@ -75,7 +76,7 @@ def _shown(brief: Brief, corrections: Corrections) -> pd.DataFrame:
     shown = pd.DataFrame(
         {
             "Row": added.index + 1,
-            **({key: corrections.advised[key]} if key else {}),
+            **({key: corrections.advised[key]} if key else _row_names(table, added)),
             "Status": added["status"],
             "Change": added["change"].where(added["change"] != "", added["note"]),
             "Chance now": added[CHANCE_BEFORE].map(percent),
@@ -85,3 +86,11 @@ def _shown(brief: Brief, corrections: Corrections) -> pd.DataFrame:
     if ADDED_COST in added:
         shown["Added cost"] = added[ADDED_COST]
     return shown[is_shown if is_shown.any() else is_first]
+
+
+def _row_names(table: pd.DataFrame, added: pd.DataFrame) -> dict[str, pd.Series]:
+    """Such as the lot, since the page's reader may not have the file."""
+    own = table.iloc[:, : -added.shape[1]].set_axis(added.index)
+    headings = [str(name) for name in own]
+    columns = [column for _, column in own.items()]
+    return {headings[j]: columns[j] for j in columns_that_name_rows(headings, columns) if headings[j] != "Row"}
