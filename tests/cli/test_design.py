@@ -29,3 +29,15 @@ def test_the_best_designs_are_printed_and_written(monkeypatch, capsys):
     for arguments, message in [([], "--minimize"), (["--maximize", "--limit", "air=5"], "LOW:HIGH")]:
         with pytest.raises(UserError, match=message):
             main(["best", "air", *arguments])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["window", "air", "--control", "fly", "ash"], r"ash\. An option takes one value.*design window --help"),
+        (["best", "air", "--maximize", "--limt", "flow"], r"Did you mean '--limit'.*design best --help"),
+    ],
+)
+def test_a_stray_word_is_explained_by_its_own_subcommand(words, message):
+    with pytest.raises(UserError, match=message):
+        main(words)

@@ -30,3 +30,17 @@ def test_a_negative_limit_needs_no_equals_sign(monkeypatch):
     mills.press(5, seed=1).to_csv("in.csv", index=False)
     main(["gloss", "in.csv", "--control", "damp", "--min", "-1e3", "--max", "-.5e2", "-o", "out.csv"])
     assert Path("out.csv").read_text("utf-8-sig").count("unreachable") == 5
+
+
+def test_the_page_names_each_row(monkeypatch):
+    monkeypatch.setattr("millsight.workflows.suggest.load_model", lambda name, workspace: mills.gloss_model())
+    mills.press(3, seed=1).assign(lot=["<a>7", "0042", "L9"]).to_csv("in.csv", index=False)
+    main(["gloss", "in.csv", "--control", "damp", "--min", "500", "-o", "out.csv", "--page", "page.html"])
+    page = Path("page.html").read_text("utf-8")
+    assert all(f">{name}<" in page for name in ("&lt;a&gt;7", "0042", "L9"))
+
+
+@pytest.mark.parametrize("words", [["--control", "damp", "oil"], ["--control", "damp", "--cost", "damp=1", "oil=2"]])
+def test_a_second_value_of_one_option_is_no_setting_for_reading(words):
+    with pytest.raises(UserError, match=r"oil.*takes one value"):
+        main(["gloss", "in.csv", *words, "-o", "out.csv"])

@@ -1,4 +1,4 @@
-"""`millsight design`, with `sample` and `best`."""
+"""`millsight design`, with its subcommands and the arguments of `best`."""
 
 from argparse import Namespace
 
@@ -21,7 +21,8 @@ def main(argv: list[str]) -> None:
     for action in actions.choices.values():
         action.add_argument("--seed", type=int, default=0)
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
-    arguments = parser.parse_args(argv)
+    arguments, unknown = parser.parse_known_args(argv)
+    actions.choices[arguments.action].refuse(unknown)  # It knows the options that may have been meant.
     n_rows = arguments.run(arguments)
     if arguments.output is not None:
         print(f"Wrote {arguments.written.format(n_rows)} to {arguments.output}.")

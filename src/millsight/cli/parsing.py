@@ -41,7 +41,14 @@ class Parser(argparse.ArgumentParser):
         sentence = f"{_capitalised(message)}."
         if unknown := re.match(r"unrecognized arguments: (--[\w-]+)", message):
             sentence = f"There is no option {unknown[1]}. {did_you_mean(unknown[1], self._option_string_actions)}"
+        elif message.startswith("unrecognized arguments"):
+            sentence += " An option takes one value: repeat it for more, and put quotes round a value with spaces."
         raise UserError(f"{sentence.strip()} See `{self.prog} --help`.")
+
+    def refuse(self, words: list[str]) -> None:
+        """Raise if there are any, as for words that no argument takes."""
+        if words:
+            self.error(f"unrecognized arguments: {' '.join(words)}")
 
     def add_list(self, flag: str, *, metavar: str, help: str, dest: str | None = None) -> None:
         """An option that may be repeated."""

@@ -2,6 +2,8 @@
 
 from millsight.cli.parsing import CONTROL, parser_for
 
+REPEATED_OPTIONS = ("--control", "--limit", "--constraint", "--cost")
+
 
 def main(argv: list[str]) -> None:
     """Write a table with the advised settings."""
@@ -19,6 +21,8 @@ def main(argv: list[str]) -> None:
     parser.add_wanted_class()
     parser.add_page()
     arguments = parser.parse_intermixed_args(argv)
+    second_values = {word for option, word in zip(argv, argv[2:], strict=False) if option in REPEATED_OPTIONS}
+    parser.refuse([word for word in arguments.overrides if word in second_values and not word.startswith("data.")])
 
     from millsight.api.advice import suggest
 
