@@ -168,3 +168,14 @@ def test_a_mistake_gets_one_message_and_writes_nothing(options, message):
     with pytest.raises(UserError, match=message):
         design_window(model(), **{"controls": CONTROLS, "min": 12, "output": "window.csv"} | options)
     assert not list(Path().iterdir())
+
+
+def test_an_idle_setting_of_an_optional_step_is_usual_for_the_rows_that_had_the_step():
+    rng = np.random.default_rng(0)
+    is_hardened = np.arange(300) % 20 >= 9
+    table = pd.DataFrame({"oven": np.where(is_hardened, rng.uniform(820, 870, 300).round(), 30)})
+    table["carbon"] = rng.uniform(0, 1, 300).round(2)
+    table["strength"] = 10 * is_hardened + 10 * table.carbon + rng.normal(0, 1, 300)
+    steel = analyse_table(table, Roles("strength"), LinearRegressor()).bundle
+    oven = design_window(steel, ["oven", "carbon"], min=9).iloc[0]
+    assert (oven.low, oven.high) == (820, 870) and oven.target == pytest.approx(845, abs=5)

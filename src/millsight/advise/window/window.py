@@ -135,12 +135,18 @@ def _setpoint(widest: Widest, level: float) -> np.ndarray:
     candidates = np.vstack([box.sum(axis=1) // 2, boxes.draw(box, N_SETPOINTS - 1)])
     for j in np.flatnonzero(widest.is_idle):
         if j not in boxes.tied:
-            usual = np.nanmedian(production.recorded[:, j])
+            usual = _usual_within(production.recorded[:, j], *boxes.ladders[j][box[j]])
             candidates[:, j] = np.abs(boxes.ladders[j] - usual).argmin().clip(*box[j])
     candidates = np.vstack([candidates[boxes.allows(candidates)], boxes.start[:, 0].clip(*box.T)])
     chances = production.mean_chances(boxes.settings(candidates), production.draw_rows(N_SETPOINT_ROWS, boxes.rng))
     is_middle_sound = widest.reaches_level and chances[0] >= min(level, chances.mean())
     return candidates[0 if is_middle_sound else chances.argmax()]
+
+
+def _usual_within(recorded: np.ndarray, low: float, high: float) -> float:
+    """Rows that were run elsewhere, as with the step skipped, would pull the median to an edge."""
+    within = recorded[(recorded >= low) & (recorded <= high)]
+    return float(np.median(within)) if len(within) else (low + high) / 2
 
 
 def _table(boxes: Boxes, box: np.ndarray, setpoint: np.ndarray) -> pd.DataFrame:
