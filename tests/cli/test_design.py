@@ -31,6 +31,16 @@ def test_the_best_designs_are_printed_and_written(monkeypatch, capsys):
             main(["best", "air", *arguments])
 
 
+@pytest.mark.parametrize("words", [["best", "--minimize"], ["window", "--control", nozzle.CONE, "--max", "30"]])
+def test_a_table_of_results_is_never_replaced_by_advice(monkeypatch, words):
+    for module in ("design", "window"):
+        monkeypatch.setattr(f"millsight.workflows.{module}.load_model", lambda name, workspace: mills.flow_model())
+    nozzle.simulate(20).to_csv("mill.csv", index=False)
+    with pytest.raises(UserError, match="'flow' that would be lost"):
+        main([words[0], "air", *words[1:], "-o", "mill.csv"])
+    pd.testing.assert_frame_equal(pd.read_csv("mill.csv"), nozzle.simulate(20))
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -12,7 +12,7 @@ from millsight.wording import cell
 def main(argv: list[str]) -> None:
     """Run one of the subcommands."""
     parser = parser_for("design")
-    parser.set_defaults(written="{:,} designs")
+    parser.set_defaults(written="the designs")
     actions = parser.add_subparsers(dest="action", required=True, parser_class=Parser)
     add_sample(actions.add_parser("sample", help="a plan of experiments, as a sheet to fill in"))
     _add_best(actions.add_parser("best", help="the settings with the best prediction, or the least cost"))

@@ -16,6 +16,7 @@ from millsight.findings import Finding, Remedy
 from millsight.report.pages.designs import designs_advice, designs_summary
 from millsight.tables.writing import check_destination, write_table
 from millsight.workflows.advice_record import check_page, record_advice
+from millsight.workflows.filled_sheets import check_holds_no_results
 from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.workspace import PathLike, Workspace
@@ -71,6 +72,8 @@ def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignR
         goal = goal_of(bundle, low=request.low, high=request.high, level=request.level, label=request.wanted)
         models.append((request.model, bundle))
     limits = load_limits(request.limits, workspace, level=request.level)
+    models += limits.models
+    check_holds_no_results(request.output, workspace, results=[model.target for _, model in models])
     problem = pose(
         goal,
         request.aim,
@@ -85,7 +88,7 @@ def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignR
     _write(designs.table, request.output, workspace, summary=designs_summary(problem, designs))
     record = record_advice(
         lambda: designs_advice(problem, designs, seed=request.seed),
-        [*models, *limits.models],
+        models,
         workspace,
         page=request.page,
     )

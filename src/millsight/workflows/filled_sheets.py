@@ -29,6 +29,13 @@ def check_no_results_lost(
     _refuse(output, [name for name in results if name in old and old[name].count() > kept[name].count()])
 
 
+def check_holds_no_results(output: PathLike | None, workspace: Workspace, *, results: Sequence[str]) -> None:
+    """Refuse a file with any of these results, such as the table that a model was trained on."""
+    if output is not None:
+        old = _existing(output, workspace)
+        _refuse(output, [name for name in dict.fromkeys(results) if name in old and old[name].notna().any()])
+
+
 def _existing(output: PathLike, workspace: Workspace) -> pd.DataFrame:
     """Empty where there is no table to read. Cells stay text, since a result may be a remark such as `failed`."""
     file = workspace.resolve(output)

@@ -15,6 +15,7 @@ from millsight.report.pages.window import window_advice, window_summary
 from millsight.tables.writing import check_destination, write_table
 from millsight.workflows.advice_record import check_page, record_advice
 from millsight.workflows.design import NEEDS_TRIAL
+from millsight.workflows.filled_sheets import check_holds_no_results
 from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.workspace import PathLike, Workspace
@@ -57,6 +58,8 @@ def run_design_window(request: DesignWindowRequest, workspace: Workspace) -> Des
     bundle = load_model(request.model, workspace)
     goal = goal_of(bundle, low=request.low, high=request.high, label=request.wanted)
     limits = load_limits(request.limits, workspace, level=None)
+    models = [(request.model, bundle), *limits.models]
+    check_holds_no_results(request.output, workspace, results=[model.target for _, model in models])
     window = find_window(
         [goal, *limits.goals.values()],
         request.controls,
@@ -69,7 +72,7 @@ def run_design_window(request: DesignWindowRequest, workspace: Workspace) -> Des
         write_table(workspace.resolve(request.output), window.table, summary=window_summary(window))
     record = record_advice(
         lambda: window_advice(window, seed=request.seed),
-        [(request.model, bundle), *limits.models],
+        models,
         workspace,
         page=request.page,
     )
