@@ -12,7 +12,8 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.preprocessing import minmax_scale
 
 from benchmarks.harness import simulated, timed
-from millsight.models import BPRegressor, CNNSVRegressor, training
+from millsight.models import BPRegressor, CNNSVRegressor
+from millsight.models.networks import training
 
 WIDEST = {"kernel1": 5, "kernel2": 5, "channels1": 256, "channels2": 256}
 CASES = [

@@ -46,7 +46,7 @@ def measure():
     plain = command("yarn.csv", program=("-m", "benchmarks.plain_yarn"))
     carpet = command("train", "experiment=carpet", "rules.also_te2rules=false")
     data = millsight.check(overrides=["data=carpet"]).data
-    train = Folds(count=10).split(data.y, True, None, None)[0][0]
+    train = Folds(count=10).split(data.y, is_classification=True)[0][0]
     X = Preparation("minmax", 0.55, 3.0).learn(data.X.iloc[train])(data.X.iloc[train])
     fold = timed(lambda: plain_carpet_fold(X, data.y[train]))[1]
     rows = [race("Yarn", "Plain script", ours.seconds, plain.seconds, 10)]
