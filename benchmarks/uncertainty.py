@@ -38,7 +38,7 @@ def analysed(task, train):
         X, y = task.X.iloc[train], task.y.to_numpy()[train]
         classes = tuple(range(task.y.max() + 1)) if task.classification else ()
         kind = Classification(labels=classes) if classes else Regression()
-        data = Dataset(X=X, y=y, target="y", groups=task.groups[train], rows=train, task=kind)
+        data = Dataset(X=X, y=y, target="y", groups=task.groups[train], rows=np.arange(len(train)), task=kind)
         model = AutoClassifier() if classes else AutoRegressor()
         ANALYSES[key] = analyse(source_from_frame(X), None, data, Recipe(model), Plan())
     return ANALYSES[key]
