@@ -25,7 +25,7 @@ for folder in map(pathlib.Path, sys.argv[2:]):
     inputs = pandas.DataFrame(json.loads((folder / "inputs.json").read_text()))
     answers = mlflow.pyfunc.load_model(str(folder)).predict(inputs, {"explain": True})
     answers.to_parquet(folder / "answers.parquet")
-assert "millsight.zip" in sys.modules["millsight"].__file__
+assert "millsight-code-" in sys.modules["millsight"].__file__
 """
 
 

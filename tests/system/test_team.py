@@ -110,10 +110,10 @@ def test_a_team_shares_a_server_that_has_passwords_freezes_and_dies(no_figures, 
         fit = Recipe.fit
         family = psutil.Process(server.pid).children(recursive=True)
 
-        def freeze_the_server(*arguments):
+        def freeze_the_server(*arguments, **keywords):
             for member in family:
                 member.suspend()
-            return fit(*arguments)
+            return fit(*arguments, **keywords)
 
         with (
             monkeypatch.context() as patch,
@@ -124,9 +124,9 @@ def test_a_team_shares_a_server_that_has_passwords_freezes_and_dies(no_figures, 
         for member in family:
             member.resume()
 
-        def kill_the_server(*arguments):
+        def kill_the_server(*arguments, **keywords):
             kill_family(server)
-            return fit(*arguments)
+            return fit(*arguments, **keywords)
 
         monkeypatch.setattr(Recipe, "fit", None)
         assert api.train(mill(), "y", QUICK).model_version == 5  # From the fits that were kept.

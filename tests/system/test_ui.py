@@ -14,11 +14,20 @@ pytestmark = pytest.mark.system
 
 
 def set_champion(page, ui, version):
+    from playwright.sync_api import TimeoutError as TooSlow
+
     page.goto(f"{ui}/#/models/yarn-strength/versions/{version}")
-    page.get_by_role("heading", name=f"Version {version}").wait_for()
-    page.get_by_role("button", name="Add", exact=True).first.click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_role("combobox").fill("champion")
+    for attempts_left in (2, 1, 0):  # A click is lost if the page is still loading.
+        page.get_by_role("heading", name=f"Version {version}").wait_for()
+        page.get_by_role("button", name="Add", exact=True).first.click()
+        try:
+            dialog.get_by_role("combobox").fill("champion", timeout=15_000)
+            break
+        except TooSlow:
+            if not attempts_left:
+                raise
+            page.reload()
     dialog.get_by_role("combobox").press("Enter")
     dialog.get_by_text("Add/Edit alias").click()  # Closes the list, which covers the button.
     with page.expect_response(lambda response: response.url.endswith("/alias")):
