@@ -6,9 +6,7 @@ from millsight.errors import Refusal
 from tests import plants
 from tests.samples import QUICK, mill
 
-pytestmark = pytest.mark.system  # Each runs several whole commands on a store.
-
-pytestmark = pytest.mark.usefixtures("store", "no_figures")
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("store", "no_figures")]  # Several whole commands each.
 WEAK = ["model=decision_tree", *QUICK[1:]]
 
 
