@@ -13,6 +13,7 @@ from millsight.errors import UserError
 from millsight.models.base import Classifier, Model, Regressor
 from millsight.models.blend.blending import blend
 from millsight.models.blend.members import members_for
+from millsight.models.blend.repeats import with_recall
 from millsight.models.blend.sample import Sample
 from millsight.models.blend.wild import wild_rows, without
 from millsight.models.parameters import CV, Constraints, validates_parameters
@@ -55,8 +56,13 @@ class _Auto(Model):
         with threadpool_limits(1):
             self.wild_rows_ = wild_rows(sample)
             sample, folds = without(self.wild_rows_, sample, sample.folds(self.cv))
-            self.form_, self.members_ = blend(members_for(sample), sample, folds)
+            blended, self.members_ = blend(members_for(sample), sample, folds)
+            recalls = groups is None and self._recalls_repeats()
+            self.form_ = with_recall(blended, sample) if recalls else blended
         return self
+
+    def _recalls_repeats(self) -> bool:
+        return False
 
     def _prepare(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Learn how rows become the matrix that the members read, and give that matrix and the checked target."""
@@ -107,13 +113,17 @@ class AutoRegressor(_Auto, Regressor):
         Seeds the folds and the trees.
     cv : int, splitter or list of (train, test), optional
         The folds that weigh the members. A count means folds of whole groups, and the default is five.
+    recall_repeats : bool, default=True
+        Whether a row whose inputs equal a training row's is drawn toward that row's result, as far as the repeats in
+        training agree with each other. It applies only where `fit` is given no groups. The function then jumps at each
+        training row, so turn it off for a model whose inputs are to be optimised. A run does.
 
     Attributes
     ----------
     members_ : dict of str to float
         Each kept member's share of the weight.
     wild_rows_ : ndarray of int
-        The positions of the training rows that were left out because their target was wild. Classes have none.
+        The positions of the training rows that were left out because their target was wild.
     encoder_ : Encoder or None
         What turns a table into the matrix that `form_` reads. None if `X` was an array of numbers with no blanks.
     medians_ : ndarray of shape (n_features_in_,)
@@ -134,6 +144,15 @@ class AutoRegressor(_Auto, Regressor):
     >>> model.predict(pd.DataFrame({"twist": [4], "line": ["B"]})).round().tolist()
     [24.0]
     """
+
+    _parameter_constraints: ClassVar[Constraints] = {**_Auto._parameter_constraints, "recall_repeats": ["boolean"]}
+
+    def __init__(self, random_state: int | None = 0, cv: CV | None = None, *, recall_repeats: bool = True) -> None:
+        super().__init__(random_state=random_state, cv=cv)
+        self.recall_repeats = recall_repeats
+
+    def _recalls_repeats(self) -> bool:
+        return self.recall_repeats
 
 
 class AutoClassifier(_Auto, Classifier):

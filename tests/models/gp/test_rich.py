@@ -5,7 +5,7 @@ from scipy.stats import multivariate_normal
 
 from millsight.forms.rich_kernels import TILT_REACH_SD
 from millsight.models.blend.sample import Sample
-from millsight.models.gp import inference, rich_tuning
+from millsight.models.gp import inference, rich_posterior, rich_tuning
 from millsight.models.gp.covariance import JITTER
 from millsight.models.gp.descent import descend
 from millsight.models.gp.rich_posterior import RichPosterior
@@ -114,3 +114,15 @@ def test_the_descent_nears_a_minimum_and_stops_short_of_a_failure():
     np.testing.assert_allclose(found, [1, -2], atol=0.05)
     stopped = descend(lambda x: None if x[0] > 0.5 else 10 * (x - 1), start, n_steps=40, first_step=0.3)
     assert 0 < stopped[0] <= 0.5
+
+
+def test_the_priors_gradient_is_that_of_its_normal_densities_in_the_parameters_own_units():
+    X = np.random.default_rng(0).normal(size=(9, 2))
+    maps = np.stack([X] * 4)
+    posterior = RichPosterior(maps, Sample.of_quantity(X, X[:, 0], seed=0), trend=np.zeros(2), rotates=True)
+    point = np.ones_like(posterior.origin)
+    by_prior = posterior._split(posterior.gradient(point) - posterior.likelihood_gradient(point))
+    _, covariance = posterior.decode(point)
+    log_noise = np.log(covariance.noise / rich_posterior.VARIANCES[3])
+    assert by_prior.log_variances[3] == pytest.approx((log_noise / rich_posterior.LOG_VARIANCE_SDS[3]) ** 2)
+    assert by_prior.rotation[0, 1] == pytest.approx((covariance.rotation[0, 1] / rich_posterior.ROTATION_SD) ** 2)

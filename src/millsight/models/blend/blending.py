@@ -29,7 +29,7 @@ class _Member(NamedTuple):
     held_out: np.ndarray  # (tested rows, outputs)
 
 
-def blend(learners: Mapping[str, Learner], sample: Sample, folds: list[Split]) -> tuple[Form, dict[str, float]]:
+def blend(learners: Mapping[str, Learner], sample: Sample, folds: list[Split]) -> tuple[Sum, dict[str, float]]:
     """The blend, in the target's units or in log-odds, and the share of each member that it kept."""
     tested = sample.take(np.concatenate([test for _, test in folds]))
     members = []

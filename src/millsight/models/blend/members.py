@@ -14,8 +14,8 @@ from millsight.models.gp.surface import learn_surface
 from millsight.models.trees.random_trees import learn_boosting, learn_forest, rank_columns
 
 MAX_ROTATED_COLUMNS = 7  # A rotated kernel is explained by enumeration, whose cost doubles with each column.
-MAX_ROWS_FOR_TWO_RICH = 500  # More rows settle the rotation, so the process without it adds little.
 MAX_ROUGH_COLUMNS = 10  # For a quantity. Up to here, one more kernel costs little to explain.
+MAX_ROUGH_ROWS = 500  # For a quantity. With more, the rich process's own rough kernel does better.
 MIN_COLUMNS_TO_FOCUS = 16  # Among fewer, the other members find the useful columns unaided.
 FOCUSED_COLUMNS = 10
 
@@ -25,19 +25,19 @@ learn_rough = partial(learn_process, kernel="exponential")
 
 def members_for(sample: Sample) -> dict[str, Learner]:
     """The learners, by name. Labels say too little to learn the rich process's many parameters."""
-    n_columns = sample.X.shape[1]
+    n_rows, n_columns = sample.X.shape
     is_quantity = not sample.is_classification
     is_wide = n_columns >= MIN_COLUMNS_TO_FOCUS
     rotates = is_quantity and 1 < n_columns <= MAX_ROTATED_COLUMNS
-    is_superseded = rotates and len(sample.y) > MAX_ROWS_FOR_TWO_RICH
+    is_small = n_columns <= MAX_ROUGH_COLUMNS and n_rows <= MAX_ROUGH_ROWS
     offers: list[tuple[str, Learner, bool]] = [
-        ("rich Gaussian process", learn_rich, is_quantity and not is_wide and not is_superseded),
+        ("rich Gaussian process", learn_rich, is_quantity and not is_wide and not rotates),
         ("rotated Gaussian process", learn_rotated, rotates),
         ("smooth Gaussian process", learn_smooth, is_wide or not is_quantity),
-        ("rough Gaussian process", learn_rough, n_columns <= MAX_ROUGH_COLUMNS or not is_quantity),
+        ("rough Gaussian process", learn_rough, is_small or not is_quantity),
         ("focused Gaussian process", learn_focused, is_wide),
         ("response surface", learn_surface, is_quantity),
-        ("extra trees", learn_forest, True),
+        ("extra trees", learn_forest, not rotates),
         ("boosted trees", learn_boosting, True),
     ]
     return {name: learner for name, learner, is_tried in offers if is_tried}

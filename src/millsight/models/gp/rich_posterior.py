@@ -27,6 +27,11 @@ NOISE_SLOPE_SD = 0.7
 VARIANCES = np.array([1.0, 0.4, 0.1, 0.1, 0.03])  # Smooth, rough, linear, noise, and noise shared by a group.
 LOG_VARIANCE_SDS = np.array([3.0, 3.0, 4.0, 4.0, 2.0])
 
+# The descent's steps are of one size in every parameter's unit. These have far to go, as a quiet table's noise does.
+LOG_VARIANCE_UNIT = 2.5
+SHARE_LOGIT_UNIT = 2.0
+ROTATION_UNIT = 0.22
+
 MAX_TREND_LOG_AMPLITUDE = 3.5  # In the farthest corner of the inputs, which no row may have visited.
 
 
@@ -70,12 +75,12 @@ class RichPosterior:
         self.units = Parameters(
             map_logits=np.ones((n_maps, n_columns)),
             log_lengths=np.ones((2, n_columns)),
-            share_logits=np.ones(n_columns),
-            rotation=np.full((n_columns, n_columns) if rotates else 0, ROTATION_SD / 2),
+            share_logits=np.full(n_columns, SHARE_LOGIT_UNIT),
+            rotation=np.full((n_columns, n_columns) if rotates else 0, ROTATION_UNIT),
             trend_tilts=np.full(2, TREND_TILT_SD),
             tilts=np.full(n_columns, looseness * TILT_SD / np.sqrt(n_columns)),
             noise_slopes=np.full(n_columns, NOISE_SLOPE_SD / np.sqrt(n_columns)),
-            log_variances=np.ones(len(VARIANCES)),
+            log_variances=np.full(len(VARIANCES), LOG_VARIANCE_UNIT),
         )
         self._flat_units = self.units.flat()
         self._stops = np.cumsum([unit.size for unit in self.units]).tolist()
@@ -175,9 +180,9 @@ class RichPosterior:
         return z._replace(
             map_logits=z.map_logits / self.map_logit_sd**2,
             log_lengths=(z.log_lengths - means) / LOG_LENGTH_SD**2 + by_mean,
-            share_logits=z.share_logits / SHARE_LOGIT_SD**2,
-            rotation=z.rotation * (self.units.rotation / ROTATION_SD) ** 2,
-            log_variances=z.log_variances / LOG_VARIANCE_SDS**2,
+            share_logits=z.share_logits * (SHARE_LOGIT_UNIT / SHARE_LOGIT_SD) ** 2,
+            rotation=z.rotation * (ROTATION_UNIT / ROTATION_SD) ** 2,
+            log_variances=z.log_variances * (LOG_VARIANCE_UNIT / LOG_VARIANCE_SDS) ** 2,
         ).flat()
 
     def _split(self, flat: np.ndarray) -> Parameters:

@@ -1,7 +1,7 @@
 """A quadratic response surface on whitened inputs, so that low-variance components can carry signal.
 
 It is a Gaussian process with the kernel 1 + x·z + curvature · (x·z)², where each x·z is taken after dividing the
-principal components by √(variance + floor). The floors, the curvature and the noise maximise the marginal likelihood.
+principal components by √(variance + floor). The likeliest few choices of floors and curvature are averaged.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,11 @@ VARIANCE_FLOORS = (10.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # For standardised
 LINEAR_FLOOR_SHARES = (1.0, 0.01)  # The linear part's floor, as a share of the quadratic part's.
 CURVATURES = (0.03, 0.3)
 NOISE_VARIANCES = np.logspace(-5, 1.5, 14)
+
+DEVIANCE_SCALE = 10.0  # Five times the likelihood's own, since no candidate is the truth.
+MAX_AVERAGED = 4
+MAX_AVERAGED_ROWS = 400  # With more, the candidates agree and each costs much.
+MIN_LIKELIHOOD_RATIO = 0.05
 
 MAX_COLUMNS = 200
 MAX_TUNING_ROWS = 250
@@ -47,6 +52,12 @@ class _SurfaceKernel:
     def matrix(self, X: np.ndarray) -> np.ndarray:
         return 1 + X @ self.linear.T + self.curvature * (X @ self.curved.T) ** 2
 
+    def coefficients(self, X: np.ndarray, Y: np.ndarray, *, noise: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The posterior mean's quadratic matrices, slopes and intercept, for each output."""
+        weights = np.linalg.solve(self.matrix(X) + noise * np.eye(len(X)), Y)
+        matrices = [self.curvature * (self.curved.T * column) @ self.curved for column in weights.T]
+        return np.stack(matrices), self.linear.T @ weights, weights.sum(axis=0)
+
     def take(self, rows: np.ndarray) -> "_SurfaceKernel":
         return _SurfaceKernel(self.linear[rows], self.curved[rows], self.curvature)
 
@@ -67,14 +78,22 @@ def learn_surface(sample: Sample) -> list[Form]:
     rows = fitting.draw(MAX_FOLD_TUNING_ROWS if sample.is_fold else MAX_TUNING_ROWS)
     kernels = _candidate_kernels(X)
     fits = [_best_noise(kernel.take(rows).matrix(X[rows]), Y[rows]) for kernel in kernels]
-    best = fits.index(min(fits))
-    kernel = kernels[best]
+    n_averaged = MAX_AVERAGED if len(X) <= MAX_AVERAGED_ROWS else 1
+    shares = _shares(np.array([fit.deviance for fit in fits]), n_averaged)
 
-    weights = np.linalg.solve(kernel.matrix(X) + fits[best].noise * np.eye(len(X)), Y)
-    matrices = [kernel.curvature * (kernel.curved.T * column) @ kernel.curved for column in weights.T]
-    quadratic = Quadratic(np.stack(matrices))
-    linear = Linear(kernel.linear.T @ weights, np.zeros(Y.shape[1]))
-    return [Warped(warp, Sum((quadratic, linear), np.ones(2), weights.sum(axis=0)))]
+    kept = np.flatnonzero(shares)
+    coefficients = [kernels[k].coefficients(X, shares[k] * Y, noise=fits[k].noise) for k in kept]
+    matrices, slopes, intercept = (np.sum(terms, axis=0) for terms in zip(*coefficients, strict=True))
+    linear = Linear(slopes, np.zeros(Y.shape[1]))
+    return [Warped(warp, Sum((Quadratic(matrices), linear), np.ones(2), intercept))]
+
+
+def _shares(deviances: np.ndarray, n_averaged: int) -> np.ndarray:
+    """Each candidate's part in the average, by its tempered likelihood. All but the likeliest few have none."""
+    likelihoods = np.exp((deviances.min() - deviances) / DEVIANCE_SCALE)
+    likelihoods[np.argsort(deviances, kind="stable")[n_averaged:]] = 0
+    likelihoods[likelihoods < MIN_LIKELIHOOD_RATIO] = 0
+    return likelihoods / likelihoods.sum()
 
 
 def _candidate_kernels(X: np.ndarray) -> list[_SurfaceKernel]:
