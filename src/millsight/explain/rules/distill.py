@@ -28,7 +28,7 @@ MAX_SYNTHETIC_CELLS = 2_000_000
 MAX_SEARCHED_COLUMNS = 48
 
 # A condition must put right as many synthetic rows as this many real rows gave, and never fewer than the minimum.
-PRICE_IN_REAL_ROWS = 0.3
+PRICE_IN_REAL_ROWS = 0.4
 MIN_PRICE_IN_SYNTHETIC_ROWS = 4.0
 
 N_NEIGHBOURS = 30

@@ -9,7 +9,7 @@ from millsight.models.blend.sample import Sample
 MIN_REPEATS = 10  # Rows beyond the first of their setting.
 LACK_OF_FIT_ALPHA = 0.001
 MAX_SETTINGS = 10_000  # Each is a centre, to be compared with every row that is predicted.
-RECALL_LENGTH_SD = 1e-4  # A correction fades within about this distance of its setting.
+RECALL_LENGTH_SD = 1e-5  # A correction fades within about this distance of its setting.
 
 
 def with_recall(blend: Sum, sample: Sample) -> Form:
