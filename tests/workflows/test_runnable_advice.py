@@ -205,3 +205,15 @@ def test_both_commands_write_a_page_and_a_summary_sheet():
         _, summary = pd.read_excel(f"{name}.xlsx", sheet_name=None, header=None, engine="calamine").values()
         assert "strength at least 48" in summary[1].tolist()
     assert "Near misses" in Path("b.html").read_text(encoding="utf-8")
+
+
+def test_an_input_whose_effect_is_only_chance_stays_at_its_usual_value_in_the_cheapest_design():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"cement": rng.uniform(200, 400, 80), "sand": rng.uniform(600, 800, 80)}).round()
+    noise = rng.normal(0, 1.5, 80)
+    noise -= LinearRegression().fit(table, noise).predict(table)
+    chance_effect = 3.2 / np.sqrt(80) * noise.std() * (table.sand - table.sand.mean()) / table.sand.std()
+    table["strength"] = 0.15 * table.cement + noise + chance_effect
+    model = mills.fit(table, Roles("strength"), LinearRegression())
+    best = design_best(cheapest=True, limits={model: (40, None)}, costs={"cement": 1}, count=1)
+    assert best.sand[0] == pytest.approx(table.sand.median(), abs=5)

@@ -118,3 +118,13 @@ def test_typing_errors_are_named():
     week.loc[3, "y"] = 8000
     notes = {finding.kind: finding.message for finding in millsight.monitor(model, week).findings}
     assert "'y' is 8000 in batch 1504" in notes["wild_cells"]
+
+
+def test_retraining_one_of_several_targets_says_nothing_of_the_others_specification(store, no_figures):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"heat": rng.normal(size=60), "speed": rng.normal(size=60)})
+    table = table.assign(A=table.heat + rng.normal(0, 0.6, 60), B=table.speed + rng.normal(0, 0.6, 60))
+    millsight.train(table[:45], ["A", "B"], QUICK, spec=["A=0:", "B=:1"], name="mix")
+    retrained = millsight.retrain("mix-a/1", table[45:])
+    assert "unused_spec" not in [finding.kind for finding in retrained.findings]
+    assert retrained.trained.model.spec.low == 0

@@ -29,11 +29,13 @@ from millsight.tracking.runs import read_table
 from millsight.tracking.watch_runs import KeptHistory
 from millsight.wording import listing
 from millsight.workflows.gate import judge
+from millsight.workflows.intake import Intake
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.origins import Origin
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.fields import validated
 from millsight.workflows.settings.schema import Settings
+from millsight.workflows.stated_specs import UNUSED_SPEC
 from millsight.workflows.train import TrainRequest, TrainResult, prepare, train_prepared
 from millsight.workflows.workspace import Workspace
 
@@ -106,6 +108,7 @@ def run_retrain(request: RetrainRequest, workspace: Workspace) -> RetrainResult:
     if grown.follows_rows:
         worded = (NEW_ROWS_LAST if finding.kind == NEW_ROWS_LAST.kind else finding for finding in intake.data.findings)
         intake = replace(intake, data=replace(intake.data, findings=tuple(worded)))
+    intake = _without_other_specs(intake)
     intake = replace(intake, origin=f"the table of {origin.name} and {request.rows.name}")
     command = shlex.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
     trained = train_prepared(prepare(TrainRequest(job=job, command=command), intake, workspace), workspace)
@@ -198,6 +201,12 @@ def _job(origin: Origin, *, follows_rows: bool) -> Job:
     if follows_rows:
         config["data"]["time"] = ROW_ORDER
     return replace(origin.job, settings=validated(Settings, config), config=config)
+
+
+def _without_other_specs(intake: Intake) -> Intake:
+    """A model that was one of several targets carries their specifications, which is no news."""
+    findings = tuple(finding for finding in intake.data.findings if finding.kind != UNUSED_SPEC)
+    return replace(intake, data=replace(intake.data, findings=findings))
 
 
 def _lacking(origin: Origin, raw: pd.DataFrame) -> list[Finding]:

@@ -8,7 +8,7 @@ from millsight.sampling import evenly_spaced
 PROBED_CELLS = 1500
 PROBED_ROWS_RANGE = (8, 48)
 MAX_IDLE_ERRORS = 0.2  # An idle input's effect is under this, or under what noise gives so few rows.
-NOISE_EFFECT_ERRORS = 2.5  # Over the root of the number of training rows.
+NOISE_EFFECT_ERRORS = 3.2  # Over the root of the training rows. Each input of each model is a chance to pass it.
 MAX_IDLE_SHARE = 0.15  # Of the strongest input's effect.
 
 
