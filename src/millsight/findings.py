@@ -1,8 +1,10 @@
 """What the user should know, and what they can do about it, as data that each interface words in its own way."""
 
-import shlex
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+from millsight import shell
 
 # The settings that have a plain argument of their own.
 FLAGS = {
@@ -21,6 +23,7 @@ FLAGS = {
     "data.join_on": "on",
     "data.name": "name",
 }
+PLAIN_IN_OVERRIDE = re.compile(r"[A-Za-z0-9_.+-]+")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Remedy:
     >>> Remedy("To keep them", "data.read.totals", "keep").as_typed()
     'data.read.totals=keep'
     >>> Remedy("To get one", "millsight promote", "top coat").as_typed()
-    "`millsight promote 'top coat'`"
+    '`millsight promote "top coat"`'
     """
 
     purpose: str
@@ -71,18 +74,19 @@ class Remedy:
     def _as_flag(self, flag: str) -> str:
         if self.value is None or self.value is True:
             return f"{flag} {self.placeholder}".strip()
-        return " ".join(f"{flag} {_quoted(str(value))}" for value in self._values)
+        return " ".join(_flag_with(flag, str(value)) for value in self._values)
 
     def _as_command(self) -> str:
-        arguments = self.placeholder if self.value is None else shlex.join(map(str, self._values))
+        arguments = self.placeholder if self.value is None else shell.join(self._values)
         command = f"{self.setting} {arguments}".strip()
         return f"`{command}`"
 
     def _as_override(self) -> str:
         if self.value is None:
             return f"{self.setting}={self.placeholder}"
-        listed = ",".join(str(value).lower() if isinstance(value, bool) else str(value) for value in self._values)
-        return f"{self.setting}=[{listed}]" if isinstance(self.value, tuple) else f"{self.setting}={listed}"
+        listed = ",".join(map(_in_override, self._values))
+        override = f"{self.setting}=[{listed}]" if isinstance(self.value, tuple) else f"{self.setting}={listed}"
+        return shell.quote(override) if "'" in listed else override
 
 
 @dataclass(frozen=True)
@@ -173,5 +177,13 @@ def ignore(_: object) -> None:
     """Stands in for a listener to findings or progress, where there is none."""
 
 
-def _quoted(text: str) -> str:
-    return text if text.replace("_", "").isalnum() else f'"{text}"'
+def _flag_with(flag: str, value: str) -> str:
+    if value.startswith("-"):  # On its own, it would be taken for another flag.
+        return shell.quote(f"{flag}={value}")
+    return shell.join([flag, value])
+
+
+def _in_override(value: object) -> str:
+    """A value in the grammar of overrides, where all but plain ASCII words need quotes of their own."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return text if PLAIN_IN_OVERRIDE.fullmatch(text) else shell.quote_in_override(text)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import TYPE_CHECKING
 
+from millsight import shell
 from millsight.cli.parsing import parser_for
 from millsight.cli.printing import as_text, print_json
 
@@ -70,7 +70,7 @@ def _print_comparison(comparison: Comparison) -> None:
 def _next_step(comparison: Comparison) -> str:
     best = next(entry for entry in comparison.entries.values() if entry.version)
     if best.metrics["beats_baseline"]:
-        return f"millsight promote {shlex.quote(str(best.version))}"
+        return f"millsight promote {shell.quote(str(best.version))}"
     return f"read the report, since promoting {best.version} would be refused"
 
 

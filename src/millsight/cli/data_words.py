@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from millsight import shell
 from millsight.cli.parsing import Parser
 from millsight.errors import UserError
 
@@ -119,7 +119,7 @@ class DataWords:
         for name, values in given.items():
             for value in values:
                 words += [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
-        return shlex.join([*words, *overrides])
+        return shell.join([*words, *overrides])
 
 
 class _Once(argparse.Action):

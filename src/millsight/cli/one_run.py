@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from millsight import shell
 from millsight.cli.printing import bullets
 from millsight.startup import collect_as_usual
 
@@ -59,6 +59,6 @@ def print_summary(result: TrainResult) -> None:
     print(f"\nRegistered {result.model_name}/{result.model_version}.")
     print(f"Report: {result.report}")
     if result.metrics["beats_baseline"]:
-        print(f"Next: millsight promote {shlex.quote(result.model_name)}")
+        print(f"Next: millsight promote {shell.quote(result.model_name)}")
     else:
         print("Next: read the report; promotion would be refused")

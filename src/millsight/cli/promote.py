@@ -1,8 +1,8 @@
 """`millsight promote`."""
 
 import re
-import shlex
 
+from millsight import shell
 from millsight.cli.parsing import parser_for
 
 
@@ -31,4 +31,4 @@ def main(argv: list[str]) -> None:
     log_findings(result.findings)
     change = result.change
     print(f"{name}/{change.version} is the champion{', by force' if change.forced else ''}. {change.why}")
-    print(f"Next: millsight predict {shlex.quote(name)} FILE -o predictions.csv")
+    print(f"Next: millsight predict {shell.quote(name)} FILE -o predictions.csv")

@@ -1,7 +1,6 @@
 """`millsight retrain`."""
 
-import shlex
-
+from millsight import shell
 from millsight.cli.one_run import document_of
 from millsight.cli.parsing import parser_for
 from millsight.cli.printing import bullets, print_json
@@ -57,4 +56,4 @@ def main(argv: list[str]) -> None:
     print(f"\nRegistered {trained.model_name}/{trained.model_version}. The champion is unchanged.")
     print(f"Report: {trained.report}")
     if result.would_pass:
-        print(f"Next: millsight promote {shlex.quote(trained.model_name)} {trained.model_version}")
+        print(f"Next: millsight promote {shell.quote(trained.model_name)} {trained.model_version}")

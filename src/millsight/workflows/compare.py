@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
+from millsight import shell
 from millsight.errors import StoreError, UserError
 from millsight.evaluation.comparison import Comparison
 from millsight.findings import Finding, Remedy
@@ -161,7 +162,7 @@ def _report_files(comparisons: list[Comparison], runs: list[Run], *, title: str,
         comparisons=comparisons,
         tables=tables,
         images=images,
-        command=sweep_command or f"millsight compare {title}",
+        command=sweep_command or shell.join(["millsight", "compare", title]),
     )
     return {**tables, **images, REPORT_FILE: page}
 

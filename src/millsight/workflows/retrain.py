@@ -1,6 +1,5 @@
 """Train a version's settings again, on its own table and new rows, and hold the result against the champion."""
 
-import shlex
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from millsight import shell
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.dataset import ROW_ORDER
 from millsight.dataset.identity import NEW
@@ -107,7 +107,7 @@ def run_retrain(request: RetrainRequest, workspace: Workspace) -> RetrainResult:
         worded = (NEW_ROWS_LAST if finding.kind == NEW_ROWS_LAST.kind else finding for finding in intake.data.findings)
         intake = replace(intake, data=replace(intake.data, findings=tuple(worded)))
     intake = replace(intake, origin=f"the table of {origin.name} and {request.rows.name}")
-    command = shlex.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
+    command = shell.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
     trained = train_prepared(prepare(TrainRequest(job=job, command=command), intake, workspace), workspace)
 
     store = origin.store

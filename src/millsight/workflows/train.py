@@ -1,13 +1,13 @@
 """Train: read, assemble, check, validate the recipe, calibrate, explain, record."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from millsight import shell
 from millsight.analysis.analysis import Analysis, analyse
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
@@ -154,7 +154,7 @@ def prepare(request: TrainRequest, intake: Intake, workspace: Workspace) -> RunC
         recipe=build_recipe(job, intake.data, cache=Cache(workspace.own_folder / "cache")),
         plan=replace(build_plan(job, intake.data, in_sweep=request.sweep is not None), spec=intake.spec),
         model_name=_model_name(job, intake.data.target),
-        command=request.command or shlex.join(["millsight", "train", *job.overrides]),
+        command=request.command or shell.join(["millsight", "train", *job.overrides]),
         varying=request.sweep.varying if request.sweep else (),
     )
 

@@ -1,13 +1,11 @@
 """Hydra's overrides, and the plain arguments that stand for some of them."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from hydra.core.override_parser.types import Quote, QuotedString
-
 from millsight.findings import FLAGS
+from millsight.shell import quote_in_override as quote
 
 KEY_OF_ARGUMENT = {"file": "data.file"} | {flag: key for key, flag in FLAGS.items()}
 LIST_ARGUMENTS = ("outcome", "ignore", "input", "category", "spec", "join", "on")
@@ -66,16 +64,6 @@ def key_of(override: str) -> str:
     'model.regression.C'
     """
     return override.partition("=")[0].lstrip("+~")
-
-
-def quote(text: object) -> str:
-    r"""Any name as one Hydra string.
-
-    >>> print(quote("cost (${unit}), Bob's"))
-    'cost (\${unit}), Bob\'s'
-    """
-    without_interpolations = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(text))
-    return QuotedString(without_interpolations, Quote.single).with_quotes()
 
 
 def names_several(target: Columns | None) -> bool:
