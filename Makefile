@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks pins
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --no-deps te2rules
 	touch $@
 
 demo: .venv/installed
@@ -26,5 +28,8 @@ lint: .venv/installed
 	"$(BIN)/lint-imports"
 
 benchmarks: .venv/installed
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(INSTALL) --editable ".[bench]"
 	"$(BIN)/python" -m benchmarks $(ONLY)
+
+pins:
+	PATH="$(BIN):$$PATH" .ci/pins $(UPGRADE)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import millsight
+from millsight.extras import has_networks
 
+collect_ignore = [] if has_networks() else ["millsight/models/networks", "millsight/forms/architectures.py"]
 QUICK = ["optimizer=none", "compute.workers=1", "validation.outer_folds=2"]
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-import millsight  # noqa: F401 (turns telemetry off before any test imports MLflow)
+from millsight.extras import MissingExtra, has_networks  # This turns telemetry off before any test imports MLflow.
+from tests.networks import REASON
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 STORE_SETTINGS = ("TRACKING_URI", "REGISTRY_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MILLSIGHT_UI_URL")
@@ -145,6 +146,17 @@ def no_figures(monkeypatch):
 def skip_figures(monkeypatch):
     monkeypatch.setattr("millsight.report.figures.for_run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.figures.for_comparison.comparison_figures", lambda comparisons: {})
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Without torch, a test that comes to a network skips."""
+    try:
+        return (yield)
+    except MissingExtra as error:
+        if has_networks() or "[networks]" not in str(error):
+            raise
+        pytest.skip(REASON)
 
 
 @pytest.hookimpl(wrapper=True)

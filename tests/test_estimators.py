@@ -8,6 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from millsight import models, selectors
 from millsight.portable import pack, unpack
+from tests.networks import needs_networks, network
 
 MODELS = [
     models.AutoRegressor(cv=2),
@@ -24,10 +25,10 @@ MODELS = [
     models.ForestClassifier(n_estimators=5),
     models.XGBoostRegressor(n_estimators=15, learning_rate=0.3, colsample_bytree=1.0),
     models.XGBoostClassifier(n_estimators=5, learning_rate=0.3, colsample_bytree=1.0),
-    models.BPRegressor(widths=(2, 6), steps=30, learning_rate=0.05),
-    models.BPClassifier(widths=(2, 6), steps=30, learning_rate=0.05),
-    models.CNNRegressor(channels1=8, channels2=8, epochs=12),
-    models.CNNSVRegressor(channels1=8, channels2=8, epochs=12, cbam=True),
+    network("BPRegressor", widths=(2, 6), steps=30, learning_rate=0.05),
+    network("BPClassifier", widths=(2, 6), steps=30, learning_rate=0.05),
+    network("CNNRegressor", channels1=8, channels2=8, epochs=12),
+    network("CNNSVRegressor", channels1=8, channels2=8, epochs=12, cbam=True),
 ]
 SELECTORS = [
     selectors.RFESHAP(cv=3),
@@ -65,8 +66,10 @@ def hard_table(kind):
 X, Y = easy_table()
 
 
+@needs_networks
 def test_every_public_estimator_is_listed():
-    assert {type(one).__name__ for one in MODELS + SELECTORS} == {*models.__all__, *selectors.__all__}
+    estimators = [getattr(one, "values", [one])[0] for one in MODELS + SELECTORS]
+    assert {type(one).__name__ for one in estimators} == {*models.__all__, *selectors.__all__}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -96,7 +99,7 @@ def test_a_model_copes_with_a_hard_table(model, kind):
     fitted = clone(model).fit(table[:45], y[:45])
     assert np.isfinite(fitted.form_(table)).all()
     # A convolutional network this small learns little in so few steps.
-    if isinstance(model, models.CNNRegressor) or (kind == "badly scaled" and isinstance(model, NEED_ONE_SCALE)):
+    if type(model).__name__.startswith("CNN") or (kind == "badly scaled" and isinstance(model, NEED_ONE_SCALE)):
         least = 0.4 if is_classifier(model) else -0.2  # Not much worse than a constant.
     else:
         least = 0.7 if is_classifier(model) else 0.5

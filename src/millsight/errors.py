@@ -2,8 +2,6 @@
 
 import errno
 from collections.abc import Iterable
-from importlib import import_module
-from types import ModuleType
 
 from millsight.findings import Remedy, worded
 
@@ -121,13 +119,3 @@ def disk_trouble(error: BaseException) -> str | None:
     if "No usable temporary directory" in str(error):
         return "No temporary file can be written. Free some disk space, or set TMPDIR."
     return None
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or say how to install it."""
-    try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f'This needs the optional package {module}. In Millsight\'s folder, run: pip install ".[{extra}]"'
-        ) from error

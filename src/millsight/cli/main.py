@@ -1,10 +1,12 @@
 """The `millsight` command. Each subcommand is a module with a `main(argv)`, imported only when it is used."""
 
+import errno
 import logging
 import os
 import signal
 import sys
 from importlib import import_module
+from typing import TextIO
 
 from millsight.cli.parsing import COMMANDS
 from millsight.errors import Refusal, UserError, disk_trouble
@@ -15,6 +17,7 @@ REFUSAL_CODE = 1
 MISTAKE_CODE = 2
 INTERRUPTED_CODE = 130  # What a shell reports for a program that SIGINT ended.
 BROKEN_PIPE_CODE = 141  # And for one that SIGPIPE ended.
+SINGLE_BYTE_CODE_PAGES = ("cp125", "cp874")
 USAGE = "\n".join(
     [
         "usage: millsight COMMAND ...\n",
@@ -31,10 +34,10 @@ def main(argv: list[str] | None = None) -> int:
         code = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
         return code
-    except BrokenPipeError:  # As after `| head`.
-        _discard_output()
-        return BROKEN_PIPE_CODE
     except OSError as error:
+        if _is_broken_pipe(error):  # As after `| head`.
+            _discard_output()
+            return BROKEN_PIPE_CODE
         message = disk_trouble(error)
         if message is None:
             raise
@@ -75,12 +78,25 @@ def _run(argv: list[str]) -> int:
 def _prepare_terminal() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show every column's name.
+            encoding = "utf-8" if _would_lose_names(stream) else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")  # Not every terminal can show every name.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     log = logging.getLogger("millsight")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.propagate = False
     log.setLevel(logging.INFO)
+
+
+def _would_lose_names(stream: TextIO) -> bool:
+    """Windows gives a pipe or a file its code page. Those of East Asia hold their own names, and stay."""
+    is_chosen = "PYTHONIOENCODING" in os.environ
+    return sys.platform == "win32" and not is_chosen and stream.encoding.startswith(SINGLE_BYTE_CODE_PAGES)
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    """Windows calls a write to a closed pipe an invalid argument."""
+    is_windows_own = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_windows_own and not sys.stdout.isatty())
 
 
 def _complain(message: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from millsight.extras import require_networks
 from millsight.forms.base import Form
 
 
@@ -13,6 +14,9 @@ class Network(Form, tag="network"):
 
     architecture: str
     weights: dict[str, np.ndarray]
+
+    def __post_init__(self) -> None:
+        require_networks()  # So that a saved model says so as it is opened.
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """The last layer's values, of shape (rows, units)."""

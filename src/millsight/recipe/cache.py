@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from uuid import uuid4
@@ -36,6 +36,7 @@ LIBRARIES = (
     "numba",
     "torch",
     "xgboost",
+    "xgboost-cpu",
     "boruta",
 )
 
@@ -135,7 +136,10 @@ def is_plain(value: object) -> bool:
 @cache
 def versions() -> dict[str, str]:
     """Those of Millsight, of the libraries that can change a result, and of Python."""
-    installed = {name: version(name) for name in ("millsight", *LIBRARIES)}
+    installed = {}
+    for name in ("millsight", *LIBRARIES):
+        with suppress(PackageNotFoundError):  # torch is optional, and XGBoost has one of two names.
+            installed[name.removesuffix("-cpu")] = version(name)
     return installed | {"python": sys.version.split()[0]}
 
 

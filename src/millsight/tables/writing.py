@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -42,6 +43,8 @@ def check_destination(path: str | os.PathLike[str], *inputs: str | os.PathLike[s
         raise UserError(f"{file} is the input file, which is never overwritten. Choose another name for the output.")
     if _is_read_only(file):
         raise UserError(f"{file} is read-only, so it was not replaced. Choose another name for the output.")
+    if _is_held_open(file):
+        raise UserError(f"{file} is open in Excel or another program. Close it, or choose another name for the output.")
 
 
 def write_table(
@@ -97,6 +100,17 @@ def _is_read_only(path: Path) -> bool:
     """By the file's own mode too, since an administrator has access to everything."""
     writable = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
     return not (path.stat().st_mode & writable and os.access(path, os.W_OK))
+
+
+def _is_held_open(path: Path) -> bool:
+    """On Windows, a program that has a file open may keep others from writing it."""
+    if sys.platform != "win32":
+        return False
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        return True
+    return False
 
 
 @contextmanager

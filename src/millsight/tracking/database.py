@@ -25,6 +25,7 @@ from sqlalchemy.engine import URL
 
 from millsight.errors import UserError
 from millsight.findings import Finding, ignore
+from millsight.tracking.places import resolved
 from millsight.tracking.tags import KIND_TAG
 
 BUSY_SECONDS = 20  # As MLflow waits for another writer.
@@ -46,7 +47,7 @@ _ONE_MIGRATION_AT_A_TIME = Lock()  # Alembic keeps the one in hand in its module
 
 def sqlite_uri(database: Path) -> str:
     """With %, ? and the like escaped, since MLflow would take them for part of the address."""
-    return URL.create("sqlite", database=database.resolve().as_posix()).render_as_string()
+    return URL.create("sqlite", database=resolved(database).as_posix()).render_as_string()
 
 
 def file_lock(database: Path) -> FileLock:

@@ -22,17 +22,17 @@ from millsight.portable import Portable
 
 LOADER_MODULE = "millsight_loader"
 PACKAGE = Path(__file__).parents[1]
-NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
+NOT_FOR_PREDICTING = {  # Of the requirements that Millsight has on every platform, with no extra.
     "boruta",
     "cmaes",
+    "fastapi",
     "hydra-core",
     "hydra-joblib-launcher",
     "optuna",
     "pylopdf-fonts-zh-cn",
+    "python-multipart",
     "shap",
     "skops",
-    "torch",
-    "xgboost",
     "xlsxwriter",
 }
 

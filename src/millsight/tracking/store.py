@@ -32,6 +32,7 @@ from millsight.tracking.database import (
     sqlite_uri,
 )
 from millsight.tracking.owner import is_dead
+from millsight.tracking.places import is_on_a_share
 from millsight.tracking.serving.view import VIEW_TAG, scores_view
 from millsight.tracking.tags import PROCESS_TAG
 
@@ -162,6 +163,11 @@ def open_store(
     if database and not database.exists() and not create:
         raise NoStore(
             f"There is no store in {database.parent}. Run this where you trained, or set MLFLOW_TRACKING_URI."
+        )
+    if database and is_on_a_share(database):
+        raise StoreError(
+            f"A store cannot be kept in {database.parent}, a network folder with no drive letter. "
+            "Work in a folder on this computer, or map the network folder to a drive."
         )
     for finding in asked.findings:
         notify(finding)

@@ -10,7 +10,8 @@ from threading import Lock
 import joblib
 
 from millsight.borrowing import shared_by_threads
-from millsight.errors import UserError, import_extra
+from millsight.errors import UserError
+from millsight.extras import import_extra
 from millsight.startup import prepare_worker
 from millsight.workflows.settings.schema import ComputeSettings
 

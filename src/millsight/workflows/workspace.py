@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from millsight.errors import Cancelled
 from millsight.findings import ignore
 from millsight.tracking.caller import Caller
+from millsight.tracking.places import resolved
 from millsight.workflows.events import Event
 from millsight.workflows.settings.arguments import wrong_type
 
@@ -75,7 +76,7 @@ class Workspace:
     @property
     def own_folder(self) -> Path:
         """Where Millsight keeps its files."""
-        return self.resolve("mlruns").resolve()
+        return resolved(self.resolve("mlruns"))
 
     def address(self, *, training: bool = False) -> "Address":
         """Where the store is."""

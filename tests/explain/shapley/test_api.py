@@ -28,6 +28,7 @@ from millsight.explain.shapley.factors import Product
 from millsight.explain.shapley.game import Game
 from millsight.explain.shapley.kernel import _integrate, kernel_shapley
 from millsight.recipe.recipe import Recipe
+from tests.networks import network
 from tests.samples import mill
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 5)).round(1), columns=list("abcde"))
@@ -93,8 +94,8 @@ def check(model, function, table, method, tolerance=1e-8, background=slice(10, 2
         ),
         (KNeighborsRegressor(), "enumeration"),
         (models.SVRegressor(), "kernel quadrature"),
-        (models.BPRegressor(widths=(4,), steps=20), "enumeration"),
-        (models.CNNSVRegressor(channels1=4, channels2=4, cbam=True, epochs=2), "enumeration"),
+        network("BPRegressor", "enumeration", widths=(4,), steps=20),
+        network("CNNSVRegressor", "enumeration", channels1=4, channels2=4, cbam=True, epochs=2),
     ],
     ids=lambda value: str(value)[:40],
 )

@@ -3,6 +3,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+
+pytest.importorskip("torch", reason="needs torch, from the extra `networks`")
+
 import torch
 from torch import nn
 

@@ -16,13 +16,15 @@ from joblib.parallel import LokyBackend
 from millsight.cli.data_words import DataWords
 from millsight.cli.sweep.application import run_hydra
 from millsight.cli.sweep.jobs import JobResult, Sweep
-from millsight.errors import StoreError, UserError, import_extra
+from millsight.errors import StoreError, UserError
+from millsight.extras import has_networks, import_extra
 from millsight.startup import end_with
 from millsight.tracking.address import database_of
 from millsight.tracking.owner import this_process
 from millsight.tracking.store import NoStore
 from millsight.tracking.tags import COMMAND_TAG, MAX_TAG_CHARACTERS
-from millsight.workflows.settings.compose import launcher_of, readable_errors
+from millsight.workflows.settings.components import check_extras
+from millsight.workflows.settings.compose import launcher_of, model_classes_of_sweep, readable_errors
 from millsight.workflows.settings.overrides import key_of, quote
 from millsight.workflows.workspace import Workspace
 
@@ -31,6 +33,7 @@ def launch(words: DataWords, workspace: Workspace) -> tuple[list[JobResult], str
     """Each job's result, and the identifier of the sweep's run if any job got so far as to start it."""
     fixed = _fixed_overrides(words)
     launcher = _launcher(fixed, words.config_dir)
+    _check_models(words)
     _check_store(workspace, launcher)
     sweep = Sweep(
         folder=_new_folder(workspace, launcher),
@@ -66,6 +69,13 @@ def _launcher(fixed: list[str], config_dir: Path | None) -> str:
     if any("submitit" in choice for choice in choices if key_of(choice) == "hydra/launcher"):
         import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
     return launcher_of(choices, config_dir)
+
+
+def _check_models(words: DataWords) -> None:
+    """A network that cannot be trained here is reported once, and before any job."""
+    if not has_networks():
+        for import_path in model_classes_of_sweep(words.all_overrides, words.config_dir):
+            check_extras(import_path)
 
 
 def _check_store(workspace: Workspace, launcher: str) -> None:

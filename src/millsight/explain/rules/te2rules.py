@@ -20,9 +20,10 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
 from millsight.borrowing import shared_by_threads
 from millsight.dataset.task import Label
-from millsight.errors import UserError, import_extra
+from millsight.errors import UserError
 from millsight.explain.rules.conditions import Condition, as_numbers
 from millsight.explain.rules.rule_list import Rule
+from millsight.extras import import_extra
 from millsight.forms.from_sklearn import booster_form, forest_form
 from millsight.forms.trees import LEAF, Trees
 from millsight.models.base import Classifier

@@ -1,1 +1,5 @@
-"""Neural networks."""
+"""Neural networks, which need the extra `networks`."""
+
+from millsight.extras import require_networks
+
+require_networks()

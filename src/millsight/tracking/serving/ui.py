@@ -14,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from millsight.errors import StoreError
+from millsight.tracking.places import resolved
 from millsight.tracking.registry import all_models
 from millsight.tracking.run_search import SCORED
 from millsight.tracking.serving.listening import LOOPBACK, listen
@@ -50,7 +51,7 @@ def serve_ui(store: Store, port: int) -> None:
     """As `mlflow ui --workers 1` without its job runners."""
     from mlflow.server import constants
 
-    home = store.database.parent if store.database else Path("mlruns").resolve()
+    home = store.database.parent if store.database else resolved(Path("mlruns"))
     os.environ |= {
         constants.BACKEND_STORE_URI_ENV_VAR: store.uri,
         constants.REGISTRY_STORE_URI_ENV_VAR: store.address.registry,

@@ -14,8 +14,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from millsight.analysis.plan import Plan
 from millsight.dataset.dataset import Dataset
 from millsight.dataset.task import Classification, Regression
-from millsight.errors import UserError, import_extra
+from millsight.errors import UserError
 from millsight.evaluation.splits import Folds
+from millsight.extras import import_extra
 from millsight.findings import Remedy
 from millsight.models.parameters import check_parameters
 from millsight.preparation.encoder import Preparation

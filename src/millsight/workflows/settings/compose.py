@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from threading import Lock
 from typing import cast
@@ -13,6 +14,7 @@ from typing import cast
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.initialize import get_gh_backup, restore_gh_from_backup
 from omegaconf import DictConfig, OmegaConf
@@ -29,6 +31,7 @@ from millsight.workflows.settings.schema import Settings
 
 CONFIG_PACKAGE = "millsight.conf"
 STUDIES_PACKAGE = "millsight.experiments"
+GROUPS_THAT_SET_MODELS = ("experiment", "variant", "model")
 HYDRA_VERSION = "1.3"
 GROUPS_WITH_THEIR_OWN_SETTINGS = ("data", "model", "selector", "optimizer", "compute")
 
@@ -89,6 +92,33 @@ def launcher_of(overrides: Sequence[str], config_dir: Path | None) -> str:
     """The name of the launcher that a sweep with these overrides would have."""
     with readable_errors(overrides, config_dir), _composed(overrides, config_dir) as config:
         return config.hydra.runtime.choices["hydra/launcher"]
+
+
+def model_classes_of_sweep(overrides: Sequence[str], config_dir: Path | None) -> set[str]:
+    """The import paths of the models that a sweep's jobs choose among, those of a study included."""
+    with readable_errors(overrides, config_dir):
+        typed = _options_of_models(overrides, config_dir)
+        with _composed([options[0] for options in typed.values()], config_dir) as config:
+            of_study = [f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()]
+        options = _options_of_models(of_study, config_dir) | typed
+        classes = set()
+        for choices in product(*options.values()):
+            with _composed(choices, config_dir) as config:
+                classes |= {part.get("_target_") for part in config.model.values() if isinstance(part, DictConfig)}
+    return classes - {None}
+
+
+def _options_of_models(overrides: Sequence[str], config_dir: Path | None) -> dict[str, list[str]]:
+    """For each group that can decide the model, an override for each of its options among these."""
+    chosen = {key_of(override): override for override in overrides if key_of(override) in GROUPS_THAT_SET_MODELS}
+    options = {}
+    with _composed([], config_dir):
+        parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        for key, text in chosen.items():
+            override = parser.parse_override(text)
+            values = override.sweep_string_iterator() if override.is_sweep_override() else None
+            options[key] = [text] if values is None else [f"{text.partition('=')[0]}={value}" for value in values]
+    return {key: texts for key, texts in options.items() if texts}
 
 
 def check_config_dir(folder: Path) -> None:
