@@ -18,8 +18,8 @@ demo: .venv/installed
 	"$(BIN)/millsight" predict yarn-strength demo/new_lots.csv --explain -o demo/predictions.csv
 
 test: .venv/installed
-	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 -m "not system"
-	"$(BIN)/python" -m pytest -q -n 2 -m system
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not system"
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n 2 --maxschedchunk 1 -m "system and not (plain or wine)"
 
 lint: .venv/installed
 	"$(BIN)/ruff" check

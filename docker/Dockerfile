@@ -5,12 +5,11 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY conf conf
 COPY experiments experiments
 COPY src src
-# The versions come from constraints.txt and pyproject.toml. XGBoost's NCCL library is only for several GPUs.
+# The versions come from constraints.txt. torch comes first, in its build without CUDA.
 RUN python -m venv /opt/millsight \
     && /opt/millsight/bin/pip install --no-cache-dir --constraint constraints.txt \
-        --index-url https://download.pytorch.org/whl/cpu torch \
-    && /opt/millsight/bin/pip install --no-cache-dir --constraint constraints.txt ".[dask,postgres]" \
-    && /opt/millsight/bin/pip uninstall --yes nvidia-nccl-cu12 nvidia-nccl-cu13
+        --no-deps --index-url https://download.pytorch.org/whl/cpu torch \
+    && /opt/millsight/bin/pip install --no-cache-dir --constraint constraints.txt ".[dask,networks,postgres]"
 
 FROM python:3.11-slim
 RUN useradd --create-home --uid 1000 millsight && install -d -o millsight /artifacts /work

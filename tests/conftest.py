@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from millsight.extras import MissingExtra, has_networks  # This turns telemetry off before any test imports MLflow.
+from millsight.startup import collect_rarely
 from tests.networks import REASON
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -146,6 +148,15 @@ def no_figures(monkeypatch):
 def skip_figures(monkeypatch):
     monkeypatch.setattr("millsight.report.figures.for_run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.figures.for_comparison.comparison_figures", lambda comparisons: {})
+
+
+def pytest_configure():
+    collect_rarely()
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the collector would walk their objects again and again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

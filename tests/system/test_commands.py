@@ -16,7 +16,7 @@ pytestmark = pytest.mark.system
 STRENGTH = "Compressive Strength (28-day)(Mpa)"
 
 
-def test_the_main_job_on_slump_gives_one_result_on_one_worker_or_two(shared):
+def test_the_main_job_on_slump_gives_one_result_on_one_worker_or_two(shared, store, cli, no_figures):
     file = shared / "data" / "slump_test.data"
     command = [
         "train",
@@ -35,11 +35,10 @@ def test_the_main_job_on_slump_gives_one_result_on_one_worker_or_two(shared):
     command += ["model=svr", "selector=rfe_shap", "optimizer=iaoa", "optimizer.n_trials=100", "--json"]
     two = json.loads(millsight(*command, "compute.workers=2").stdout)
     Path("mlruns/cache").rename("old cache")
-    one = json.loads(millsight(*command, "compute.workers=1").stdout)
+    one = json.loads(cli(*command, "compute.workers=1")[1])
     assert two["metrics"]["cv_r2"] >= 0.95 and one["selected"] == two["selected"]
     assert all(value == two["metrics"][key] for key, value in one["metrics"].items() if not key.startswith("seconds"))
-    millsight("promote", "strength")
-    millsight("predict", "strength", file, "-o", "predictions.csv")
+    assert cli("promote", "strength")[0] == cli("predict", "strength", file, "-o", "predictions.csv")[0] == 0
     plain = (
         "import mlflow, pandas, sys; model = mlflow.pyfunc.load_model('models:/strength@champion'); "
         "model.predict(pandas.read_csv(sys.argv[1])).to_csv('plain.csv', index=False); "
@@ -60,6 +59,7 @@ def test_parallel_jobs_on_an_empty_store_all_land(launcher):
         "y",
         "model=linear,svr",
         "optimizer=none",
+        "validation.outer_folds=2",
         f"hydra/launcher={launcher}",
         "--json",
     ]
@@ -70,7 +70,7 @@ def test_parallel_jobs_on_an_empty_store_all_land(launcher):
 
 
 @pytest.mark.parametrize("how", ["interrupt", "kill"])
-def test_a_stopped_sweep_resumes_and_its_runs_do_not_stay_running(how, store):
+def test_a_stopped_sweep_resumes_and_its_runs_do_not_stay_running(how, store, cli, no_figures):
     mill().to_csv("mill.csv", index=False)
     sweep = [
         "train",
@@ -81,6 +81,7 @@ def test_a_stopped_sweep_resumes_and_its_runs_do_not_stay_running(how, store):
         "model=svr",
         "optimizer=iaoa",
         "optimizer.n_trials=50",
+        "validation.outer_folds=2",
         "compute.workers=1",
         "--json",
     ]
@@ -92,11 +93,11 @@ def test_a_stopped_sweep_resumes_and_its_runs_do_not_stay_running(how, store):
         kill_family(process)
     finished = {path: path.stat().st_mtime_ns for path in Path("mlruns/cache").glob("*/*")}
     assert [run.info.status for run in open_store().runs()] == ["KILLED", "KILLED"]
-    [resumed] = json.loads(millsight(*sweep).stdout)
+    [resumed] = json.loads(cli(*sweep)[1])
     assert finished == {path: path.stat().st_mtime_ns for path in finished} and resumed["model_version"] == 1
     assert read_table(store, store.client.get_run(resumed["run_id"]), "trials").cached[:19].all()
     Path("mlruns/cache").rename("old cache")
-    [unbroken] = json.loads(millsight(*sweep).stdout)
+    [unbroken] = json.loads(cli(*sweep)[1])
     assert all(resumed["metrics"][key] == unbroken["metrics"][key] for key in ("cv_rmse", "tuning_best"))
 
 

@@ -20,8 +20,23 @@ SMALL = {
 }
 
 
-def run_page(name):
+@pytest.fixture
+def here(store, cli, monkeypatch):
+    """Runs a command in this process and on one core, which saves loading the libraries again for each."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+    def run(*words):
+        code, output, messages = cli(*words)
+        assert code == 0, messages[-4000:]
+        return output
+
+    return run
+
+
+def run_page(name, run=millsight, only=""):
+    """With `only`, just the blocks that hold that text."""
     blocks = re.findall(r"```(sh|python|yaml)\n(.*?)```", (ROOT / name).read_text(encoding="utf-8"), re.DOTALL)
+    blocks = [(language, text) for language, text in blocks if only in text]
     assert blocks
     for language, text in blocks:
         if language == "yaml":
@@ -35,12 +50,24 @@ def run_page(name):
             if program == "python":
                 subprocess.run([sys.executable, *words], check=True, env=environment(MLFLOW_DISABLE_TELEMETRY="true"))
             else:
-                millsight(*words, *next((budget for word, budget in SMALL.items() if word in words), []))
+                run(*words, *next((budget for word, budget in SMALL.items() if word in words), []))
 
 
-@pytest.mark.parametrize("page", ["papers", "engineer", "researcher", "python", "specifications"])
-def test_a_walk_runs(page):
-    run_page(f"docs/{page}.md")
+@pytest.mark.parametrize("page", ["engineer", "researcher", "python", "specifications"])
+def test_a_walk_runs(page, here):
+    run_page(f"docs/{page}.md", here)
+
+
+@pytest.mark.parametrize("study", ["yarn", "carpet", "nozzle"])
+def test_a_papers_study_runs(study, here, monkeypatch):
+    """Its comparison is drawn. The figures of its single runs are left to the test of its headline run."""
+    monkeypatch.setattr("millsight.report.figures.for_run.run_figures", lambda analysis: {})
+    run_page("docs/papers.md", here, only=f"experiment={study}")
+
+
+@pytest.mark.parametrize("study", ["yarn", "carpet", "nozzle"])
+def test_a_papers_headline_run_is_reported(study, here):
+    assert "Registered" in here("train", f"experiment={study}", *SMALL[f"experiment={study}"])
 
 
 def test_the_readmes_commands_run():
@@ -67,9 +94,9 @@ def test_a_users_own_parts_train_and_load():
         ("nozzle", mill, "variant=nozzle/aoa_cnn_cbam_svr"),
     ],
 )
-def test_a_study_runs_on_a_users_file(study, table, few):
+def test_a_study_runs_on_a_users_file(study, table, few, here, no_figures):
     table().to_csv("mine.csv", index=False)
-    done = millsight(
+    output = here(
         "train",
         "-m",
         f"experiment={study}",
@@ -81,10 +108,10 @@ def test_a_study_runs_on_a_users_file(study, table, few):
         "optimizer.n_trials=2",
         "validation.outer_folds=3",
     )
-    assert "y, on mine.csv" in done.stdout
+    assert "y, on mine.csv" in output
 
 
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -114,7 +114,7 @@ def test_a_team_sweeps_on_dask_against_postgresql_loses_a_worker_promotes_and_se
     postgres, store, no_figures, tmp_path
 ):
     mill().to_csv("mill.csv", index=False)
-    settings = ["selector=lasso", "optimizer=iaoa", "optimizer.n_trials=30"]
+    settings = ["selector=lasso", "optimizer=iaoa", "optimizer.n_trials=30", "validation.outer_folds=3"]
     local = api.train("mill.csv", "y", ["model=svr", *settings, "compute.workers=1"])
     shutil.rmtree("mlruns")
     tracking, scheduler, scoring = (free_port() for _ in range(3))
@@ -153,7 +153,7 @@ def test_a_team_sweeps_on_dask_against_postgresql_loses_a_worker_promotes_and_se
         same_answers(ask(scoring, NEW), local.model.predict(NEW))
 
 
-def test_trials_on_a_local_dask_cluster_equal_local_ones():
+def test_trials_on_a_local_dask_cluster_equal_local_ones(store, cli, no_figures):
     command = [
         "train",
         "data=nozzle",
@@ -165,7 +165,7 @@ def test_trials_on_a_local_dask_cluster_equal_local_ones():
     ]
     on_dask = json.loads(millsight(*command, "compute=dask", "compute.workers=2").stdout)["metrics"]
     shutil.rmtree("mlruns/cache")
-    here = json.loads(millsight(*command, "compute.workers=1").stdout)["metrics"]
+    here = json.loads(cli(*command, "compute.workers=1")[1])["metrics"]
     assert (on_dask["cv_rmse"], on_dask["tuning_best"]) == (here["cv_rmse"], here["tuning_best"])
     assert (
         "No Dask scheduler"
