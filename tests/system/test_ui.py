@@ -14,24 +14,16 @@ pytestmark = pytest.mark.system
 
 
 def set_champion(page, ui, version):
-    from playwright.sync_api import TimeoutError as TooSlow
-
     page.goto(f"{ui}/#/models/yarn-strength/versions/{version}")
+    page.get_by_role("link", name=re.compile(f"^v{version} ")).wait_for()  # Its run, which is the last to load.
+    page.get_by_title("Add aliases").click()  # The tags have an "Add" too, which may be there first.
     dialog = page.get_by_role("dialog")
-    for attempts_left in (2, 1, 0):  # A click is lost if the page is still loading.
-        page.get_by_role("heading", name=f"Version {version}").wait_for()
-        page.get_by_role("button", name="Add", exact=True).first.click()
-        try:
-            dialog.get_by_role("combobox").fill("champion", timeout=15_000)
-            break
-        except TooSlow:
-            if not attempts_left:
-                raise
-            page.reload()
+    dialog.get_by_role("combobox").fill("champion")
     dialog.get_by_role("combobox").press("Enter")
     dialog.get_by_text("Add/Edit alias").click()  # Closes the list, which covers the button.
     with page.expect_response(lambda response: response.url.endswith("/alias")):
         dialog.get_by_role("button", name="Save aliases").click()
+    dialog.wait_for(state="hidden")
 
 
 def test_the_printed_address_shows_scored_runs_and_the_commands_follow_edits_there(page, monkeypatch, cli):

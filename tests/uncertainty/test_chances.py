@@ -86,7 +86,8 @@ def test_joint_chances_are_those_of_scipys_multivariate_normal(n_results):
     lows = rng.uniform(-3, 0, (12, n_results))
     highs = rng.uniform(0.3, 4, (12, n_results))
     found = joint_probability([Band(*ends) for ends in zip(lows.T, highs.T, strict=True)], correlation)
-    oracle = stats.multivariate_normal(cov=correlation, seed=0, abseps=1e-4)
+    oracle = stats.multivariate_normal(cov=correlation, seed=0)
+    oracle.abseps = 1e-4  # SciPy 1.15 takes no such argument.
     expected = [oracle.cdf(high, lower_limit=low) for low, high in zip(lows, highs, strict=True)]
     np.testing.assert_allclose(found, expected, atol=0.01)
 

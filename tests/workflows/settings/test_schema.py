@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 import millsight
 from millsight.errors import UserError
+from millsight.extras import MissingExtra
 from millsight.workflows.intake import read_and_check
 from millsight.workflows.settings.build import build_plan, build_recipe
 from millsight.workflows.settings.compose import compose
@@ -53,6 +54,8 @@ def faults(job, settings, use):
             try:
                 use(with_value(job, key, value))
                 found.append(f"{key}={value} is taken")
+            except MissingExtra:  # The test skips.
+                raise
             except UserError as error:
                 if not all(part in str(error) for part in (key.split(".")[0], key.split(".")[-1])):
                     found.append(f"{key}={value}: {error}")
