@@ -9,9 +9,42 @@ from functools import cache
 from importlib import import_module
 from threading import Thread
 
+from millsight.deferring import defer_imports
+
 USUAL_GC_THRESHOLDS = gc.get_threshold()
 ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
 PARENT_CHECK_SECONDS = 0.5
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+UNUSED_MODULES = ("numpy.f2py", "numpy.testing")  # SciPy imports all that NumPy has.
+UNUSED_MLFLOW_MODULES = ("mlflow.gateway",)  # For language models. It brings a web framework.
+
+
+@cache
+def own_process() -> None:
+    """Say that this process is Millsight's alone, from its start to its end, and not a caller's."""
+    defer_imports(UNUSED_MODULES)
+
+
+def is_own_process() -> bool:
+    """Whether `own_process` has been called."""
+    return own_process.cache_info().currsize > 0
+
+
+def lighten_mlflow() -> None:
+    """Spare a process that is to load MLflow, and only to record with it, a fifth of the wait."""
+    from importlib import metadata
+
+    from pydantic import BaseModel
+
+    defer_imports(UNUSED_MLFLOW_MODULES)
+    BaseModel.model_config["defer_build"] = True  # Each of its hundreds of validators is built if it is used.
+    metadata.entry_points = cache(metadata.entry_points)  # It reads every package's for each kind of plug-in.
+
+
+def use_one_thread() -> None:
+    """Where processes share the cores, libraries that load from now on should start no threads of their own."""
+    for name in THREAD_VARIABLES:
+        os.environ.setdefault(name, "1")
 
 
 @cache
@@ -46,6 +79,7 @@ def end_with(parent: int) -> None:
 def prepare_worker(parent: int, *modules: str) -> None:
     """Tie a new worker to its parent process, and import these modules before it has any work."""
     end_with(parent)
+    own_process()
     collect_rarely()
     for module in modules:
         import_module(module)

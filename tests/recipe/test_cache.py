@@ -94,7 +94,7 @@ def test_a_run_whose_store_failed_is_repeated_without_fitting(store, no_figures,
 
     lost = []
 
-    def fail(recorder, analysis, dataset):
+    def fail(recorder, analysis):
         lost.append(analysis)
         raise StoreError("The server has gone.")
 

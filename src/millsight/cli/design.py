@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.design_next import add_next
 from millsight.cli.design_sample import add_sample
 from millsight.cli.parsing import CONTROL, LEVEL_HELP, MODEL_HELP, OUTPUT_HELP, Parser, parser_for
@@ -23,6 +24,8 @@ def main(argv: list[str]) -> None:
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
     arguments, unknown = parser.parse_known_args(argv)
     actions.choices[arguments.action].refuse(unknown)  # It knows the options that may have been meant.
+    if arguments.action != "sample":
+        start_clerk()
     n_rows = arguments.run(arguments)
     if arguments.output is not None:
         print(f"Wrote {arguments.written.format(n_rows)} to {arguments.output}.")

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from millsight.cli.parsing import COMMANDS
 from millsight.errors import Refusal, UserError, disk_trouble
-from millsight.startup import collect_rarely
+from millsight.startup import collect_rarely, own_process
 from millsight.wording import did_you_mean
 
 REFUSAL_CODE = 1
@@ -26,7 +26,9 @@ USAGE = "\n".join(
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Run a command, and give its exit code."""
+    """Run a command, and give its exit code. Without `argv`, the process is the command's own."""
+    if argv is None:
+        own_process()
     try:
         code = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

@@ -1,30 +1,14 @@
-"""Train one job in this process, alone or as one of a sweep's, and word its result."""
+"""Word the result of one job, trained alone or as one of a sweep's."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from millsight.cli.printing import bullets
-from millsight.startup import collect_as_usual
 
 if TYPE_CHECKING:
-    from millsight.workflows.settings.compose import Job
     from millsight.workflows.train import TrainResult
-
-
-@contextmanager
-def ready_to_train(job: Job, *, shares_cores: bool = False) -> Iterator[None]:
-    """Load the libraries that training needs, in this process and in its workers at the same time."""
-    from millsight.workflows.pool import head_start
-
-    with head_start(job.settings.compute, shares_cores=shares_cores):
-        import millsight.workflows.train  # noqa: F401
-
-        collect_as_usual()
-        yield
 
 
 def document_of(result: TrainResult) -> dict[str, object]:

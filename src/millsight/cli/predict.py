@@ -6,6 +6,7 @@ import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.parsing import LEVEL_HELP, parser_for
 from millsight.cli.printing import bullets, print_json
 from millsight.wording import compact
@@ -25,6 +26,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--max", metavar="VALUE", help="the greatest result that passes (default: the model's --spec)")
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
+    start_clerk()
 
     from millsight.api.predicting import predict
 

@@ -1,5 +1,6 @@
 """`millsight suggest`."""
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.parsing import CONTROL, parser_for
 
 REPEATED_OPTIONS = ("--control", "--limit", "--constraint", "--cost")
@@ -23,6 +24,7 @@ def main(argv: list[str]) -> None:
     arguments = parser.parse_intermixed_args(argv)
     second_values = {word for option, word in zip(argv, argv[2:], strict=False) if option in REPEATED_OPTIONS}
     parser.refuse([word for word in arguments.overrides if word in second_values and not word.startswith("data.")])
+    start_clerk()
 
     from millsight.api.advice import suggest
 

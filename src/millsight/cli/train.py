@@ -2,14 +2,21 @@
 
 import sys
 from argparse import Namespace
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.data_words import DataWords, add_data_arguments
-from millsight.cli.one_run import document_of, print_summary, ready_to_train
+from millsight.cli.one_run import document_of, print_summary
 from millsight.cli.parsing import parser_for
 from millsight.cli.printing import bullets, print_json
 from millsight.errors import Refusal, UserError
 from millsight.findings import Remedy
+from millsight.startup import is_own_process, use_one_thread
+
+if TYPE_CHECKING:
+    from millsight.workflows.settings.compose import Job
 
 EPILOG = """\
 groups:
@@ -40,6 +47,8 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--package", "-p", help="with --cfg: show one part")
     parser.add_argument("--info", "-i", nargs="?", const="all", help="show Hydra's own information and stop")
     arguments = parser.parse_intermixed_args(argv)
+    if is_own_process() and not arguments.multirun:
+        use_one_thread()
     words = DataWords.of(arguments)
     if arguments.cfg or arguments.info:
         _show_configuration(words.for_first_target(), arguments)
@@ -54,9 +63,18 @@ def main(argv: list[str]) -> None:
         _train(words, as_json=arguments.json)
 
 
+@contextmanager
+def _ready_to_train(job: "Job") -> Iterator[None]:
+    from millsight.workflows.pool import head_start
+
+    with redirect_stdout(sys.stderr), head_start(job.settings.compute, may_fork=True):  # A user's estimator may print.
+        yield
+
+
 def _train(words: DataWords, *, as_json: bool) -> None:
+    start_clerk()
     job = words.compose()
-    with redirect_stdout(sys.stderr), ready_to_train(job):  # A user's own estimator may print.
+    with _ready_to_train(job):
         from millsight.api.process import current_workspace
         from millsight.workflows.train import TrainRequest, run_train
 
@@ -68,7 +86,7 @@ def _train(words: DataWords, *, as_json: bool) -> None:
 
 
 def _train_several(words: DataWords, *, as_json: bool) -> None:
-    with redirect_stdout(sys.stderr), ready_to_train(words.for_first_target().compose()):
+    with _ready_to_train(words.for_first_target().compose()):
         from millsight.api.process import current_workspace
         from millsight.report.pages.outcomes import together
         from millsight.workflows.train_several import TrainSeveralRequest, run_train_several

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from millsight.errors import UserError
 from millsight.findings import Remedy
@@ -51,7 +50,9 @@ class Folds:
         return splits[-1:] if self.kind == "holdout" else splits
 
     def _assign_folds(self, y: np.ndarray, codes: np.ndarray, *, is_classification: bool) -> np.ndarray:
-        """Each row's fold."""
+        """Each row's fold. Predicting uses this module too, and should not wait for scikit-learn to load."""
+        from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedGroupKFold, StratifiedKFold
+
         sizes = np.bincount(codes)
         n_folds = min(self.count, len(sizes))
         fold = np.zeros(len(y), dtype=int)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from mlflow.entities import Run
 
 from millsight.errors import UserError
 from millsight.tracking import tags
 from millsight.tracking.caller import Caller
+from millsight.tracking.entries import Lineage
 from millsight.tracking.guest import find_host
 from millsight.tracking.model_files import version_of
 from millsight.tracking.run_search import find_run
@@ -16,17 +16,6 @@ from millsight.tracking.runs import start_run
 from millsight.tracking.store import Store
 
 EXPERIMENT_SUFFIX = " (advice)"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Lineage:
-    """What the registry knows of a model. Whatever it does not know is empty."""
-
-    name: str = ""
-    version: str = ""
-    data: str = ""
-    verdict: str = ""
-    simulated: bool = False
 
 
 def lineage_of(store: Store, reference: str) -> Lineage:

@@ -2,8 +2,11 @@
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+
+from millsight.borrowing import shared_by_threads
 
 MLFLOWS_DATABASE = Path("mlflow.db")  # Where plain MLflow records when it is told nothing.
 
@@ -33,6 +36,18 @@ def current_caller() -> Caller:
         run_id=_active_run_id(),
         has_used_default_store=tracking_uri is None and _has_used_default_store(),
     )
+
+
+def without_autologging() -> AbstractContextManager[None]:
+    """Or each of a run's inner fits would be a run. A program that has not loaded MLflow has no autologging."""
+    return _autologging_off() if "mlflow" in sys.modules else nullcontext()
+
+
+@shared_by_threads
+def _autologging_off() -> AbstractContextManager[None]:
+    from mlflow.utils.autologging_utils import disable_autologging
+
+    return disable_autologging()
 
 
 def _tracking_uri() -> str | None:

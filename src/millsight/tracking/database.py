@@ -19,7 +19,6 @@ from threading import Lock
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from alembic.script import ScriptDirectory
 from filelock import FileLock
 from sqlalchemy.engine import URL
 
@@ -30,6 +29,7 @@ from millsight.tracking.tags import KIND_TAG
 BUSY_SECONDS = 20  # As MLflow waits for another writer.
 DEFAULT_EXPERIMENT_ID = "0"
 DRAFT_PREFIX = ".draft-"
+FIRST_SCHEMA = Path(__file__).with_name("schema.sql")  # That of the oldest MLflow that Millsight accepts.
 ROOT_TABLES = {"experiments", "registered_models"}  # All else that a store holds belongs to one of these.
 OWN_FOLDER = re.compile(r"/(artifacts/[0-9a-f]{12})$")  # Of an experiment that Millsight made.
 MLFLOWS_FOLDER = re.compile(r"[/\\]mlruns[/\\](\d+)$")  # Of one that plain MLflow made.
@@ -121,15 +121,29 @@ def _upgrade(database: Path, notify: Callable[[Finding], None]) -> None:
 
 def _draft_of(database: Path, draft: Path) -> None:
     """What the database holds, if anything, under the installed MLflow's schema."""
-    from mlflow.db import upgrade
-
     if database.exists() and not _is_unfinished(database):
         revision = _revision(database)
         if revision is not None and revision not in _revisions():
             raise UserError(f"The store in {database.parent} is from a newer MLflow. Run: pip install --upgrade mlflow")
         _copy(database, draft)
+    else:
+        _write_first_schema(draft)
+    if _revision(draft) != _revisions()[0]:
+        migrate(draft)
+
+
+def _write_first_schema(draft: Path) -> None:
+    """MLflow takes seconds to reach the same tables through all its migrations."""
+    with closing(sqlite3.connect(draft)) as connection:
+        connection.executescript(FIRST_SCHEMA.read_text(encoding="utf-8"))
+
+
+def migrate(database: Path) -> None:
+    """Bring it to the installed MLflow's schema, in place."""
+    from mlflow.db import upgrade
+
     with _ONE_MIGRATION_AT_A_TIME:
-        upgrade.callback(sqlite_uri(draft))
+        upgrade.callback(sqlite_uri(database))
 
 
 def _add_default_experiment(database: Path, home: Path) -> None:
@@ -192,6 +206,8 @@ def _follow_move(database: Path, home: Path) -> None:
 @cache
 def _revisions() -> list[str]:
     """Those of the installed MLflow's schema, newest first."""
+    from alembic.script import ScriptDirectory
+
     scripts = ScriptDirectory(str(files("mlflow.store") / "db_migrations"))
     return [script.revision for script in scripts.walk_revisions()]
 

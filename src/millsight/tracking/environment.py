@@ -5,13 +5,15 @@ Millsight is not on PyPI, so its name is never a requirement: that would fetch n
 
 import ast
 import io
+import platform
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
-from importlib.metadata import packages_distributions, requires, version
+from importlib.metadata import PackageNotFoundError, packages_distributions, requires, version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -19,8 +21,9 @@ from packaging.version import Version
 from millsight.forms import Network
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable
+from millsight.tracking.model_layout import CONDA_FILE, LOADER_MODULE, PYTHON_ENV_FILE, REQUIREMENTS_FILE
 
-LOADER_MODULE = "millsight_loader"
+BUILD_TOOLS = ("pip", "setuptools", "wheel")
 PACKAGE = Path(__file__).parents[1]
 NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
     "boruta",
@@ -37,13 +40,24 @@ NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
 }
 
 
-def write_code(folder: Path) -> list[str]:
-    """Gives the files' paths. The package is one archive, since a tracking server takes a request for each file."""
-    loader = folder / f"{LOADER_MODULE}.py"
-    loader.write_bytes(Path(__file__).with_name("loader.py").read_bytes())
-    archive = folder / "millsight.zip"
-    archive.write_bytes(_archive())
-    return [str(loader), str(archive)]
+def write_code(folder: Path) -> None:
+    """Into a new folder. The package is one archive, since a tracking server takes a request for each file."""
+    folder.mkdir()
+    (folder / f"{LOADER_MODULE}.py").write_bytes(Path(__file__).with_name("loader.py").read_bytes())
+    (folder / "millsight.zip").write_bytes(_archive())
+
+
+def write_environment(model: Portable, folder: Path) -> None:
+    """The three files from which MLflow makes an environment for the model, with pip or with conda."""
+    pinned = requirements(model)
+    python = platform.python_version()
+    tools = [_pinned_if_installed(name) for name in BUILD_TOOLS]
+    virtual = {"python": python, "build_dependencies": tools, "dependencies": [f"-r {REQUIREMENTS_FILE}"]}
+    packages = [f"python={python}", tools[0].replace("==", "<="), {"pip": pinned}]
+    conda = {"channels": ["conda-forge"], "dependencies": packages, "name": "mlflow-env"}
+    (folder / REQUIREMENTS_FILE).write_text("\n".join(pinned), encoding="utf-8")
+    for name, content in ((PYTHON_ENV_FILE, virtual), (CONDA_FILE, conda)):
+        (folder / name).write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
 
 
 def check_code(folder: Path) -> None:
@@ -71,7 +85,7 @@ def _archive() -> bytes:
     with ZipFile(content, "w") as archive:
         for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]):
             entry = ZipInfo(path.relative_to(PACKAGE.parent).as_posix())
-            archive.writestr(entry, path.read_bytes(), compress_type=ZIP_DEFLATED)
+            archive.writestr(entry, path.read_bytes(), compress_type=ZIP_DEFLATED, compresslevel=1)
     return content.getvalue()
 
 
@@ -85,6 +99,13 @@ def _for_predicting() -> frozenset[str]:
 @cache
 def _pinned(name: str) -> str:
     return f"{name}=={Version(version(name)).public}"
+
+
+def _pinned_if_installed(name: str) -> str:
+    try:
+        return _pinned(name)
+    except PackageNotFoundError:
+        return name
 
 
 def _parts(value: object) -> Iterator[Portable]:

@@ -3,27 +3,16 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-
-from mlflow.utils.autologging_utils import disable_autologging
 
 from millsight.borrowing import environment_without, shared_by_threads
 from millsight.tracking.caller import Caller
 from millsight.tracking.connection import NotFound, Rejected
+from millsight.tracking.entries import Host
 from millsight.tracking.store import Store
 
 ACTIVE_MODEL_VARIABLES = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID")
 
-without_autologging = shared_by_threads(disable_autologging)  # Or each of a run's inner fits would be a run.
 _without_model_variables = shared_by_threads(lambda: environment_without(ACTIVE_MODEL_VARIABLES))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Host:
-    """Where the caller records in a store."""
-
-    run_id: str | None  # Its active run.
-    experiment: str | None  # That run's, or the one that it has set.
 
 
 def find_host(store: Store, caller: Caller) -> Host:

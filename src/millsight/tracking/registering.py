@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -10,12 +9,11 @@ from pathlib import Path
 
 from mlflow.entities import Dataset, LoggedModel, LoggedModelOutput, Metric, Run
 
-from millsight.bundle.bundle import Bundle
 from millsight.errors import StoreError
 from millsight.tracking.connection import Rejected
+from millsight.tracking.model_layout import Description
 from millsight.tracking.registry import check_target, find_model
 from millsight.tracking.runs import as_params, milliseconds_now
-from millsight.tracking.saved import save_model
 from millsight.tracking.store import Store
 from millsight.tracking.tags import TARGET_TAG, VERSIONS_TAG
 
@@ -26,19 +24,25 @@ MAX_TITLE_CHARACTERS = 200
 def log_model(
     store: Store,
     run: Run,
-    bundle: Bundle,
+    folder: Path,
     *,
+    description: Description,
     params: Mapping[str, object],
     scores: dict[str, float],
     dataset: Dataset,
 ) -> LoggedModel:
     """The scores are logged on the run and on the model. A model that cannot be written whole is deleted."""
+    from millsight.tracking.flavour import write_flavour  # Only training needs MLflow's flavours.
+
     run_id = run.info.run_id
     logged = store.client.create_logged_model(
         run.info.experiment_id, name=_title(run), source_run_id=run_id, params=as_params(params)
     )
     try:
-        store.upload(run.info.artifact_uri, partial(_save, store, bundle, logged))
+        write_flavour(description, folder, run_id=run_id, model_id=logged.model_id)
+        store.upload_folder(logged.artifact_location, folder)
+        # MLflow's `runs:/ID/model` finds only a copy in the run, or a logged model named "model".
+        store.upload_folder(run.info.artifact_uri, folder, "model")
         point = partial(
             Metric,
             timestamp=milliseconds_now(),
@@ -74,12 +78,6 @@ def register(store: Store, run: Run, logged: LoggedModel, *, name: str, target: 
         link = json.dumps([{"name": name, "version": int(made.version)}])
         store.client.set_logged_model_tags(logged.model_id, {VERSIONS_TAG: link})
     return int(made.version)
-
-
-def _save(store: Store, bundle: Bundle, logged: LoggedModel, folder: Path) -> None:
-    """The run gets a copy too, since MLflow's `runs:/ID/model` finds only that, or a logged model named "model"."""
-    save_model(bundle, folder / "model", run_id=logged.source_run_id, model_id=logged.model_id)
-    store.upload(logged.artifact_location, partial(shutil.copytree, folder / "model", dirs_exist_ok=True))
 
 
 def _title(run: Run) -> str:

@@ -1,6 +1,5 @@
 """Find registered models and their versions."""
 
-import re
 from collections.abc import Iterable
 
 from mlflow.entities import Run
@@ -10,24 +9,14 @@ from millsight.errors import UserError
 from millsight.findings import Remedy
 from millsight.tracking.connection import NotFound, Rejected
 from millsight.tracking.history import CHAMPION, catch_up, history
+from millsight.tracking.model_names import ANOTHER_NAME
 from millsight.tracking.run_search import SCORED, id_lists, runs_by_id
 from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store, pages
 from millsight.tracking.tags import TARGET_TAG
 from millsight.wording import did_you_mean
 
-MAX_NAME_CHARACTERS = 200
 MAX_LISTED_VERSIONS = 12
-ANOTHER_NAME = Remedy("To choose another name", "data.name", placeholder="NAME")
-
-
-def check_name(name: str) -> None:
-    """Refuse a name that MLflow, or a reference such as NAME/3, could not hold."""
-    if name.strip() in ("", ".", "..") or len(name) > MAX_NAME_CHARACTERS or re.search(r"[/\\:@#?%]", name):
-        raise UserError(
-            f"{name!r} cannot name a model. Use up to {MAX_NAME_CHARACTERS} characters, and none of / \\ : @ # ? %.",
-            [ANOTHER_NAME],
-        )
 
 
 def check_target(store: Store, name: str, target: str) -> None:

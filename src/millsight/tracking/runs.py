@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,11 +14,12 @@ import pandas as pd
 import yaml
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
-from millsight.errors import Cancelled, StoreError
+from millsight.errors import StoreError
 from millsight.sampling import evenly_spaced
 from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
 from millsight.tracking.connection import NotFound, Unreachable
+from millsight.tracking.entries import CONFIG_FILE, DATA_FILE, REPORT_FILE, TAGS_FILE, Ending, Files, ending_with
 from millsight.tracking.guest import without_active_model
 from millsight.tracking.owner import this_process, this_user
 from millsight.tracking.scores import Scores
@@ -33,12 +34,6 @@ from millsight.tracking.tags import (
     TABLES_TAG,
 )
 
-Files = Mapping[str, bytes | str | pd.DataFrame]
-
-CONFIG_FILE = "config.yaml"
-DATA_FILE = "data.parquet"
-REPORT_FILE = "report.html"
-TAGS_FILE = "tags.json"
 SOURCE_TAGS = {"mlflow.source.name": "millsight", "mlflow.source.type": "LOCAL"}
 PREDICTION_COLUMNS = ("row", "fold", "group", "loss")  # Those that comparisons read. None is ever negative.
 MAX_CURVE_POINTS = 200
@@ -57,20 +52,16 @@ def start_run(store: Store, experiment: str, name: str, kind: str, tags: Mapping
     return store.client.create_run(store.experiment(experiment), tags={**own, **SOURCE_TAGS, **tags}, run_name=name)
 
 
-@contextmanager
-def finishing(store: Store, run: Run) -> Iterator[None]:
+def finishing(store: Store, run: Run) -> AbstractContextManager[None]:
     """Mark the run finished, failed or killed, as the block ends."""
-    run_id = run.info.run_id
-    try:
-        yield
-    except BaseException as error:
-        was_stopped = isinstance(error, Cancelled) or not isinstance(error, Exception)
-        reason = without_secrets(f"{type(error).__name__}: {error}")
-        with suppress(StoreError):  # The store may be what failed. A later command then ends the run.
-            store.end_run(run_id, "KILLED" if was_stopped else "FAILED")
-            store.client.set_tag(run_id, ERROR_TAG, reason[:MAX_TAG_CHARACTERS])
-        raise
-    store.end_run(run_id, "FINISHED")
+    return ending_with(partial(end_run, store, run))
+
+
+def end_run(store: Store, run: Run, ending: Ending) -> None:
+    """Mark the run as it ended."""
+    store.end_run(run.info.run_id, ending.status)
+    if ending.error is not None:
+        store.client.set_tag(run.info.run_id, ERROR_TAG, without_secrets(ending.error)[:MAX_TAG_CHARACTERS])
 
 
 def log_values(

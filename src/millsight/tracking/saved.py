@@ -1,31 +1,25 @@
-"""The saved model: an MLflow model whose data are one JSON document and plain arrays."""
+"""The saved model: an MLflow model whose data are one JSON document and plain arrays. Reading it needs no MLflow."""
 
 import json
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 import yaml
-from mlflow import pyfunc
-from mlflow.exceptions import MlflowException
-from mlflow.models import Model, ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
 from millsight.portable import pack, unpack
-from millsight.tracking.environment import LOADER_MODULE, check_code, requirements, write_code
+from millsight.tracking.environment import check_code, write_code, write_environment
+from millsight.tracking.model_layout import CODE_FOLDER, DATA_FOLDER, LOADER_MODULE, NO_LIMIT, Description
 
 FORMAT_VERSION = 2
 MAX_REASON_CHARACTERS = 200
-NO_LIMIT = 1e300  # Stands for a limit that is not given, since a signature holds no None or infinity.
 LABEL_TYPES = {"i": "long", "f": "double", "b": "boolean"}  # MLflow's, by NumPy's kind. Any other is text.
 
 
@@ -33,7 +27,7 @@ def write_bundle(bundle: Bundle, folder: Path) -> None:
     """Write the model's data into a new folder."""
     arrays: dict[str, np.ndarray] = {}
     document = {"format_version": FORMAT_VERSION, "millsight": version("millsight"), "bundle": pack(bundle, arrays)}
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "bundle.json").write_text(json.dumps(document), encoding="utf-8")
     np.savez_compressed(folder / "arrays.npz", allow_pickle=False, **arrays)
 
@@ -58,11 +52,14 @@ def read_bundle(folder: Path) -> Bundle:
 
 def load_folder(folder: Path) -> Bundle:
     """The model in the folder of an MLflow model."""
-    return read_bundle(folder / "data" / "bundle")
+    return read_bundle(folder / DATA_FOLDER)
 
 
 def load_and_try(folder: Path) -> Bundle:
     """The model, once MLflow has read its description and it has predicted a typical row."""
+    from mlflow import pyfunc
+    from mlflow.models import Model
+
     bundle = load_folder(folder)
     with _as_damage(folder):
         description = Model.from_dict(yaml.safe_load((folder / "MLmodel").read_bytes()))
@@ -94,24 +91,21 @@ def _as_damage(folder: Path) -> Iterator[None]:
 
 def save_model(bundle: Bundle, path: Path, *, run_id: str | None = None, model_id: str | None = None) -> None:
     """Write an MLflow model that needs nothing but the libraries that it names."""
-    with TemporaryDirectory() as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*input example")  # An example would be a row of the user's data.
-        write_bundle(bundle, Path(scratch, "bundle"))
-        pyfunc.save_model(
-            path,
-            loader_module=LOADER_MODULE,
-            data_path=str(Path(scratch, "bundle")),
-            code_paths=write_code(Path(scratch)),
-            mlflow_model=Model(run_id=run_id, model_id=model_id),
-            signature=_signature(bundle),
-            pip_requirements=requirements(bundle),
-            uv_project_path=scratch,  # It holds no project. MLflow would take the working folder's for the model's.
-            metadata={"format_version": FORMAT_VERSION, "target": bundle.target},
-        )
+    from millsight.tracking.flavour import write_flavour
+
+    write_flavour(write_model_files(bundle, path), path, run_id=run_id, model_id=model_id)
 
 
-def _signature(bundle: Bundle) -> ModelSignature:
-    """Inputs are of any type, as MLflow's own types refuse integers, blanks or categories. The bundle checks them."""
+def write_model_files(bundle: Bundle, folder: Path) -> Description:
+    """Write all of the model but its `MLmodel` file, and give what that file is to say."""
+    write_bundle(bundle, folder / DATA_FOLDER)
+    write_code(folder / CODE_FOLDER)
+    write_environment(bundle, folder)
+    metadata = {"format_version": FORMAT_VERSION, "target": bundle.target}
+    return Description(inputs=tuple(bundle.formats), outputs=_output_types(bundle), metadata=metadata)
+
+
+def _output_types(bundle: Bundle) -> dict[str, str]:
     if bundle.classes:
         kind = LABEL_TYPES.get(np.array(bundle.classes).dtype.kind, "string")
         outputs = {"prediction": kind, **{f"probability_{label}": "double" for label in bundle.classes}}
@@ -120,17 +114,7 @@ def _signature(bundle: Bundle) -> ModelSignature:
     if bundle.spec is not None:
         outputs["probability_in_spec"] = "double"
     outputs["out_of_range"] = "boolean"
-    params = [
-        ParamSpec("explain", "boolean", default=False),
-        ParamSpec("level", "double", default=0.0),
-        ParamSpec("min", "double", default=-NO_LIMIT),
-        ParamSpec("max", "double", default=NO_LIMIT),
-    ]
-    return ModelSignature(
-        inputs=Schema([ColSpec(AnyType(), name) for name in bundle.formats]),
-        outputs=Schema([ColSpec(kind, name) for name, kind in outputs.items()]),
-        params=ParamSchema(params),
-    )
+    return outputs
 
 
 class _Params(TypedDict, total=False):
@@ -148,6 +132,8 @@ class Served:
 
     def predict(self, model_input: pd.DataFrame, params: _Params | None = None) -> pd.DataFrame:
         """As `Bundle.predict`, with a mistake as the error that MLflow's server answers with 400."""
+        from mlflow.exceptions import MlflowException
+
         given = params or _Params()
         low = given.get("min", -NO_LIMIT)
         high = given.get("max", NO_LIMIT)

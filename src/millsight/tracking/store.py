@@ -117,6 +117,10 @@ class Store:
 
         self.client.write(send)
 
+    def upload_folder(self, location: str, folder: Path, path: str | None = None) -> None:
+        """Store the folder's files, under `path` if there is one."""
+        self.client.write(lambda: self._repository(location).log_artifacts(str(folder), path))
+
     def end_run(self, run_id: str, status: str) -> None:
         """A run that broke off after registering its model had nothing left to do, and counts as finished."""
         is_finished = status == "FINISHED" or self.client.search_model_versions(f"run_id = '{run_id}'")
@@ -196,6 +200,12 @@ def pages(search: Callable[..., Any], page_size: int = PAGE_SIZE, **query: objec
 def scratch_folder() -> str:
     """A new folder, which goes when the process ends."""
     return mkdtemp(dir=_scratch().name)
+
+
+def remove_scratch_folders() -> None:
+    """For a process that is about to be ended from outside."""
+    if _scratch.cache_info().currsize:
+        _scratch().cleanup()
 
 
 @cache

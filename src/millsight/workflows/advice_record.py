@@ -6,6 +6,8 @@ A workflow calls `check_page` before its work, and `record_advice` after it has 
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,15 +16,15 @@ import pandas as pd
 from millsight.bundle.bundle import Bundle
 from millsight.errors import StoreError, UserError
 from millsight.findings import Finding, Remedy
-from millsight.recipe.cache import versions
 from millsight.report.pages.advice import Advice, Basis, advice_figures, advice_page
 from millsight.tables.writing import check_destination, write_page
 from millsight.tracking import tags
+from millsight.tracking.entries import REPORT_FILE, Files, ending_with
 from millsight.workflows.loading import ModelReference, is_in_store
 from millsight.workflows.workspace import PathLike, Workspace
 
 if TYPE_CHECKING:
-    from millsight.tracking.store import Store
+    from millsight.tracking.desk import Desk
 
 MAX_KEPT_ROWS = 10_000  # Of the table that a run keeps. The command's own output has them all.
 PAGE_SUFFIXES = (".html", ".htm")
@@ -93,11 +95,10 @@ class _Recording:
 
     def as_run(self) -> Record:
         try:
-            store = self._workspace.open_store(create=self._campaign is not None)
-            self._bases = [self._basis(store, reference, bundle) for reference, bundle in self._models]
-            if store.client.read_only:
-                raise StoreError(f"The store in {store.address.shown} is read-only.")
-            return self._write_run(store)
+            desk = self._workspace.open_desk(create=self._campaign is not None)
+            self._bases = [self._basis(desk, reference, bundle) for reference, bundle in self._models]
+            desk.check_writable()
+            return self._write_run(desk)
         except StoreError as error:
             message = f"This advice was not recorded as a run. {error.message}"
             return Record(findings=(Finding("not_recorded", message),))
@@ -110,26 +111,21 @@ class _Recording:
         write_page(path, self._page)
         return str(path)
 
-    def _basis(self, store: "Store", reference: ModelReference, bundle: Bundle) -> Basis:
-        from millsight.tracking.advice_runs import lineage_of
-
+    def _basis(self, desk: "Desk", reference: ModelReference, bundle: Bundle) -> Basis:
         if isinstance(reference, Bundle) or not is_in_store(reference, self._workspace):
             return Basis(bundle=bundle)
-        known = lineage_of(store, os.fspath(reference))
+        known = desk.lineage(os.fspath(reference))
         name = known.name and f"{known.name}/{known.version}"
         return Basis(bundle=bundle, name=name, data=known.data, verdict=known.verdict, simulated=known.simulated)
 
     def _fill(self, advice: Advice, images: dict[str, bytes]) -> str:
-        return advice_page(advice, images, self._bases, versions=f"millsight {versions()['millsight']}")
+        return advice_page(advice, images, self._bases, versions=f"millsight {version('millsight')}")
 
-    def _write_run(self, store: "Store") -> Record:
-        from millsight.tracking import runs
-        from millsight.tracking.advice_runs import start_advice_run
-
+    def _write_run(self, desk: "Desk") -> Record:
         advice = self._describe()
         images = advice_figures(advice)
         self._page = self._fill(advice, images)
-        files: runs.Files = {runs.REPORT_FILE: self._page, **_tables(advice), **images}
+        files: Files = {REPORT_FILE: self._page, **_tables(advice), **images}
         names = [basis.name or basis.bundle.target for basis in self._bases]
         run_tags = {
             tags.DESCRIPTION_TAG: advice.answer[: tags.MAX_TAG_CHARACTERS],
@@ -137,20 +133,18 @@ class _Recording:
         }
         course = advice.course
         self._workspace.checkpoint()
-        run = start_advice_run(
-            store,
-            self._workspace.caller,
+        run_id = desk.start_advice_run(
             model_name=self._campaign or self._bases[0].name.rpartition("/")[0] or names[0],
             name=f"round {course.round}" if course else f"{advice.command} {names[0]}",
-            run_tags=run_tags,
+            tags=run_tags,
         )
-        with runs.finishing(store, run):
+        with ending_with(partial(desk.end_run, run_id)):
             subject = {"campaign": self._campaign} if course else {"models": ", ".join(names)}
             params = {"command": advice.command, **subject, **advice.asked}
             best = pd.Series(course.best) if course else None
-            runs.log_values(store, run, params=params, metrics=advice.figures, curve=best, curve_name="best_so_far")
-            runs.log_files(store, run, files)
-        return Record(run_id=run.info.run_id, report=runs.report_address(store, run))
+            desk.log_values(run_id, params=params, metrics=advice.figures, curve=best, curve_name="best_so_far")
+            desk.log_files(run_id, files)
+        return Record(run_id=run_id, report=desk.report_address(run_id))
 
 
 def _tables(advice: Advice) -> dict[str, pd.DataFrame]:

@@ -1,9 +1,10 @@
-"""Load a model by any of its names. MLflow is imported only if one has to be loaded."""
+"""Load a model by any of its names. MLflow is imported only for one that is in the store."""
 
 import os
 from pathlib import Path
 
 from millsight.bundle.bundle import Bundle
+from millsight.workflows.clerk import has_clerk
 from millsight.workflows.settings.arguments import wrong_type
 from millsight.workflows.workspace import PathLike, Workspace
 
@@ -17,16 +18,18 @@ def load_model(model: ModelReference, workspace: Workspace) -> Bundle:
         return model
     from millsight.tracking.saved import load_folder
 
+    if has_clerk() and is_in_store(model, workspace):  # It is still loading MLflow, and most models need numba.
+        from millsight.forms.warming import load_numba
+
+        load_numba()
     return load_folder(folder_of(model, workspace))
 
 
 def folder_of(reference: PathLike, workspace: Workspace) -> Path:
     """A local folder with the model's files. One that the reference names itself needs no store."""
-    from millsight.tracking.model_files import model_folder
-
     if not is_in_store(reference, workspace):
         return workspace.resolve(reference)
-    return model_folder(workspace.open_store(), os.fspath(reference))
+    return workspace.open_desk().model_folder(os.fspath(reference))
 
 
 def is_in_store(model: ModelReference, workspace: Workspace) -> bool:

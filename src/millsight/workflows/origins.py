@@ -28,7 +28,7 @@ from millsight.tracking.store import Store
 from millsight.workflows.intake import Intake, check_source
 from millsight.workflows.loading import ModelReference, is_in_store
 from millsight.workflows.new_rows import NewRows
-from millsight.workflows.run_names import PARTS, is_setting
+from millsight.workflows.run_params import PARTS, is_setting
 from millsight.workflows.settings.compose import Choices, Job
 from millsight.workflows.settings.fields import validated
 from millsight.workflows.settings.schema import Settings

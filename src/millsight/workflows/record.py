@@ -4,6 +4,9 @@ import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import yaml
 
@@ -12,25 +15,26 @@ from millsight.analysis.plan import Plan
 from millsight.evaluation.splits import EACH_RUN
 from millsight.recipe.cache import code_version, versions
 from millsight.recipe.recipe import Recipe
-from millsight.tracking import runs, tags
+from millsight.tracking import entries, tags
 from millsight.tracking.commit import commit_of
-from millsight.tracking.entities import Dataset, LoggedModel, Run
-from millsight.tracking.guest import find_host
-from millsight.tracking.registering import log_model, register
+from millsight.tracking.owner import this_process
+from millsight.tracking.saved import write_model_files
 from millsight.tracking.scores import Scores
-from millsight.tracking.store import Store
 from millsight.workflows.drawing import draw
 from millsight.workflows.intake import Intake
 from millsight.workflows.run_keys import comparable_key, config_key
-from millsight.workflows.run_names import PARTS, is_setting
+from millsight.workflows.run_params import PARTS, is_setting
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.overrides import key_of
 from millsight.workflows.workspace import Workspace
 
+if TYPE_CHECKING:
+    from millsight.tracking.desk import Desk
+
 DESCRIPTION_SENTENCES = 2
 MODEL_SCORE_PREFIXES = ("cv_", "baseline_", "beats_")  # Other metrics describe the work of making the model.
 
-SweepRun = Callable[[Store, str], str]  # Gives the identifier of the sweep's own run, in an experiment.
+SweepRun = Callable[["Desk", str], str]  # Gives the identifier of the sweep's own run, in an experiment.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +90,9 @@ class RunContext:
         return " ".join(word.rpartition("/")[2] if key_of(word) == "variant" else word for word in words)
 
 
-def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_run: SweepRun | None) -> Run:
+def open_run(desk: "Desk", context: RunContext, workspace: Workspace, *, sweep_run: SweepRun | None) -> "Recorder":
     """Start the run, under its sweep's run or else under the caller's own."""
-    host = find_host(store, workspace.caller)
+    host = desk.host()
     experiment = context.job.settings.experiment_name or host.experiment or context.model_name
     name = context.label()
     run_tags = {
@@ -99,35 +103,38 @@ def open_run(store: Store, context: RunContext, workspace: Workspace, *, sweep_r
         tags.CONFIG_KEY_TAG: config_key(context.job.config),
         tags.COMPARABLE_KEY_TAG: comparable_key(context.intake, context.validation_kind),
         tags.CODE_TAG: code_version(),
+        tags.PROCESS_TAG: this_process(),
     }
     if commit := commit_of(workspace.resolve(".")):
         run_tags[tags.COMMIT_TAG] = commit
     if sweep_run:
-        run_tags[tags.PARENT_TAG] = sweep_run(store, experiment)
+        run_tags[tags.PARENT_TAG] = sweep_run(desk, experiment)
     elif context.parent:
         experiment = context.parent.experiment
         name = f"{context.intake.data.target}: {name}"
         run_tags |= {tags.PARENT_TAG: context.parent.run_id, tags.GUEST_TAG: "true"}
     elif host.run_id:
         run_tags |= {tags.PARENT_TAG: host.run_id, tags.GUEST_TAG: "true"}
-    return runs.start_run(store, experiment, name=name, kind="run", tags=run_tags)
+    run_id = desk.start_run(experiment, name=name, kind="run", tags=run_tags)
+    return Recorder(desk=desk, run_id=run_id, run_tags=run_tags, context=context)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recorder:
     """Writes to one open run."""
 
-    store: Store
-    run: Run
+    desk: "Desk"
+    run_id: str
+    run_tags: dict[str, str]  # Those that it began with.
     context: RunContext
 
-    def record_inputs(self) -> Dataset:
-        """The settings and the table. Gives MLflow's description of the table."""
-        runs.log_values(self.store, self.run, params=self.context.params, metrics={})
+    def record_inputs(self) -> None:
+        """The settings and the table."""
+        self.desk.log_values(self.run_id, params=self.context.params, metrics={})
         intake = self.context.intake
-        return runs.log_dataset(self.store, self.run, intake.source.table, name=intake.origin, file=intake.source.path)
+        self.desk.log_dataset(self.run_id, intake.source.table, name=intake.origin, file=intake.source.path)
 
-    def record_results(self, analysis: Analysis, dataset: Dataset) -> int:
+    def record_results(self, analysis: Analysis) -> int:
         """Gives the registered version. The report's modules load matplotlib, so they are imported only now."""
         from millsight.report.figures.for_run import run_figures
         from millsight.report.verdict import verdict
@@ -138,36 +145,34 @@ class Recorder:
         headline = sentences[0].partition(":")[0]
         result_tags = {tags.TABLES_TAG: " ".join(tables), tags.VERDICT_TAG: headline}
         description = {tags.DESCRIPTION_TAG: " ".join(sentences[:DESCRIPTION_SENTENCES])}
-        model = self._log_model_and_values(analysis, dataset, run_tags=result_tags | description)
+        self._log_model_and_values(analysis, run_tags=result_tags | description)
+        table_files = {f"tables/{name}.csv": table for name, table in tables.items()}
+        self.desk.log_files(self.run_id, {**table_files, **self._provenance(result_tags)})
         images = dict(drawing)
-        files = {
-            **{f"tables/{name}.csv": table for name, table in tables.items()},
-            **self._provenance(result_tags),
-            runs.REPORT_FILE: self._page(analysis, images),
-            **images,
-        }
-        runs.log_files(self.store, self.run, files)
-        return self._register(analysis, model, headline)
+        self.desk.log_files(self.run_id, {entries.REPORT_FILE: self._page(analysis, images), **images})
+        return self._register(analysis, headline)
 
-    def _log_model_and_values(self, analysis: Analysis, dataset: Dataset, *, run_tags: dict[str, str]) -> LoggedModel:
+    def _log_model_and_values(self, analysis: Analysis, *, run_tags: dict[str, str]) -> None:
         tuned = analysis.validation.tuned
         tuned_params = {f"tuned.{name}": value for name, value in tuned.params_.items()}
         scores = {key: value for key, value in analysis.metrics.items() if key.startswith(MODEL_SCORE_PREFIXES)}
         others = {key: value for key, value in analysis.metrics.items() if key not in scores}
         params = self.context.params | tuned_params
-        model = log_model(self.store, self.run, analysis.bundle, params=params, scores=scores, dataset=dataset)
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "model")
+            description = write_model_files(analysis.bundle, folder)
+            self.desk.log_model(self.run_id, folder, description, params=params, scores=scores)
         curve = tuned.trials_.get("best")
-        runs.log_values(self.store, self.run, params=tuned_params, metrics=others, curve=curve, tags=run_tags)
-        return model
+        self.desk.log_values(self.run_id, params=tuned_params, metrics=others, curve=curve, tags=run_tags)
 
-    def _provenance(self, result_tags: dict[str, str]) -> runs.Files:
+    def _provenance(self, result_tags: dict[str, str]) -> entries.Files:
         """What it takes to repeat the run, and to rank it after its tags are deleted."""
-        backed_up = {key: value for key, value in self.run.data.tags.items() if key in tags.BACKED_UP_TAGS}
+        backed_up = {key: value for key, value in self.run_tags.items() if key in tags.BACKED_UP_TAGS}
         return {
-            runs.CONFIG_FILE: yaml.safe_dump(self.context.job.config, allow_unicode=True, sort_keys=False),
+            entries.CONFIG_FILE: yaml.safe_dump(self.context.job.config, allow_unicode=True, sort_keys=False),
             "versions.json": json.dumps(versions(), indent=2),
-            runs.TAGS_FILE: json.dumps(backed_up | result_tags),
-            runs.DATA_FILE: self.context.intake.source.table,
+            entries.TAGS_FILE: json.dumps(backed_up | result_tags),
+            entries.DATA_FILE: self.context.intake.source.table,
         }
 
     def _page(self, analysis: Analysis, images: dict[str, bytes]) -> str:
@@ -185,14 +190,13 @@ class Recorder:
         )
         return run_page(analysis, images, about)
 
-    def _register(self, analysis: Analysis, model: LoggedModel, headline: str) -> int:
+    def _register(self, analysis: Analysis, headline: str) -> int:
         """The version's tags keep its scores and lineage after its run is deleted."""
         version_tags = {
             **Scores(analysis.metrics).headlines,
             **{key: value for key, value in self.context.params.items() if key.isidentifier()},
             tags.DATA_HASH_TAG: self.context.intake.data_hash,
-            "run_name": self.run.info.run_name,
             tags.VERDICT_TAG: headline,
         }
         name = self.context.model_name
-        return register(self.store, self.run, model, name=name, target=analysis.bundle.target, tags=version_tags)
+        return self.desk.register(self.run_id, name=name, target=analysis.bundle.target, tags=version_tags)

@@ -7,24 +7,9 @@ from collections.abc import Callable, Collection, Mapping
 from millsight.tracking.entities import Run
 from millsight.tracking.run_search import shared_sweep
 from millsight.tracking.tags import LABEL_TAG
+from millsight.workflows.run_params import PARTS, is_setting
 from millsight.workflows.settings.nested import walk
 
-PARTS = ("model", "selector", "optimizer")
-# Params and settings that tell no run from another: they say where it ran, or follow from the others.
-UNNAMED_KEYS = (
-    "data",
-    "target",
-    "validation",
-    "seed",
-    "n_trials",
-    "variant",
-    "data.file",
-    "data.target",
-    "data.name",
-    "spec",
-    "data.spec",
-)
-UNNAMED_GROUPS = ("tuned", "compute", "experiment_name", "hydra")
 MAX_CONFIG_WORDS = 4
 
 
@@ -39,11 +24,6 @@ def run_names(runs: Mapping[str, Run], config_of: Callable[[Run], Mapping[str, o
             differing = _differences({key: _flat(config_of(runs[key])) for key in keys})
             names |= {key: " ".join([name, *differing[key][:MAX_CONFIG_WORDS]]) for key in keys}
     return names | {key: run.info.run_name for key, run in runs.items() if _is_renamed(run)}
-
-
-def is_setting(key: str) -> bool:
-    """Whether a run's name should show this param where runs differ in it."""
-    return key not in UNNAMED_KEYS and key.partition(".")[0] not in UNNAMED_GROUPS
 
 
 def _names_from_params(runs: Mapping[str, Run]) -> dict[str, str]:

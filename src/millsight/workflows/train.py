@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -15,14 +16,14 @@ from millsight.findings import Finding, Remedy, remedies_for_all
 from millsight.recipe.cache import Cache, RescueCache
 from millsight.recipe.fitting import Fitter, no_spare_cores
 from millsight.recipe.pilot import check_can_be_saved, estimate_seconds
-from millsight.tracking.guest import without_autologging
-from millsight.tracking.registry import check_name, check_target
-from millsight.tracking.runs import finishing, report_address
+from millsight.tracking.caller import without_autologging
+from millsight.tracking.entries import ending_with
+from millsight.tracking.model_names import check_name
 from millsight.wording import listing
 from millsight.workflows.events import Estimate
 from millsight.workflows.intake import Intake, read_and_check
 from millsight.workflows.pool import pool
-from millsight.workflows.record import Recorder, RunContext, SweepRun, open_run
+from millsight.workflows.record import RunContext, SweepRun, open_run
 from millsight.workflows.settings.build import build_plan, build_recipe
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.workspace import Workspace
@@ -170,22 +171,24 @@ def default_name(target: str) -> str:
 
 def _fit_and_record(context: RunContext, workspace: Workspace, *, sweep_run: SweepRun | None) -> TrainResult:
     intake = context.intake
-    store = workspace.open_store(create=True)
-    check_target(store, context.model_name, intake.data.target)
-    run = open_run(store, context, workspace, sweep_run=sweep_run)
-    with finishing(store, run):
-        recorder = Recorder(store=store, run=run, context=context)
-        dataset = recorder.record_inputs()
-        with store.client.watched(workspace.on_event):
+    desk = workspace.open_desk(create=True)
+    desk.check_target(context.model_name, intake.data.target)
+    recorder = open_run(desk, context, workspace, sweep_run=sweep_run)
+    with ending_with(partial(desk.end_run, recorder.run_id)):
+        recorder.record_inputs()
+        desk.watch()
+        try:
             analysis = analyse(intake.source, intake.assembly, intake.data, recipe=context.recipe, plan=context.plan)
+        finally:
+            desk.stop_watching()
         workspace.checkpoint()
-        version = recorder.record_results(analysis, dataset)
+        version = recorder.record_results(analysis)
     return TrainResult(
-        run_id=run.info.run_id,
+        run_id=recorder.run_id,
         model_name=context.model_name,
         model_version=version,
-        report=report_address(store, run),
-        tracking_uri=store.uri,
+        report=desk.report_address(recorder.run_id),
+        tracking_uri=desk.uri(),
         analysis=analysis,
     )
 

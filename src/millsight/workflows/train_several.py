@@ -15,7 +15,8 @@ from millsight.recipe.validation import MIN_TRAINING_ROWS
 from millsight.tracking import runs, tags
 from millsight.tracking.entities import Run
 from millsight.tracking.guest import find_host
-from millsight.tracking.registry import check_name, check_target
+from millsight.tracking.model_names import check_name
+from millsight.tracking.registry import check_target
 from millsight.tracking.store import Store
 from millsight.workflows.drawing import draw
 from millsight.workflows.record import Parent, RunContext

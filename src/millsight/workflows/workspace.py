@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from millsight.errors import Cancelled
 from millsight.findings import ignore
 from millsight.tracking.caller import Caller
+from millsight.workflows.clerk import clerks_desk
 from millsight.workflows.events import Event
 from millsight.workflows.settings.arguments import wrong_type
 
 if TYPE_CHECKING:
     from millsight.tracking.address import Address
+    from millsight.tracking.desk import Desk
     from millsight.tracking.store import Store
 
 PathLike = str | os.PathLike[str]
@@ -89,3 +91,12 @@ class Workspace:
 
         self.checkpoint()
         return open_store(self.address(training=create), create=create, notify=self.on_event)
+
+    def open_desk(self, *, create: bool = False) -> "Desk":
+        """The store for those who need only plain data from it. A command's clerk, if it has one, opens it."""
+        self.checkpoint()
+        if desk := clerks_desk(Path(self.folder), self.caller, create=create):
+            return desk
+        from millsight.tracking.desk import open_desk
+
+        return open_desk(Path(self.folder), self.caller, create=create, notify=self.on_event)

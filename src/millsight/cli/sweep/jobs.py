@@ -17,7 +17,7 @@ from omegaconf import DictConfig
 
 from millsight.api.process import current_workspace
 from millsight.cli.data_words import DataWords
-from millsight.cli.one_run import document_of, ready_to_train
+from millsight.cli.one_run import document_of
 from millsight.cli.sweep.spare_cores import SharedCores
 from millsight.errors import StoreError, UserError, disk_trouble
 from millsight.startup import collect_rarely, end_with
@@ -26,7 +26,7 @@ from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.overrides import key_of
 
 if TYPE_CHECKING:
-    from millsight.tracking.store import Store
+    from millsight.tracking.desk import Desk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,8 +78,10 @@ class Sweep:
         launcher = HydraConfig.get().runtime.choices["hydra/launcher"]
         if launcher == "submitit_local":
             end_with(self.owner_pid)
+        from millsight.workflows.pool import head_start
+
         shares_cores = launcher != "basic"
-        with ready_to_train(job, shares_cores=shares_cores), self._spare_cores(launcher) as spare_cores:
+        with head_start(job.settings.compute, shares_cores=shares_cores), self._spare_cores(launcher) as spare_cores:
             from millsight.workflows.train import SweepMember, TrainRequest, run_train
 
             member = SweepMember(
@@ -113,18 +115,16 @@ class Sweep:
     def _varying_overrides(self) -> list[str]:
         return [override for override in self._typed_overrides() if key_of(override) not in self.fixed_keys]
 
-    def _start_run_once(self, store: Store, experiment: str) -> str:
+    def _start_run_once(self, desk: Desk, experiment: str) -> str:
         """The first job that passes its checks starts the sweep's run, so that a mistake leaves no run behind."""
-        from millsight.tracking.runs import start_run
-
         with FileLock(self.folder / "lock"):
             if run_id := self.run_id():
                 return run_id
             varying = dict.fromkeys(map(key_of, self._varying_overrides()))
             name = f"sweep: {', '.join(varying)}" if varying else "sweep"
-            run = start_run(store, experiment, name=name, kind="sweep", tags={PROCESS_TAG: self.owner})
-            self._run_id_file.write_text(run.info.run_id, encoding="utf-8")
-            return run.info.run_id
+            run_id = desk.start_run(experiment, name=name, kind="sweep", tags={PROCESS_TAG: self.owner})
+            self._run_id_file.write_text(run_id, encoding="utf-8")
+            return run_id
 
 
 def _failure(label: str, error: Exception) -> JobResult:
