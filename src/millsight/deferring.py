@@ -1,7 +1,9 @@
 """Put off loading a module that a library imports for its other users, until something in it is asked for."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -38,3 +40,25 @@ class _Loader(Loader):
 
         module.__loader__ = self._spec.loader = self._loader
         vars(module)["__getattr__"] = load_and_get
+
+
+@contextmanager
+def passing_over(name: str) -> Iterator[None]:
+    """Within the block, `import name` alone loads nothing. It is for a module that its package loads on first use."""
+    if name in sys.modules:
+        yield
+        return
+    stand_in = ModuleType(name)
+
+    def load_and_get(attribute: str) -> object:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load_and_get
+    sys.modules[name] = stand_in
+    try:
+        yield
+    finally:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]

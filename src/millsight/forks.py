@@ -1,6 +1,6 @@
 """Copies of this process, which start with every library that it has loaded, and so cost no second start-up.
 
-Only the command line makes them, before it has a thread, a connection or a lock that a copy could inherit.
+Only the command line makes them, while it has one thread and holds no lock. A copy uses no connection that it inherits.
 """
 
 import multiprocessing
@@ -31,7 +31,7 @@ def can_fork() -> bool:
 class Fork:
     """A copy that calls `prepare`, and then makes one call at a time until it is ended."""
 
-    def __init__(self, prepare: Callable[[], object]) -> None:
+    def __init__(self, prepare: Callable[[], object] | None = None) -> None:
         self._pipe, other_end = multiprocessing.Pipe()
         self._unanswered = 0
         context = multiprocessing.get_context("fork")
@@ -67,12 +67,13 @@ class Fork:
         self._unanswered += 1
 
 
-def _answer_calls(pipe: Connection, parent: int, prepare: Callable[[], object]) -> None:
+def _answer_calls(pipe: Connection, parent: int, prepare: Callable[[], object] | None) -> None:
     """A terminal sends Ctrl-C to every process. The parent alone acts on it, and may need this one to tidy up."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     end_with(parent)
-    prepare()
+    if prepare is not None:
+        prepare()
     while True:
         message = pipe.recv_bytes()
         try:

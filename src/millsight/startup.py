@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from threading import Thread
 
-from millsight.deferring import defer_imports
+from millsight.deferring import defer_imports, passing_over
 
 USUAL_GC_THRESHOLDS = gc.get_threshold()
 ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
@@ -41,10 +41,17 @@ def lighten_mlflow() -> None:
     metadata.entry_points = cache(metadata.entry_points)  # It reads every package's for each kind of plug-in.
 
 
+def load_scikit_learn() -> None:
+    """It imports all of SciPy's statistics for one function, which takes longer than the rest of it."""
+    with passing_over("scipy.stats"):
+        import_module("sklearn.base")
+
+
 def use_one_thread() -> None:
     """Where processes share the cores, libraries that load from now on should start no threads of their own."""
-    for name in THREAD_VARIABLES:
-        os.environ.setdefault(name, "1")
+    if is_own_process():
+        for name in THREAD_VARIABLES:
+            os.environ.setdefault(name, "1")
 
 
 @cache
@@ -81,6 +88,7 @@ def prepare_worker(parent: int, *modules: str) -> None:
     end_with(parent)
     own_process()
     collect_rarely()
+    load_scikit_learn()
     for module in modules:
         import_module(module)
     collect_as_usual()

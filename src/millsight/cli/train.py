@@ -13,7 +13,7 @@ from millsight.cli.parsing import parser_for
 from millsight.cli.printing import bullets, print_json
 from millsight.errors import Refusal, UserError
 from millsight.findings import Remedy
-from millsight.startup import is_own_process, use_one_thread
+from millsight.startup import use_one_thread
 
 if TYPE_CHECKING:
     from millsight.workflows.settings.compose import Job
@@ -47,8 +47,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--package", "-p", help="with --cfg: show one part")
     parser.add_argument("--info", "-i", nargs="?", const="all", help="show Hydra's own information and stop")
     arguments = parser.parse_intermixed_args(argv)
-    if is_own_process() and not arguments.multirun:
-        use_one_thread()
+    use_one_thread()
     words = DataWords.of(arguments)
     if arguments.cfg or arguments.info:
         _show_configuration(words.for_first_target(), arguments)
@@ -67,7 +66,7 @@ def main(argv: list[str]) -> None:
 def _ready_to_train(job: "Job") -> Iterator[None]:
     from millsight.workflows.pool import head_start
 
-    with redirect_stdout(sys.stderr), head_start(job.settings.compute, may_fork=True):  # A user's estimator may print.
+    with redirect_stdout(sys.stderr), head_start(job.settings.compute):  # A user's estimator may print.
         yield
 
 

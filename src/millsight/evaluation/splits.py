@@ -50,28 +50,20 @@ class Folds:
         return splits[-1:] if self.kind == "holdout" else splits
 
     def _assign_folds(self, y: np.ndarray, codes: np.ndarray, *, is_classification: bool) -> np.ndarray:
-        """Each row's fold. Predicting uses this module too, and should not wait for scikit-learn to load."""
-        from sklearn.model_selection import BaseCrossValidator, KFold, StratifiedGroupKFold, StratifiedKFold
-
+        """Each row's fold."""
         sizes = np.bincount(codes)
         n_folds = min(self.count, len(sizes))
         fold = np.zeros(len(y), dtype=int)
         if n_folds < 2:
             return fold
 
-        has_groups = sizes.max() > 1
-        splitter: type[BaseCrossValidator]
         if is_classification and np.unique_counts(y).counts.max() >= n_folds:
-            splitter = StratifiedGroupKFold if has_groups else StratifiedKFold
-        elif has_groups:
+            return _stratified(y, codes, n_folds=n_folds, seed=self.seed)
+        if sizes.max() > 1:
             return _balance_groups(sizes, n_folds, self.seed)[codes]
-        else:
-            splitter = KFold
-
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # A class rarer than the folds is fine.
-            splits = splitter(n_folds, shuffle=True, random_state=self.seed).split(y, y, codes)
-            for k, (_, test) in enumerate(splits):
-                fold[test] = k
+        shuffled = np.random.RandomState(self.seed).permutation(len(y))  # As scikit-learn's `KFold` does.
+        for k, test in enumerate(np.array_split(shuffled, n_folds)):
+            fold[test] = k
         return fold
 
     def _too_few_rows(self, codes: np.ndarray, *, is_classification: bool) -> UserError:
@@ -90,6 +82,18 @@ def group_codes(groups: np.ndarray) -> np.ndarray:
     [1, 0, 1]
     """
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _stratified(y: np.ndarray, codes: np.ndarray, *, n_folds: int, seed: int | None) -> np.ndarray:
+    """Each row's fold. These splitters take half a second to load, so only classes wait for them."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    splitter = StratifiedGroupKFold if np.bincount(codes).max() > 1 else StratifiedKFold
+    fold = np.zeros(len(y), dtype=int)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A class rarer than the folds is fine.
+        for k, (_, test) in enumerate(splitter(n_folds, shuffle=True, random_state=seed).split(y, y, codes)):
+            fold[test] = k
+    return fold
 
 
 def _balance_groups(sizes: np.ndarray, n_folds: int, seed: int | None) -> np.ndarray:

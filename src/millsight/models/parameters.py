@@ -5,13 +5,15 @@ That machinery is private to scikit-learn, so this is the only module that impor
 
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, Union
 
 from sklearn.base import BaseEstimator, _fit_context
-from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils._param_validation import Interval, InvalidParameterError, RealNotInt, StrOptions
 
-CV = int | BaseCrossValidator | list[tuple[object, object]]  # A count, a splitter, or (train, test) positions.
+if TYPE_CHECKING:
+    from sklearn.model_selection import BaseCrossValidator
+
+CV = Union[int, "BaseCrossValidator", list[tuple[object, object]]]  # A count, a splitter, or (train, test) positions.
 Constraints = dict[str, list[object]]  # For each parameter, the kinds of value that it may have.
 Fit = TypeVar("Fit", bound=Callable[..., object])
 

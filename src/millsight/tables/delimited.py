@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -91,6 +90,10 @@ def _encoding_remedy(when: str) -> Remedy:
 
 
 def _likeliest_encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # UTF-16 has zeros among its plain letters.
+        return "utf-8"
+    import chardet
+
     words = data.translate(ONLY_WORDS)
     found = chardet.detect(words, include_encodings=UNICODE + CODE_PAGES, max_bytes=len(words), compat_names=False)
     return found["encoding"] or "utf-8"

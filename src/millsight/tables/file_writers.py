@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from millsight.preparation.encoder import text_of
@@ -33,14 +34,24 @@ def _as_fields(column: pd.Series, separator: str, decimal: str) -> list[str]:
     if isinstance(column.dtype, pd.StringDtype):
         text = column.astype("str").fillna("")
     else:
-        text = pd.Series([_with_mark(cell, decimal) for cell in column.tolist()], dtype="str")
-    text = text.mask(matches(text, FORMULA) & ~matches(text, SIGNED_NUMBER), "'" + text)
+        fields = [_with_mark(cell, decimal) for cell in column.tolist()]
+        if separator not in (decimal, " ") and _are_plain_numbers(column):
+            return fields
+        text = pd.Series(fields, dtype="str")
+    is_like_formula = matches(text, FORMULA)
+    if is_like_formula.any():
+        text = text.mask(is_like_formula & ~matches(text, SIGNED_NUMBER), "'" + text)
     needs_quotes = text.str.contains(f'["\r\n{re.escape(separator)}]')
     if separator == " ":
         needs_quotes |= text == ""
     if needs_quotes.any():
         text = text.mask(needs_quotes, '"' + text.str.replace('"', '""') + '"')
     return text.tolist()
+
+
+def _are_plain_numbers(column: pd.Series) -> bool:
+    """A spreadsheet would take -inf for a formula."""
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" and not np.isinf(column.to_numpy()).any()
 
 
 def _with_mark(cell: object, decimal: str) -> str:

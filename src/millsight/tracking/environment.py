@@ -6,10 +6,11 @@ Millsight is not on PyPI, so its name is never a requirement: that would fetch n
 import ast
 import io
 import platform
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
-from importlib.metadata import PackageNotFoundError, packages_distributions, requires, version
+from importlib.metadata import PackageNotFoundError, distribution, packages_distributions, requires, version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -24,6 +25,7 @@ from millsight.portable import Portable
 from millsight.tracking.model_layout import CONDA_FILE, LOADER_MODULE, PYTHON_ENV_FILE, REQUIREMENTS_FILE
 
 BUILD_TOOLS = ("pip", "setuptools", "wheel")
+VERSION_LINE = re.compile(r"^Version: (\S+)", re.MULTILINE)
 PACKAGE = Path(__file__).parents[1]
 NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
     "boruta",
@@ -98,7 +100,9 @@ def _for_predicting() -> frozenset[str]:
 
 @cache
 def _pinned(name: str) -> str:
-    return f"{name}=={Version(version(name)).public}"
+    """`importlib.metadata.version` would parse the package's whole description to find the one line."""
+    line = VERSION_LINE.search(distribution(name).read_text("METADATA") or "")
+    return f"{name}=={Version(line[1] if line else version(name)).public}"
 
 
 def _pinned_if_installed(name: str) -> str:

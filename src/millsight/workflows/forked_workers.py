@@ -1,8 +1,11 @@
 """A joblib backend whose workers are forks. joblib's own start afresh, and each loads every library again."""
 
+import atexit
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
 
 from joblib.parallel import ParallelBackendBase
 
@@ -10,29 +13,28 @@ from millsight.forks import Fork
 
 
 class ForkedWorkers(ParallelBackendBase):
-    """Each worker calls `prepare`, and then takes tasks from one of this process's threads."""
+    """Each worker is fed from one queue by a thread of this process, and ends when this process does."""
 
     supports_retrieve_callback = True
 
-    def __init__(self, count: int, prepare: Callable[[], object]) -> None:
+    def __init__(self, count: int) -> None:
         super().__init__(nesting_level=0)
-        self._workers = [Fork(prepare) for _ in range(count)]
-        self._idle: SimpleQueue[Fork] = SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(count)
-        self._unfinished: set[Future[object]] = set()
+        self._count = count
+        self._waiting: SimpleQueue[tuple[Callable[[], object], Future[object]]] = SimpleQueue()
+        workers = [Fork() for _ in range(count)]  # All before the first thread.
+        for worker in workers:
+            atexit.register(worker.end)
+            Thread(target=self._feed, args=[worker], daemon=True).start()
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         """With one, joblib runs the tasks in this process."""
-        return 1 if n_jobs in (None, 1) else len(self._workers)
+        return 1 if n_jobs in (None, 1) else self._count
 
     def submit(self, func: Callable[[], object], callback: Callable[[Future[object]], object]) -> Future[object]:
         """Queue a batch of tasks."""
-        future = self._threads.submit(self._run, func)
-        self._unfinished.add(future)
-        future.add_done_callback(self._unfinished.discard)
+        future: Future[object] = Future()
         future.add_done_callback(callback)
+        self._waiting.put((func, future))
         return future
 
     def retrieve_result_callback(self, out: Future[object]) -> object:
@@ -40,19 +42,16 @@ class ForkedWorkers(ParallelBackendBase):
         return out.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        """Drop the tasks that have not begun. The others go on until `close`."""
-        for future in list(self._unfinished):
-            future.cancel()
+        """Fail the tasks that have not begun."""
+        with suppress(Empty):
+            while True:
+                _, future = self._waiting.get_nowait()
+                future.cancel()
 
-    def close(self) -> None:
-        """End the workers, whatever they are doing."""
-        self.abort_everything()
-        for worker in self._workers:
-            worker.end()
-
-    def _run(self, tasks: Callable[[], object]) -> object:
-        worker = self._idle.get()
-        try:
-            return worker.call(tasks)
-        finally:
-            self._idle.put(worker)
+    def _feed(self, worker: Fork) -> None:
+        while True:
+            tasks, future = self._waiting.get()
+            try:
+                future.set_result(worker.call(tasks))
+            except Exception as error:
+                future.set_exception(error)

@@ -2,9 +2,10 @@
 
 import logging
 import os
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from importlib import import_module
 from threading import Lock
 
@@ -13,24 +14,17 @@ import joblib
 from millsight.borrowing import shared_by_threads
 from millsight.errors import UserError, import_extra
 from millsight.forks import can_fork
-from millsight.startup import collect_as_usual, prepare_worker
+from millsight.startup import collect_as_usual, is_own_process, load_scikit_learn, prepare_worker
 from millsight.workflows.forked_workers import ForkedWorkers
 from millsight.workflows.settings.schema import ComputeSettings
 
 PRELOADED_MODULES = ("millsight.analysis.analysis", "millsight.report.figures.for_run")
-FORKED_MODULES = (
-    *PRELOADED_MODULES,
-    "millsight.workflows.train",
-    "millsight.models.auto",
-    "matplotlib.backends.backend_agg",
-    "matplotlib.figure",
-)
 DASK_CONNECT_SECONDS = 5
 MIN_DASK_WORKERS = 2  # joblib would run the tasks of a pool of one in this process.
 
 # joblib has one set of workers for the whole process, and kills them all when any run fails or is cancelled.
 _LOCAL_WORKERS = Lock()
-_FORKED_WORKERS: list[ForkedWorkers] = []  # Those of `head_start`, while it lasts.
+_forked_workers: dict[int, ForkedWorkers] = {}  # By their number. They last as long as the process.
 
 
 def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractContextManager[int]:
@@ -42,43 +36,16 @@ def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractCo
 
 
 @contextmanager
-def head_start(settings: ComputeSettings, *, shares_cores: bool = False, may_fork: bool = False) -> Iterator[None]:
-    """Load the libraries that training needs, in this process and in this machine's workers.
-
-    Workers that are forked get them from this process. Any others load their own at the same time.
-    """
-    has_local_workers = settings.backend == "local" and not shares_cores
-    count = (settings.workers or joblib.cpu_count()) if has_local_workers else 1
-    start = _forked if count > 1 and may_fork and can_fork() else _spawned
-    with start(count):
-        import_module("millsight.workflows.train")
-        collect_as_usual()
-        yield
-
-
-@contextmanager
-def _forked(count: int) -> Iterator[None]:
-    for module in FORKED_MODULES:
-        import_module(module)
-    import_module("millsight.forms.warming").load_numba()
-    collect_as_usual()
-    with closing(ForkedWorkers(count, prepare=_do_nothing)) as workers:
-        _FORKED_WORKERS.append(workers)
-        try:
-            yield
-        finally:
-            _FORKED_WORKERS.remove(workers)
-
-
-def _do_nothing() -> None:
-    pass
-
-
-@contextmanager
-def _spawned(count: int) -> Iterator[None]:
-    with _local_pool(count) as workers:
-        started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
+def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[None]:
+    """Load the libraries that training needs. Workers that cannot be forked later load theirs at the same time."""
+    started = ()
+    if settings.backend == "local" and not _forked_workers and not can_fork():
+        with pool(settings, shares_cores=shares_cores) as workers:
+            started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
     try:
+        if is_own_process():
+            load_scikit_learn()
+        import_module("millsight.workflows.train")
         yield
     finally:
         with suppress(Exception):  # A broken pool is reported by the work that needed it.
@@ -90,17 +57,35 @@ def _local_pool(workers: int) -> Iterator[int]:
     """A run that finds the workers taken by another thread's run does its own fits, with the same results."""
     has_workers = workers > 1 and _LOCAL_WORKERS.acquire(blocking=False)
     try:
-        with _without_harmless_warnings(), _local_backend():
+        with _without_harmless_warnings(), _local_backend(workers if has_workers else 1):
             yield workers if has_workers else 1
     finally:
         if has_workers:
             _LOCAL_WORKERS.release()
 
 
-def _local_backend() -> joblib.parallel_config:
-    if _FORKED_WORKERS:
-        return joblib.parallel_config(_FORKED_WORKERS[0])
+def _local_backend(workers: int) -> joblib.parallel_config:
+    """Forks where that is safe. It is not after torch is loaded, which may have opened a GPU."""
+    if workers > 1 and not _forked_workers and can_fork() and "torch" not in sys.modules:
+        _forked_workers[workers] = _fork(workers)
+    if is_own_process():
+        collect_as_usual()
+    if workers in _forked_workers:
+        return joblib.parallel_config(_forked_workers[workers])
     return joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES))
+
+
+def _fork(count: int) -> ForkedWorkers:
+    """Whatever each would otherwise load for itself is loaded first."""
+    from millsight.forms.warming import load_numba
+    from millsight.report.figures.drawing import load_matplotlib
+
+    for module in PRELOADED_MODULES:
+        import_module(module)
+    load_numba()
+    load_matplotlib()
+    collect_as_usual()
+    return ForkedWorkers(count)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from millsight.cli.data_words import DataWords
 from millsight.cli.one_run import document_of
 from millsight.cli.sweep.spare_cores import SharedCores
 from millsight.errors import StoreError, UserError, disk_trouble
-from millsight.startup import collect_rarely, end_with
+from millsight.startup import collect_as_usual, collect_rarely, end_with
 from millsight.tracking.tags import PROCESS_TAG
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.overrides import key_of
@@ -82,6 +82,7 @@ class Sweep:
 
         shares_cores = launcher != "basic"
         with head_start(job.settings.compute, shares_cores=shares_cores), self._spare_cores(launcher) as spare_cores:
+            collect_as_usual()
             from millsight.workflows.train import SweepMember, TrainRequest, run_train
 
             member = SweepMember(

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
-from sklearn.model_selection import check_cv
 
 from millsight.errors import UserError
 from millsight.evaluation.splits import Split
@@ -75,6 +74,10 @@ class Sample:
         """The `usable` folds of `cv`, or of whole groups."""
         if cv is None or isinstance(cv, Integral):
             return self.usable(self.deal_groups(int(cv or DEFAULT_FOLDS)))
+        if isinstance(cv, list):
+            return self.usable(cv)  # type: ignore[arg-type]
+        from sklearn.model_selection import check_cv  # It is slow to load.
+
         return self.usable(list(check_cv(cv).split(self.X, self.y, self.groups)))
 
     def usable(self, offered: list[Split]) -> list[Split]:

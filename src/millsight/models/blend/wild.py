@@ -8,7 +8,7 @@ they do where a rare product, or a repeat of the same trial, gave such a result 
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from millsight.evaluation.splits import Split
 from millsight.models.blend.sample import Sample
@@ -77,7 +77,7 @@ def _suspects(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
 
 def _predicted_ranks(sample: Sample) -> np.ndarray:
     """Each from trees that did not see the row."""
-    ranked = Sample.of_quantity(sample.X, rankdata(sample.y), seed=sample.seed)
+    ranked = Sample.of_quantity(sample.X, pd.Series(sample.y).rank().to_numpy(), seed=sample.seed)
     predicted = np.empty(len(sample.y))
     for train, test in ranked.deal_groups(N_FOLDS):
         training = ranked.take(train)

@@ -46,6 +46,19 @@ def render(paint: Callable[Arguments, Figure], *args: Arguments.args, **kwargs: 
     return png.getvalue()
 
 
+def load_matplotlib() -> None:
+    """Draw a small figure, so that forks of this process find the library and its fonts ready."""
+    render(_sample)
+
+
+def _sample() -> Figure:
+    from matplotlib.figure import Figure
+
+    figure = Figure((1, 1))
+    figure.text(0, 0, "0")
+    return figure
+
+
 @cache
 def _add_chinese_font() -> None:
     from matplotlib.font_manager import fontManager
