@@ -1,6 +1,5 @@
 """The install with no extras, away from the checkout. `.ci/plain FOLDER` makes it, and MILLSIGHT_PLAIN names it."""
 
-import json
 import os
 import shlex
 import shutil
@@ -38,13 +37,6 @@ rollback yarn-strength
 train -m experiment=carpet variant=carpet/xgboost_boruta data.simulator.rows=80 validation.outer_folds=2 optimizer=cmaes
 compare
 """
-# One process runs them all, to load the libraries once.
-DRIVER = """
-import json, sys
-from millsight.cli.main import main
-for words in json.loads(sys.argv[1]):
-    assert main(words) == 0, words
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +65,8 @@ def test_it_runs_every_command():
     commands = [shlex.split(line) for line in EVERY_COMMAND.strip().splitlines()]
     servers = {"serve": (["yarn-strength"], "ping"), "ui": ([], "health")}
     assert {words[0] for words in commands} | {*servers, "app"} >= set(COMMANDS)
-    run("git", "python", "-c", DRIVER, json.dumps(commands))
+    for words in commands:
+        run("git", "millsight", *words)
     for name, (words, page) in servers.items():
         port = free_port()
         with running(
