@@ -170,8 +170,8 @@ def _composed(overrides: Sequence[str], config_dir: Path | None) -> Iterator[Dic
         try:
             with hydra.initialize_config_module(CONFIG_PACKAGE, version_base=HYDRA_VERSION):
                 config = hydra.compose("config", words, return_hydra_config=True)
-            HydraConfig.instance().set_config(config)
-            yield config
+                HydraConfig.instance().set_config(config)
+                yield config
         finally:
             HydraConfig.instance().cfg = callers_config
             restore_gh_from_backup(callers_hydra)
