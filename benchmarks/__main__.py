@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
 SECTIONS = {
     "headline": "A whole job against a plain script",
+    "speed": "Speed against 0.1.0",
     "commands": "Commands",
     "scale": "Small, usual, tall and wide tables",
     "accuracy": "Accuracy against AutoGluon and pretrained models",

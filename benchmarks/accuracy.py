@@ -18,12 +18,9 @@ RMSE, or 1 − ROC AUC for biodeg. It is one shuffled split, so repeats fall on 
 nothing.
 """
 
-import io
-import os
 import pickle
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,11 +31,11 @@ from sklearn.base import clone
 
 from benchmarks import released
 from benchmarks.harness import SHARED, accuracy_tasks, shared_module
+from benchmarks.history import release_environment
 from millsight import models
 from millsight.preparation.encoder import Preparation
 
 SEEDS = (0, 1, 2)
-RELEASE_COMMIT = "ccb9af5"
 RELEASE = "auto in 0.1.0"
 MODELS = {  # A regressor and a classifier, each given the prepared matrix.
     "auto": (models.AutoRegressor(), models.AutoClassifier()),
@@ -71,12 +68,9 @@ def answers_of(pair, splits):
 
 
 def released_answers(splits):
-    archive = subprocess.check_output(["git", "archive", RELEASE_COMMIT, "src"], cwd=Path(__file__).parents[1])
-    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, [member for member in files if member.isfile()], filter="data")
+    with release_environment() as environment, TemporaryDirectory() as folder:
         file = Path(folder, "splits")
         file.write_bytes(pickle.dumps(splits))
-        environment = os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
         subprocess.check_call([sys.executable, "-P", released.__file__, file], env=environment)
         return pickle.loads(file.read_bytes())
 

@@ -2,6 +2,7 @@
 processes together. "First run" also compiles every kernel, as the first command after installing does. Tracking is
 everything that a run does besides computing its results (opening the store, figures, the report, logging and
 registering), timed within a process that has trained once. Tables other than slump are simulated.
+Default `train` and `predict` are [timed against 0.1.0](#speed-against-010).
 """
 
 import json
@@ -17,10 +18,6 @@ SLUMP = [DATA / "slump_test.data", "--target", "Compressive Strength (28-day)(Mp
 SLUMP += ["--outcome", "SLUMP(cm)", "--outcome", "FLOW(cm)"]
 
 
-def both(cost):
-    return f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
-
-
 def overhead(seed):
     result, seconds = timed(lambda: millsight.train(overrides=[*PAPERS[:3], f"seed={seed}"]))
     return seconds - result.metrics["seconds_validate"] - result.metrics["seconds_explain"]
@@ -32,21 +29,18 @@ def measure():
     with patch.dict(os.environ, NUMBA_CACHE_DIR=mkdtemp(dir=".")):
         first = [command("train", *SLUMP, *PAPERS), command("train", "usual.csv", "--target", "y")]
     slump, wide = command("train", *SLUMP, *PAPERS, "--json"), command("train", "wide.csv", "--target", "y", *PAPERS)
-    usual = command("train", "usual.csv", "--target", "y")
     quick = {
         "`--help`": (["--help"], 0.5),
         "`train --help`": (["train", "--help"], 0.5),
         "`check`, 1,000 rows": (["check", "new.csv", "--target", "y"], 2),
-        "`predict`, 1,000 rows, default model": (["predict", "y/1", "new.csv", "-o", "out.csv"], 5),
     }
     return [
         figures(
-            ("`train` on slump: SVR, RFE-SHAP, 100 IAOA trials", both(slump), "30 s, 1 GB"),
-            ("The same, first run", both(first[0]), ""),
+            ("`train` on slump: SVR, RFE-SHAP, 100 IAOA trials", str(slump), "30 s, 1 GB"),
+            ("The same, first run", str(first[0]), ""),
             ("Its `cv_r2`", f"{json.loads(slump.output)['metrics']['cv_r2']:.3f}", "0.95"),
-            ("The same recipe on 180 rows of 60 inputs", both(wide), "60 s"),
-            ("Default `train` on 300 rows of 12 inputs", both(usual), "45 s, 1.5 GB"),
-            ("The same, first run", both(first[1]), ""),
+            ("The same recipe on 180 rows of 60 inputs", str(wide), "60 s"),
+            ("Default `train` on 300 rows of 12 inputs, first run", str(first[1]), "45 s, 1.5 GB"),
             *(
                 (name, f"{command(*words, fresh=False).seconds:.2f} s", f"{limit} s")
                 for name, (words, limit) in quick.items()

@@ -55,17 +55,23 @@ class Cost:
     megabytes: float  # The peak of all the command's processes together (PSS).
     largest: float  # The peak of its largest process (RSS).
     output: str
+    processor_seconds: float
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def command(*words, program=("-m", "millsight"), fresh=True):
+def command(*words, program=("-m", "millsight"), fresh=True, folder=".", environment=None, codes=(0,)):
     """Run a whole command, by default on an empty store, and watch its memory."""
     if fresh:
-        shutil.rmtree("mlruns", ignore_errors=True)
+        shutil.rmtree(Path(folder, "mlruns"), ignore_errors=True)
     total = largest = 0
     with TemporaryFile("w+") as output, TemporaryFile("w+") as messages:
         psutil.cpu_percent()
         start = time.perf_counter()
-        process = psutil.Popen([sys.executable, *program, *map(str, words)], stdout=output, stderr=messages)
+        used = _childrens_seconds()
+        arguments = [sys.executable, *program, *map(str, words)]
+        process = psutil.Popen(arguments, stdout=output, stderr=messages, cwd=folder, env=environment)
         while True:
             with suppress(psutil.TimeoutExpired):
                 code = process.wait(0.5)
@@ -76,9 +82,14 @@ def command(*words, program=("-m", "millsight"), fresh=True):
                 largest = max(largest, *(size.rss for size in sizes))
         seconds, busy = time.perf_counter() - start, psutil.cpu_percent() / 100
         output.seek(0), messages.seek(0)
-        if code:
+        if code not in codes:
             raise RuntimeError(messages.read()[-3000:])
-        return Cost(seconds, busy, total / 1e6, largest / 1e6, output.read())
+        return Cost(seconds, busy, total / 1e6, largest / 1e6, output.read(), _childrens_seconds() - used)
+
+
+def _childrens_seconds():
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system
 
 
 def figures(*rows):

@@ -16,7 +16,6 @@ ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
 PARENT_CHECK_SECONDS = 0.5
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 UNUSED_MODULES = ("numpy.f2py", "numpy.testing")  # SciPy imports all that NumPy has.
-UNUSED_MLFLOW_MODULES = ("mlflow.gateway",)  # For language models. It brings a web framework.
 
 
 @cache
@@ -31,12 +30,13 @@ def is_own_process() -> bool:
 
 
 def lighten_mlflow() -> None:
-    """Spare a process that is to load MLflow, and only to record with it, a fifth of the wait."""
+    """Spare a process that is to load MLflow, and only to record with it, some of the wait."""
+    if not is_own_process():
+        return
     from importlib import metadata
 
     from pydantic import BaseModel
 
-    defer_imports(UNUSED_MLFLOW_MODULES)
     BaseModel.model_config["defer_build"] = True  # Each of its hundreds of validators is built if it is used.
     metadata.entry_points = cache(metadata.entry_points)  # It reads every package's for each kind of plug-in.
 

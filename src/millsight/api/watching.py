@@ -1,17 +1,20 @@
 """`millsight.monitor`, `why` and `retrain`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from millsight.api.process import chosen_workspace, log_findings
 from millsight.workflows.loading import ModelReference
 from millsight.workflows.monitor import MonitorRequest, MonitorResult, run_monitor
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.reading import Table
-from millsight.workflows.retrain import RetrainRequest, RetrainResult, run_retrain
 from millsight.workflows.settings.arguments import as_words
 from millsight.workflows.settings.reading import FileSettings
 from millsight.workflows.why import WhyRequest, WhyResult, run_why
 from millsight.workflows.workspace import PathLike, Workspace
+
+if TYPE_CHECKING:
+    from millsight.workflows.retrain import RetrainResult
 
 
 def monitor(
@@ -126,7 +129,7 @@ def retrain(
     overrides: Sequence[str] = (),
     join: Sequence[PathLike] = (),
     workspace: Workspace | None = None,
-) -> RetrainResult:
+) -> "RetrainResult":
     """Repeat the champion's settings on its own table and new rows. The new version is not promoted.
 
     Parameters
@@ -158,5 +161,7 @@ def retrain(
     >>> millsight.retrain("strength", yarn.simulate(25, seed=14)).trained.model_name
     'strength'
     """
+    from millsight.workflows.retrain import RetrainRequest, run_retrain  # It loads all that training needs.
+
     rows = NewRows(table, FileSettings.from_overrides(overrides, sheet=sheet, join=join))
     return run_retrain(RetrainRequest(name=name, rows=rows, force=force), chosen_workspace(workspace))

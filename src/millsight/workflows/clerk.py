@@ -13,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from millsight.deferring import defer_imports
 from millsight.errors import StoreError
 from millsight.findings import Finding, ignore
 from millsight.forks import Fork, ForkEnded, can_fork
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from millsight.tracking.desk import Desk
 
 SHARED_MODULES = ("pandas", "pydantic.main", "scipy.sparse", "yaml")  # Both processes need these.
+UNUSED_MODULES = ("mlflow.gateway",)  # For language models. It brings a web framework.
 
 _clerk: Fork | None = None
 _has_opened = False
@@ -94,6 +96,7 @@ def _prepare(notify: Callable[[Finding], None]) -> None:
     global _notify
     _notify = notify
     lighten_mlflow()
+    defer_imports(UNUSED_MODULES)
     try:
         import_module("millsight.tracking.desk").warm_up()
     except Exception:
