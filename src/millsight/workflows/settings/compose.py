@@ -115,7 +115,7 @@ def _options_of_models(overrides: Sequence[str], config_dir: Path | None) -> dic
     with _composed([], config_dir):
         parser = OverridesParser.create(GlobalHydra.instance().config_loader())
         for key, text in chosen.items():
-            override = parser.parse_override(text)
+            [override] = parser.parse_overrides([text])
             values = override.sweep_string_iterator() if override.is_sweep_override() else None
             options[key] = [text] if values is None else [f"{text.partition('=')[0]}={value}" for value in values]
     return {key: texts for key, texts in options.items() if texts}
