@@ -12,10 +12,11 @@ from tests.samples import graded, mill
 from tests.system.processes import ROOT, environment, millsight
 
 pytestmark = pytest.mark.system
+FEW_ROWS = "data.simulator.rows=50"
 SMALL = {
-    "experiment=yarn": ["seed=0", "validation.outer_folds=2", "model.regression.widths=[4,8]"],
+    "experiment=yarn": ["seed=0", FEW_ROWS, "validation.outer_folds=2", "model.regression.widths=[4,8]"],
     "experiment=carpet": ["data.simulator.rows=80", "validation.outer_folds=2", "optimizer.n_trials=2"],
-    "experiment=nozzle": ["optimizer.n_trials=11"],
+    "experiment=nozzle": [FEW_ROWS, "optimizer.n_trials=11"],
     "-m": ["optimizer.n_trials=5"],
 }
 
