@@ -32,6 +32,7 @@ from millsight.tracking.database import (
     sqlite_uri,
 )
 from millsight.tracking.owner import is_dead
+from millsight.tracking.places import is_on_a_share
 from millsight.tracking.serving.view import VIEW_TAG, scores_view
 from millsight.tracking.tags import PROCESS_TAG
 
@@ -117,6 +118,10 @@ class Store:
 
         self.client.write(send)
 
+    def upload_folder(self, location: str, folder: Path, path: str | None = None) -> None:
+        """Store the folder's files, under `path` if there is one."""
+        self.client.write(lambda: self._repository(location).log_artifacts(str(folder), path))
+
     def end_run(self, run_id: str, status: str) -> None:
         """A run that broke off after registering its model had nothing left to do, and counts as finished."""
         is_finished = status == "FINISHED" or self.client.search_model_versions(f"run_id = '{run_id}'")
@@ -163,6 +168,11 @@ def open_store(
         raise NoStore(
             f"There is no store in {database.parent}. Run this where you trained, or set MLFLOW_TRACKING_URI."
         )
+    if database and is_on_a_share(database):
+        raise StoreError(
+            f"A store cannot be kept in {database.parent}, a network folder with no drive letter. "
+            "Work in a folder on this computer, or map the network folder to a drive."
+        )
     for finding in asked.findings:
         notify(finding)
     with opening():
@@ -196,6 +206,12 @@ def pages(search: Callable[..., Any], page_size: int = PAGE_SIZE, **query: objec
 def scratch_folder() -> str:
     """A new folder, which goes when the process ends."""
     return mkdtemp(dir=_scratch().name)
+
+
+def remove_scratch_folders() -> None:
+    """For a process that is about to be ended from outside."""
+    if _scratch.cache_info().currsize:
+        _scratch().cleanup()
 
 
 @cache
