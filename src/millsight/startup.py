@@ -29,22 +29,11 @@ def is_own_process() -> bool:
     return own_process.cache_info().currsize > 0
 
 
-def lighten_mlflow() -> None:
-    """Spare a process that is to load MLflow, and only to record with it, some of the wait."""
-    if not is_own_process():
-        return
-    from importlib import metadata
-
-    from pydantic import BaseModel
-
-    BaseModel.model_config["defer_build"] = True  # Each of its hundreds of validators is built if it is used.
-    metadata.entry_points = cache(metadata.entry_points)  # It reads every package's for each kind of plug-in.
-
-
 def load_scikit_learn() -> None:
     """It imports all of SciPy's statistics for one function, which takes longer than the rest of it."""
-    with passing_over("scipy.stats"):
-        import_module("sklearn.base")
+    if is_own_process():
+        with passing_over("scipy.stats"):
+            import_module("sklearn.base")
 
 
 def use_one_thread() -> None:

@@ -1,8 +1,8 @@
 """`millsight monitor`."""
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.parsing import MODEL_HELP, parser_for
 from millsight.cli.printing import bullets, print_json
-from millsight.startup import lighten_mlflow
 
 ALARM_CODE = 3
 
@@ -16,7 +16,7 @@ def main(argv: list[str]) -> int:
     parser.add_page()
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
-    lighten_mlflow()
+    start_clerk()
 
     from millsight.api.process import current_workspace
     from millsight.workflows.monitor import MonitorRequest, run_monitor

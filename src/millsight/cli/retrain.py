@@ -5,7 +5,7 @@ import shlex
 from millsight.cli.one_run import document_of
 from millsight.cli.parsing import parser_for
 from millsight.cli.printing import bullets, print_json
-from millsight.startup import collect_as_usual, use_one_thread
+from millsight.startup import load_scikit_learn, use_one_thread
 
 
 def main(argv: list[str]) -> None:
@@ -18,11 +18,11 @@ def main(argv: list[str]) -> None:
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
     use_one_thread()
+    load_scikit_learn()
 
     from millsight.api.watching import retrain
     from millsight.report.verdict import verdict
 
-    collect_as_usual()
     result = retrain(
         arguments.name,
         arguments.file,

@@ -1,8 +1,8 @@
 """`millsight why`."""
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.parsing import MODEL_HELP, parser_for
 from millsight.cli.printing import bullets, print_json
-from millsight.startup import lighten_mlflow
 
 EXAMPLES = """examples:
   millsight why yield
@@ -22,7 +22,7 @@ def main(argv: list[str]) -> None:
     parser.add_page()
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
-    lighten_mlflow()
+    start_clerk()
 
     from millsight.api.watching import why
 

@@ -1,16 +1,20 @@
 """The rows in which to look for why quality moved: a run's, or a model's training rows and those that came after."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
-from millsight.analysis.analysis import Analysis
 from millsight.analysis.routine import shuffled_lots, time_order
 from millsight.bundle.bundle import Bundle
 from millsight.monitoring.movement import Timeline
 from millsight.monitoring.rows import describe_rows, file_order, inputs_of, lots_of, routine_of, row_names
 
+if TYPE_CHECKING:  # It loads scikit-learn, which monitoring does not need.
+    from millsight.analysis.analysis import Analysis
 
-def run_timeline(analysis: Analysis) -> Timeline | None:
+
+def run_timeline(analysis: "Analysis") -> Timeline | None:
     """None unless the rows are ordered in time."""
     data = analysis.data
     if data.times is None:

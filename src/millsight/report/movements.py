@@ -1,10 +1,14 @@
 """Why quality moved, in plain sentences."""
 
-from millsight.analysis.analysis import Analysis
+from typing import TYPE_CHECKING
+
 from millsight.bundle.bundle import Bundle
 from millsight.monitoring.movement import Cause, Movement
 from millsight.monitoring.timelines import run_timeline
 from millsight.wording import cell, number, percent, series, told_apart
+
+if TYPE_CHECKING:  # It loads scikit-learn, which monitoring does not need.
+    from millsight.analysis.analysis import Analysis
 
 MAX_NAMED_CAUSES = 3
 MAX_NAMED_SLIPS = 3
@@ -29,7 +33,7 @@ def from_to(first: float, second: float) -> str:
     return "from {} to {}".format(*told_apart(first, second))
 
 
-def run_movements(analysis: Analysis) -> list[str]:
+def run_movements(analysis: "Analysis") -> list[str]:
     """Each change in the target over a run's rows, or that there was none. Nothing where the rows have no order."""
     timeline = run_timeline(analysis)
     if timeline is None:

@@ -20,6 +20,7 @@ from millsight.borrowing import environment_defaults, logger_level, shared_by_th
 from millsight.errors import StoreError
 from millsight.findings import Finding
 from millsight.tracking.address import Address, is_server, without_secrets
+from millsight.tracking.failures import NotFound, Rejected, Unreachable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,18 +35,6 @@ CLIENT_SETTINGS = {
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
-
-
-class NotFound(StoreError):
-    """What was asked for is not in the store."""
-
-
-class Rejected(StoreError):
-    """The request is not valid, or what it would create exists."""
-
-
-class Unreachable(StoreError):
-    """The server does not answer."""
 
 
 class Connection:

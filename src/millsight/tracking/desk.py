@@ -16,10 +16,11 @@ from millsight.tracking.advice_runs import lineage_of, start_advice_run
 from millsight.tracking.caller import Caller
 from millsight.tracking.entries import Ending, Files, Host, Lineage
 from millsight.tracking.guest import find_host
-from millsight.tracking.model_files import model_folder
+from millsight.tracking.model_files import model_folder, version_of
 from millsight.tracking.model_layout import Description
 from millsight.tracking.registry import check_target
 from millsight.tracking.store import Store, open_store
+from millsight.tracking.version_desk import VersionDesk
 
 SQL_STORE_MODULES = ("mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store")
 
@@ -48,6 +49,11 @@ class Desk:
     def model_folder(self, reference: str) -> Path:
         """A local folder with the model's files."""
         return model_folder(self.store, reference)
+
+    def version(self, reference: str) -> VersionDesk | None:
+        """None if the reference names only where some files are."""
+        version = version_of(self.store, reference)
+        return None if version is None else VersionDesk(self.store, version)
 
     def lineage(self, reference: str) -> Lineage:
         """What the registry knows of a model."""

@@ -36,6 +36,14 @@ class Lineage:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Revision:
+    """The history as it stood when it was read."""
+
+    number: int  # Zero before anything is kept.
+    rows: pd.DataFrame | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ending:
     """How a run ended."""
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from millsight.borrowing import environment_without, shared_by_threads
 from millsight.tracking.caller import Caller
-from millsight.tracking.connection import NotFound, Rejected
 from millsight.tracking.entries import Host
+from millsight.tracking.failures import NotFound, Rejected
 from millsight.tracking.store import Store
 
 ACTIVE_MODEL_VARIABLES = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID")

@@ -14,7 +14,7 @@ from mlflow.entities.model_registry import RegisteredModel
 from pydantic import BaseModel, ValidationError
 
 from millsight.errors import StoreError
-from millsight.tracking.connection import NotFound
+from millsight.tracking.failures import NotFound
 from millsight.tracking.locks import model_lock
 from millsight.tracking.owner import this_user
 from millsight.tracking.store import Store

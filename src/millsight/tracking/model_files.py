@@ -6,7 +6,7 @@ from pathlib import Path
 from mlflow.entities.model_registry import ModelVersion
 
 from millsight.errors import StoreError, UserError
-from millsight.tracking.connection import Unreachable
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.registry import find_model, find_version, versions_of_runs
 from millsight.tracking.store import Store
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from mlflow.entities import Dataset, LoggedModel, LoggedModelOutput, Metric, Run
 
 from millsight.errors import StoreError
-from millsight.tracking.connection import Rejected
+from millsight.tracking.failures import Rejected
 from millsight.tracking.model_layout import Description
 from millsight.tracking.registry import check_target, find_model
 from millsight.tracking.runs import as_params, milliseconds_now

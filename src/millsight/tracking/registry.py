@@ -7,7 +7,7 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from millsight.errors import UserError
 from millsight.findings import Remedy
-from millsight.tracking.connection import NotFound, Rejected
+from millsight.tracking.failures import NotFound, Rejected
 from millsight.tracking.history import CHAMPION, catch_up, history
 from millsight.tracking.model_names import ANOTHER_NAME
 from millsight.tracking.run_search import SCORED, id_lists, runs_by_id

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mlflow.entities import Run
 
-from millsight.tracking.connection import NotFound
+from millsight.tracking.failures import NotFound
 from millsight.tracking.runs import with_lost_tags
 from millsight.tracking.store import Store
 from millsight.tracking.tags import GUEST_TAG, KIND_TAG, PARENT_TAG

@@ -18,8 +18,8 @@ from millsight.errors import StoreError
 from millsight.sampling import evenly_spaced
 from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
-from millsight.tracking.connection import NotFound, Unreachable
 from millsight.tracking.entries import CONFIG_FILE, DATA_FILE, REPORT_FILE, TAGS_FILE, Ending, Files, ending_with
+from millsight.tracking.failures import NotFound, Unreachable
 from millsight.tracking.guest import without_active_model
 from millsight.tracking.owner import this_process, this_user
 from millsight.tracking.scores import Scores

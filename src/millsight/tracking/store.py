@@ -21,7 +21,7 @@ from millsight.errors import StoreError
 from millsight.findings import Finding, Remedy, ignore
 from millsight.tracking.address import Address, database_of, locate
 from millsight.tracking.caller import current_caller
-from millsight.tracking.connection import Connection, Rejected, opening
+from millsight.tracking.connection import Connection, opening
 from millsight.tracking.database import (
     DEFAULT_EXPERIMENT_ID,
     file_lock,
@@ -31,6 +31,7 @@ from millsight.tracking.database import (
     ready_copy,
     sqlite_uri,
 )
+from millsight.tracking.failures import NoStore, Rejected
 from millsight.tracking.owner import is_dead
 from millsight.tracking.serving.view import VIEW_TAG, scores_view
 from millsight.tracking.tags import PROCESS_TAG
@@ -39,10 +40,6 @@ PAGE_SIZE = 1000
 ARTIFACT_FOLDER_CHARACTERS = 12
 MAX_KEPT_NAME_CHARACTERS = 400  # Of a deleted experiment's name, to leave room for what is added to it.
 DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
-
-
-class NoStore(StoreError):
-    """Nothing has been trained here."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,20 +12,13 @@ from mlflow.entities import Metric, Run
 from mlflow.entities.model_registry import ModelVersion
 
 from millsight.tracking import tags
+from millsight.tracking.entries import Revision
 from millsight.tracking.guest import without_active_model
 from millsight.tracking.locks import model_lock
 from millsight.tracking.runs import log_files, milliseconds_now, reading, start_run
 from millsight.tracking.store import Store
 
 EXPERIMENT_SUFFIX = " (monitoring)"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Revision:
-    """The history as it stood when it was read."""
-
-    number: int  # Zero before anything is kept.
-    rows: pd.DataFrame | None
 
 
 @dataclass(frozen=True)

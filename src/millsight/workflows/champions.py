@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
-from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import ModelVersion
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.history import Change
 from millsight.tracking.model_files import version_folder
 from millsight.tracking.registry import registered, target_of

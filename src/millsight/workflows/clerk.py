@@ -8,30 +8,26 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from importlib import import_module
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from millsight.deferring import defer_imports
+from millsight.deferring import defer_imports, hidden
 from millsight.errors import StoreError
-from millsight.findings import Finding, ignore
+from millsight.findings import Finding
 from millsight.forks import Fork, ForkEnded, can_fork
-from millsight.startup import lighten_mlflow
 from millsight.tracking.caller import Caller
 
 if TYPE_CHECKING:
     from millsight.tracking.desk import Desk
 
-SHARED_MODULES = ("pandas", "pydantic.main", "scipy.sparse", "yaml")  # Both processes need these.
+SHARED_MODULES = ("pandas", "pydantic.main", "yaml")  # Both processes need these.
 UNUSED_MODULES = ("mlflow.gateway",)  # For language models. It brings a web framework.
 
-_clerk: Fork | None = None
-_has_opened = False
-
-# In the clerk's process.
-_desks: list["Desk"] = []
-_notify: Callable[[Finding], None] = ignore
+_clerk: "_Clerk | None" = None
+_office: "_Office"  # In the clerk's process.
 
 
 def hire_clerk(notify: Callable[[Finding], None]) -> None:
@@ -40,8 +36,8 @@ def hire_clerk(notify: Callable[[Finding], None]) -> None:
     if _clerk is None and can_fork():
         for module in SHARED_MODULES:
             import_module(module)
-        _clerk = Fork(partial(_prepare, notify))
-        atexit.register(_dismiss, _clerk)
+        _clerk = _Clerk(Fork(partial(_move_in, notify)))
+        atexit.register(_clerk.dismiss)
 
 
 def has_clerk() -> bool:
@@ -51,70 +47,100 @@ def has_clerk() -> bool:
 
 def clerks_desk(folder: Path, caller: Caller, *, create: bool) -> "Desk | None":
     """A stand-in for a desk that the clerk opens. None if there is no clerk."""
-    global _has_opened
-    if _clerk is None or not (_has_opened or _has_started(_clerk)):
+    if _clerk is None or not _clerk.is_ready():
         return None
-    _has_opened = True
-    number = _ask(_clerk, _open, folder, caller, create=create)
-    return cast("Desk", _StandIn(_clerk, number))
+    return cast("Desk", _clerk.ask(_Ticket(0), "open_desk", folder, caller, create=create))
+
+
+@dataclass(frozen=True)
+class _Ticket:
+    """Names an object that stays in the clerk's process. The first is its office."""
+
+    number: int
+
+
+class _Clerk:
+    """As the command's process knows it."""
+
+    def __init__(self, fork: Fork) -> None:
+        self._fork = fork
+        self._has_answered = False
+
+    def is_ready(self) -> bool:
+        """Wait for it. One that could not load MLflow leaves the work, and the error if it recurs, to this process."""
+        if not self._has_answered:
+            with suppress(ForkEnded):
+                self._has_answered = bool(self._fork.call(os.getpid))
+        return self._has_answered
+
+    def ask(self, ticket: _Ticket, method: str, /, *arguments: object, **options: object) -> object:
+        try:
+            answer = self._fork.call(partial(_call, ticket, method, *arguments, **options))
+        except ForkEnded as error:
+            raise StoreError(f"{error} Run this again: finished fits are kept.") from None
+        return _StandIn(self, answer) if isinstance(answer, _Ticket) else answer
+
+    def dismiss(self) -> None:
+        try:
+            if self._has_answered:
+                with suppress(StoreError):
+                    self.ask(_Ticket(0), "tidy")
+        finally:
+            self._fork.end()
 
 
 class _StandIn:
-    def __init__(self, clerk: Fork, number: object) -> None:
-        self._call = partial(_ask, clerk, _call, number)
+    """Has the methods of one of the clerk's objects."""
+
+    def __init__(self, clerk: _Clerk, ticket: _Ticket) -> None:
+        self._ask = partial(clerk.ask, ticket)
 
     def __getattr__(self, method: str) -> Callable[..., object]:
-        return partial(self._call, method)
+        return partial(self._ask, method)
 
 
-def _has_started(clerk: Fork) -> bool:
-    """One that could not load MLflow leaves the work, and the error if it recurs, to this process."""
-    try:
-        clerk.call(os.getpid)
-    except ForkEnded:
-        return False
-    return True
+class _Office:
+    """What the clerk keeps between calls."""
+
+    def __init__(self, notify: Callable[[Finding], None]) -> None:
+        self._notify = notify
+        self.kept: list[object] = [self]
+
+    def open_desk(self, folder: Path, caller: Caller, *, create: bool) -> "Desk":
+        from millsight.tracking.desk import open_desk
+
+        return open_desk(folder, caller, create=create, notify=self._notify)
+
+    def tidy(self) -> None:
+        from millsight.tracking.store import remove_scratch_folders
+
+        remove_scratch_folders()
 
 
-def _ask(clerk: Fork, function: Callable[..., object], /, *arguments: object, **options: object) -> object:
-    try:
-        return clerk.call(partial(function, *arguments, **options))
-    except ForkEnded as error:
-        raise StoreError(f"{error} Run this again: finished fits are kept.") from None
+def _move_in(notify: Callable[[Finding], None]) -> None:
+    """The process is only for recording, so it is spared about a quarter of MLflow's start."""
+    from pydantic import BaseModel
 
-
-def _dismiss(clerk: Fork) -> None:
-    try:
-        if _has_opened:
-            with suppress(ForkEnded):
-                clerk.call(_tidy)
-    finally:
-        clerk.end()
-
-
-def _prepare(notify: Callable[[Finding], None]) -> None:
-    global _notify
-    _notify = notify
-    lighten_mlflow()
+    global _office
+    _office = _Office(notify)
+    BaseModel.model_config["defer_build"] = True  # Each of hundreds of validators is built only if it is used.
+    metadata.entry_points = cache(metadata.entry_points)  # Every package's are read for each kind of plug-in.
     defer_imports(UNUSED_MODULES)
     try:
+        with hidden("scipy"):  # MLflow takes sparse matrices if it can import them.
+            import_module("millsight.tracking.entities")
         import_module("millsight.tracking.desk").warm_up()
     except Exception:
         sys.exit()
 
 
-def _open(folder: Path, caller: Caller, *, create: bool) -> int:
-    from millsight.tracking.desk import open_desk
+def _call(ticket: _Ticket, method: str, /, *arguments: object, **options: object) -> object:
+    """A desk stays here, and its ticket goes in its place."""
+    from millsight.tracking.desk import Desk
+    from millsight.tracking.version_desk import VersionDesk
 
-    _desks.append(open_desk(folder, caller, create=create, notify=_notify))
-    return len(_desks) - 1
-
-
-def _call(number: int, method: str, /, *arguments: object, **options: object) -> object:
-    return getattr(_desks[number], method)(*arguments, **options)
-
-
-def _tidy() -> None:
-    from millsight.tracking.store import remove_scratch_folders
-
-    remove_scratch_folders()
+    answer = getattr(_office.kept[ticket.number], method)(*arguments, **options)
+    if not isinstance(answer, Desk | VersionDesk):
+        return answer
+    _office.kept.append(answer)
+    return _Ticket(len(_office.kept) - 1)

@@ -9,8 +9,8 @@ from millsight.errors import StoreError, UserError
 from millsight.evaluation.comparison import Comparison
 from millsight.findings import Finding, Remedy
 from millsight.tracking.advice_runs import EXPERIMENT_SUFFIX
-from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import Run
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.ranking import keep_ranking
 from millsight.tracking.registry import all_models, find_model, scored_versions
 from millsight.tracking.run_search import (

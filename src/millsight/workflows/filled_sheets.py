@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from millsight.advise.plans.sheet import BLOCK, ORDER_COLUMNS
+from millsight.advise.plans.columns import BLOCK, ORDER_COLUMNS
 from millsight.errors import UserError
 from millsight.tables.reading import read_source
 from millsight.wording import listing

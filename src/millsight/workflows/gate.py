@@ -12,8 +12,8 @@ from millsight.errors import UserError
 from millsight.evaluation.metrics import row_losses
 from millsight.evaluation.significance import is_worse, weakness
 from millsight.evaluation.splits import EACH_RUN
-from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import ModelVersion, Run
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.model_files import version_folder
 from millsight.tracking.run_search import find_run, is_deleted
 from millsight.tracking.runs import DATA_FILE, read_data, read_predictions, reading

@@ -18,11 +18,17 @@ def load_model(model: ModelReference, workspace: Workspace) -> Bundle:
         return model
     from millsight.tracking.saved import load_folder
 
-    if has_clerk() and is_in_store(model, workspace):  # It is still loading MLflow, and most models need numba.
+    if is_in_store(model, workspace):
+        use_the_wait()
+    return load_folder(folder_of(model, workspace))
+
+
+def use_the_wait() -> None:
+    """While a clerk is still loading MLflow, load numba, which most models need."""
+    if has_clerk():
         from millsight.forms.warming import load_numba
 
         load_numba()
-    return load_folder(folder_of(model, workspace))
 
 
 def folder_of(reference: PathLike, workspace: Workspace) -> Path:

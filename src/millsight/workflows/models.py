@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from millsight.findings import Finding
 from millsight.tracking.catalogue import ModelSummary, catalogue
-from millsight.tracking.store import NoStore
+from millsight.tracking.failures import NoStore
 from millsight.workflows.workspace import Workspace
 
 

@@ -20,8 +20,8 @@ from millsight.report.movements import movement_sentence
 from millsight.report.pages.watch import Heading, monitor_figures, monitor_page, monitor_verdict
 from millsight.tables.matching import MissingColumns
 from millsight.tables.writing import write_page
-from millsight.tracking import runs, tags
-from millsight.tracking.watch_runs import KeptHistory, Revision
+from millsight.tracking import tags
+from millsight.tracking.entries import REPORT_FILE, Files, Revision
 from millsight.workflows.advice_record import check_page
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.new_rows import NewRows
@@ -126,23 +126,22 @@ def run_monitor(request: MonitorRequest, workspace: Workspace) -> MonitorResult:
     check_page(request.page, workspace)
     origin = Origin.of(request.model, workspace)
     bundle = origin.bundle if origin else load_model(request.model, workspace)
-    kept = KeptHistory(origin.store, origin.version) if origin else None
     if origin:
-        origin.store.client.check_writable()
+        origin.desk.check_writable()
     arriving = _read(bundle, request.rows, workspace)
     table = origin.table() if origin else None
     training = None if table is None else training_rows(bundle, table)
     while True:
-        known = kept.read() if kept else Revision(number=0, rows=None)
+        known = origin.desk.history() if origin else Revision(number=0, rows=None)
         update = _updated(bundle, known, arriving, training)
         workspace.checkpoint()
-        if kept is None or update.added.empty or kept.replace(known, update.history):
+        if origin is None or update.added.empty or origin.desk.replace_history(known, update.history):
             break
 
     found = review(bundle, update.history, update.added.head(0) if training is None else training)
     if update.misreads and update.added.empty:  # What earlier tables showed would be taken to be about this one.
         found = replace(found, alarms=[], movements=[])
-    name = origin.version.name if origin else None
+    name = origin.desk.model_name() if origin else None
     alarms = [*update.misreads, *(naming(alarm.finding, name) for alarm in found.alarms)]
     moved = [Finding("quality_moved", movement_sentence(movement, bundle)) for movement in found.movements]
     result = MonitorResult(
@@ -152,7 +151,7 @@ def run_monitor(request: MonitorRequest, workspace: Workspace) -> MonitorResult:
         history_rows=len(update.history),
         waiting_rows=int(update.history.result.isna().sum()),
         alarms=tuple(alarms),
-        findings=(*alarms, *moved, *update.notes, *([] if kept else [NO_HISTORY])),
+        findings=(*alarms, *moved, *update.notes, *([] if origin else [NO_HISTORY])),
         movements=tuple(found.movements),
     )
     if origin is None and request.page is None:
@@ -160,8 +159,8 @@ def run_monitor(request: MonitorRequest, workspace: Workspace) -> MonitorResult:
     heading = Heading(model=result.model, source=request.rows.name, simulated=bool(origin and origin.is_simulated))
     images = monitor_figures(found)
     page = monitor_page(found, images, heading, alarms=alarms, notes=update.notes, counts=_counts(result))
-    if kept:
-        result = _recorded(result, kept, files={runs.REPORT_FILE: page, **images}, heading=heading, added=update.added)
+    if origin:
+        result = _recorded(result, origin, files={REPORT_FILE: page, **images}, heading=heading, added=update.added)
     if request.page is not None:
         write_page(workspace.resolve(request.page), page)
         result = replace(result, report=str(workspace.resolve(request.page)))
@@ -226,9 +225,8 @@ def _counts(result: MonitorResult) -> dict[str, int]:
 
 
 def _recorded(
-    result: MonitorResult, kept: KeptHistory, *, files: runs.Files, heading: Heading, added: pd.DataFrame
+    result: MonitorResult, origin: Origin, *, files: Files, heading: Heading, added: pd.DataFrame
 ) -> MonitorResult:
-    store = kept.store
     description = " ".join([result.verdict, *(alarm.message for alarm in result.alarms)])
     run_tags = {
         tags.DESCRIPTION_TAG: description[: tags.MAX_TAG_CHARACTERS],
@@ -241,10 +239,12 @@ def _recorded(
         metrics["bias"] = errors.mean()
         metrics["rmse"] = np.sqrt(np.square(errors).mean())
         metrics["coverage"] = measured.result.between(measured.lower, measured.upper).mean()
-    run = kept.start_check(f"monitor {heading.source}", run_tags)
-    with runs.finishing(store, run):
-        runs.log_values(store, run, params={"model": result.model, "table": heading.source}, metrics=metrics)
-        runs.log_files(store, run, files)
-        if result.rows:
-            kept.log_step(run, metrics, step=result.history_rows)
-    return replace(result, run_id=run.info.run_id, report=runs.report_address(store, run))
+    run_id, report = origin.desk.record_check(
+        f"monitor {heading.source}",
+        run_tags=run_tags,
+        params={"model": result.model, "table": heading.source},
+        metrics=metrics,
+        files=files,
+        step=result.history_rows if result.rows else None,
+    )
+    return replace(result, run_id=run_id, report=report)

@@ -1,10 +1,12 @@
 """What a registered version was trained on and with, read back from its run."""
 
+from __future__ import annotations
+
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -18,21 +20,20 @@ from millsight.findings import Finding
 from millsight.tables.formats import NOT_READ, Format
 from millsight.tables.reading import source_from_frame
 from millsight.tables.source import ReadOptions, Source
-from millsight.tracking import runs, tags
-from millsight.tracking.connection import Unreachable
-from millsight.tracking.entities import ModelVersion, Run
-from millsight.tracking.model_files import version_folder, version_of
-from millsight.tracking.run_search import find_run
+from millsight.tracking.entries import CONFIG_FILE
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.saved import load_folder
-from millsight.tracking.store import Store
-from millsight.workflows.intake import Intake, check_source
-from millsight.workflows.loading import ModelReference, is_in_store
+from millsight.workflows.loading import ModelReference, is_in_store, use_the_wait
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.run_params import PARTS, is_setting
-from millsight.workflows.settings.compose import Choices, Job
 from millsight.workflows.settings.fields import validated
 from millsight.workflows.settings.schema import Settings
 from millsight.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from millsight.tracking.version_desk import VersionDesk
+    from millsight.workflows.intake import Intake
+    from millsight.workflows.settings.compose import Job
 
 DEFAULT_RULES = "distill"
 
@@ -41,8 +42,7 @@ DEFAULT_RULES = "distill"
 class Origin:
     """A version with its run. Each part is read when it is first asked for, and raises `StoreError` if it is lost."""
 
-    store: Store
-    version: ModelVersion
+    desk: VersionDesk
     workspace: Workspace
 
     @classmethod
@@ -50,24 +50,24 @@ class Origin:
         """None for a model in memory or in a folder."""
         if isinstance(model, Bundle) or not is_in_store(model, workspace):
             return None
-        store = workspace.open_store()
-        version = version_of(store, os.fspath(model))
-        return None if version is None else cls(store=store, version=version, workspace=workspace)
+        use_the_wait()
+        desk = workspace.open_desk().version(os.fspath(model))
+        return None if desk is None else cls(desk=desk, workspace=workspace)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """NAME/VERSION."""
-        return f"{self.version.name}/{self.version.version}"
+        return self.desk.name()
 
     @property
     def is_simulated(self) -> bool:
         """Whether it was trained on simulated data."""
-        return self._run is not None and self._run.data.tags.get(tags.SIMULATED_TAG) == "true"
+        return self.desk.is_simulated()
 
     @cached_property
     def bundle(self) -> Bundle:
         """The model. One that was saved without its routine gets it from its run, if that can be read."""
-        saved = load_folder(version_folder(self.store, self.version))
+        saved = load_folder(self.desk.folder())
         if saved.routine is None:
             with suppress(UserError):
                 return self._with_routine(saved)
@@ -76,22 +76,17 @@ class Origin:
     @cached_property
     def raw(self) -> pd.DataFrame:
         """The training table, as it was read."""
-        return runs.read_data(self.store, self.run)
-
-    @property
-    def run(self) -> Run:
-        """The run that trained it."""
-        if self._run is None:
-            raise StoreError(f"The run of {self.name} is gone, and with it the table and settings that it had.")
-        return self._run
+        return self.desk.data()
 
     @cached_property
     def job(self) -> Job:
         """Its settings. The overrides are those that its run lists, since they also fix parameters against a search."""
-        config = runs.read_config(self.store, self.run)
+        from millsight.workflows.settings.compose import Choices, Job  # It loads Hydra.
+
+        config = self.desk.config()
         if not config:
-            raise StoreError(f"The file {runs.CONFIG_FILE} of {self.name}'s run is missing or damaged.")
-        params = dict(self.run.data.params)
+            raise StoreError(f"The file {CONFIG_FILE} of {self.name}'s run is missing or damaged.")
+        params = self.desk.params()
         choices = {part: params.get(part, "none") for part in PARTS}
         if self.bundle.is_of_an_experiment:  # Its run names least squares, which the user did not choose.
             params.pop("model", None)
@@ -138,20 +133,18 @@ class Origin:
 
     def check(self, job: Job, table: pd.DataFrame, formats: dict[str, Format], findings: list[Finding]) -> Intake:
         """Settle the roles of a table that is already read."""
+        from millsight.workflows.intake import check_source
+
         lines = np.arange(1, len(table) + 1)
         source = Source(table=table, formats=formats, cells=table, lines=lines, findings=tuple(findings))
         return check_source(job, source, self.workspace, origin=self.name, simulated=self.is_simulated)
-
-    @cached_property
-    def _run(self) -> Run | None:
-        return find_run(self.store, self.version.run_id)
 
     def _with_routine(self, bundle: Bundle) -> Bundle:
         formats = self.formats(bundle)
         data = self.check(self.job, self.raw, formats, []).data
         table = bundle.assemble(self.raw, (bundle.target,)).iloc[data.rows]
         y = bundle.truth(table)
-        shapley = runs.read_table(self.store, self.run, "shap_values")
+        shapley = self.desk.table("shap_values")
         if shapley is None or not np.isfinite(y).all():
             return bundle
         data = replace(data, y=y, task=bundle.task)
@@ -166,7 +159,7 @@ class Origin:
 
     def _held_out_scores(self, bundle: Bundle, y: pd.Series) -> np.ndarray:
         """For each of these results, which are indexed by row number. A row that was not held out has NaN."""
-        held_out = runs.read_predictions(self.store, self.run).set_index("row")
+        held_out = self.desk.predictions().set_index("row")
         held_out = held_out[held_out.index.isin(y.index)]
         results = y[held_out.index].to_numpy()
         if bundle.classes:

@@ -43,8 +43,7 @@ def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iter
         with pool(settings, shares_cores=shares_cores) as workers:
             started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
     try:
-        if is_own_process():
-            load_scikit_learn()
+        load_scikit_learn()
         import_module("millsight.workflows.train")
         yield
     finally:

@@ -25,8 +25,6 @@ from millsight.report.verdict import favour_sentences
 from millsight.tables.formats import Format
 from millsight.tracking.history import champion_of
 from millsight.tracking.registry import find_version, registered
-from millsight.tracking.runs import read_table
-from millsight.tracking.watch_runs import KeptHistory
 from millsight.wording import listing
 from millsight.workflows.gate import judge
 from millsight.workflows.new_rows import NewRows
@@ -110,12 +108,12 @@ def run_retrain(request: RetrainRequest, workspace: Workspace) -> RetrainResult:
     command = shlex.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
     trained = train_prepared(prepare(TrainRequest(job=job, command=command), intake, workspace), workspace)
 
-    store = origin.store
-    name = origin.version.name
+    store = origin.desk.store
+    name = origin.desk.model_name()
     number = champion_of(registered(store, name))
     champion = None if number is None else find_version(store, name, number)
     verdicts = judge(store, find_version(store, name, trained.model_version), champion)
-    shapley = read_table(store, origin.run, "shap_values")
+    shapley = origin.desk.table("shap_values")
     importance = pd.Series(dtype=float) if shapley is None else shapley.reindex(columns=old.inputs).abs().mean()
     return RetrainResult(
         trained=trained,
@@ -193,7 +191,7 @@ def _raw_rows(bundle: Bundle, raw: pd.DataFrame, positions: np.ndarray) -> pd.Da
 
 def _job(origin: Origin, *, follows_rows: bool) -> Job:
     config: dict[str, Any] = deepcopy(dict(origin.job.config))
-    config["data"]["name"] = origin.version.name
+    config["data"]["name"] = origin.desk.model_name()
     config["validation"]["favour_recent"] = True
     if follows_rows:
         config["data"]["time"] = ROW_ORDER
@@ -212,7 +210,7 @@ def _lacking(origin: Origin, raw: pd.DataFrame) -> list[Finding]:
 
 def _left_out(origin: Origin, grown: pd.DataFrame) -> list[Finding]:
     """The table may be only the last of several that `monitor` was sent."""
-    history = KeptHistory(origin.store, origin.version).read().rows
+    history = origin.desk.history().rows
     if history is None:
         return []
     used = describe_rows(origin.bundle, origin.assemble(grown))

@@ -15,7 +15,6 @@ from millsight.names import match_column
 from millsight.report.movements import movement_sentence, steady_sentence
 from millsight.report.pages.watch import Heading, why_page
 from millsight.tables.writing import write_page
-from millsight.tracking.watch_runs import KeptHistory
 from millsight.workflows.advice_record import check_page
 from millsight.workflows.loading import ModelReference
 from millsight.workflows.new_rows import NewRows
@@ -114,7 +113,7 @@ def _later_rows(
 ) -> tuple[pd.DataFrame | None, list[Finding]]:
     bundle = origin.bundle
     if rows is None:
-        history = KeptHistory(origin.store, origin.version).read().rows
+        history = origin.desk.history().rows
         return (None if history is None else in_time_order(history)), []
     source = origin.read_whole(rows)
     table = origin.assemble(source.table, columns)

@@ -10,6 +10,7 @@ from millsight.advise.feasible.describing import describe
 from millsight.advise.feasible.feasible import Feasible
 from millsight.advise.plans.asking import Basic, Wishes, levels_of, read_factors, settings_at, with_finer_step
 from millsight.advise.plans.blocking import assign_blocks
+from millsight.advise.plans.columns import BLOCK, ORDER_COLUMNS
 from millsight.advise.plans.factorial import factorial_plan
 from millsight.advise.plans.mixture import Blend, find_blend, mixture_plan
 from millsight.advise.plans.optimal import MAX_OPTIMAL_RUNS, grid
@@ -24,8 +25,6 @@ from millsight.errors import UserError
 from millsight.findings import Finding
 from millsight.tables.source import LIMITS
 
-BLOCK = "Block"
-ORDER_COLUMNS = ("StdOrder", "RunOrder")  # As Minitab names them.
 FINER_DECIMALS = 2  # So that the middle of a range, or a third of a mixture, is near enough.
 
 

@@ -19,8 +19,8 @@ from millsight.cli.sweep.jobs import JobResult, Sweep
 from millsight.errors import StoreError, UserError, import_extra
 from millsight.startup import end_with
 from millsight.tracking.address import database_of
+from millsight.tracking.failures import NoStore
 from millsight.tracking.owner import this_process
-from millsight.tracking.store import NoStore
 from millsight.tracking.tags import COMMAND_TAG, MAX_TAG_CHARACTERS
 from millsight.workflows.settings.compose import launcher_of, readable_errors
 from millsight.workflows.settings.overrides import key_of, quote

@@ -19,6 +19,11 @@ FREE = 0
 PRESENT = 1
 ABSENT = -1
 
+# The weights of a leaf: for a pair of which none, one or both are present, and then for one absent or present player.
+N_WEIGHTS = 5
+OF_ABSENT = 3
+OF_PRESENT = 4
+
 BACKGROUND_ROWS_PER_PASS = 2 * WORD_BITS
 MAX_PLAYERS_ON_A_PATH = 512
 
@@ -84,16 +89,19 @@ def _add(
 ) -> None:
     """Add one block of background rows' part to `values`, and to one side of the diagonal of `pairs`.
 
-    `integrals[a, b]` is ∫₀¹ t^a (1 − t)^b dt, over the number of all background rows.
+    `integrals[a, b]` is ∫₀¹ t^a (1 − t)^b dt, over the number of all background rows. Leaves are summed
+    at the end of their path, and a player is credited with all those below it as the walk goes back past it.
     """
     everyone, goes_right = _background_bits(background, feature, threshold, blank_left)
     role = np.zeros(len(slots), dtype=np.int64)
     path = np.empty(len(slots), dtype=np.int64)  # The players that have a role, in the order that they got it.
+    below = np.zeros((len(slots) + 1, value.shape[1], N_WEIGHTS))  # By the path's length: weighted sums of leaves.
     # A branch: its node, its background rows' two words, its path's length, and the player and role that it adds.
     pending = [(0, 0, 0, 0, 0, FREE)]
     pending.clear()  # The entry only told numba the list's type.
     for root in roots:
         for i in range(len(rows)):
+            pending.append((0, 0, 0, 0, 0, FREE))  # With no rows, it only takes the walk back to the start.
             pending.append((int64(root), everyone[0], everyone[1], 0, 0, FREE))
             length = 0
             n_present = 0
@@ -103,8 +111,21 @@ def _add(
                 # Go back to where the branch leaves the path, and give its player the new role.
                 while length > branch_length:
                     length -= 1
-                    n_present -= role[path[length]] == PRESENT
-                    role[path[length]] = FREE
+                    j = path[length]
+                    is_present = int64(role[j] == PRESENT)
+                    for output in range(value.shape[1]):
+                        values[i, j, output] += below[length + 1, output, OF_ABSENT + is_present]
+                        if slots[j] >= 0:
+                            for earlier in range(length):
+                                k = path[earlier]
+                                if slots[k] >= 0:
+                                    kind = is_present + (role[k] == PRESENT)
+                                    pairs[i, slots[j], slots[k], output] += below[length + 1, output, kind]
+                        for kind in range(N_WEIGHTS):
+                            below[length, output, kind] += below[length + 1, output, kind]
+                            below[length + 1, output, kind] = 0
+                    n_present -= is_present
+                    role[j] = FREE
                 if new_role != FREE:
                     path[length] = player
                     role[player] = new_role
@@ -130,25 +151,15 @@ def _add(
                 if not (low | high):
                     continue
 
-                # Share the leaf's value among the players on its path.
+                # A weight for more present or absent players than the path has is never used.
                 n_rows = count_ones(low) + count_ones(high)
                 n_absent = length - n_present
-                present_weight = n_rows * integrals[max(n_present - 1, 0), n_absent]
-                absent_weight = -n_rows * integrals[n_present, max(n_absent - 1, 0)]
-                for place in range(length):
-                    j = path[place]
-                    weight = present_weight if role[j] == PRESENT else absent_weight
-                    for output in range(value.shape[1]):
-                        values[i, j, output] += weight * value[node, output]
-                    if slots[j] < 0:
-                        continue
-                    for earlier in range(place):
-                        k = path[earlier]
-                        if slots[k] < 0:
-                            continue
-                        present_in_pair = (role[j] == PRESENT) + (role[k] == PRESENT)
-                        integral = integrals[n_present - present_in_pair, n_absent - (2 - present_in_pair)]
-                        weight = n_rows * role[j] * role[k] * integral / 2
-                        for output in range(value.shape[1]):
-                            pairs[i, slots[j], slots[k], output] += weight * value[node, output]
-            role[path[:length]] = FREE
+                present_1, present_2 = max(n_present - 1, 0), max(n_present - 2, 0)
+                absent_1, absent_2 = max(n_absent - 1, 0), max(n_absent - 2, 0)
+                for output in range(value.shape[1]):
+                    worth = n_rows * value[node, output]
+                    below[length, output, 0] += worth * integrals[n_present, absent_2] / 2
+                    below[length, output, 1] -= worth * integrals[present_1, absent_1] / 2
+                    below[length, output, 2] += worth * integrals[present_2, n_absent] / 2
+                    below[length, output, OF_ABSENT] -= worth * integrals[n_present, absent_1]
+                    below[length, output, OF_PRESENT] += worth * integrals[present_1, n_absent]

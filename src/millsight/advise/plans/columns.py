@@ -1,0 +1,4 @@
+"""The columns by which a plan keeps its books."""
+
+BLOCK = "Block"
+ORDER_COLUMNS = ("StdOrder", "RunOrder")  # As Minitab names them.
