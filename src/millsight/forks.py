@@ -3,20 +3,24 @@
 Only the command line makes them, while it has one thread and holds no lock. A copy uses no connection that it inherits.
 """
 
+import atexit
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 
 from millsight.errors import ReadableError
 from millsight.startup import end_with, is_own_process
+
+T = TypeVar("T")
 
 
 class ForkEnded(RuntimeError):
@@ -33,23 +37,30 @@ class Fork:
 
     def __init__(self, prepare: Callable[[], object] | None = None) -> None:
         self._pipe, other_end = multiprocessing.Pipe()
-        self._unanswered = 0
+        self._is_busy = False
         context = multiprocessing.get_context("fork")
         self._process = context.Process(target=_answer_calls, args=(other_end, os.getpid(), prepare))
         self._process.start()
         other_end.close()
+        atexit.register(self.end)
 
     def call(self, function: Callable[[], Any]) -> Any:  # noqa: ANN401 (whatever the function gives)
         """What the function returns or raises in the copy."""
+        self.begin(function)
+        return self.outcome()
+
+    def begin(self, function: Callable[[], object]) -> None:
+        """Have the copy call the function, and do not wait for it."""
         message = cloudpickle.dumps(function)
-        try:
-            self._send(message)
-            while self._unanswered:  # A call that was interrupted is answered all the same.
-                answer = self._pipe.recv_bytes()
-                self._unanswered -= 1
-        except (EOFError, OSError) as error:
-            raise ForkEnded("One of Millsight's processes ended unexpectedly, perhaps for lack of memory.") from error
-        has_failed, outcome = cloudpickle.loads(answer)
+        if self._is_busy:  # With a call that was interrupted here.
+            self._receive()
+        with self._talking():
+            self._pipe.send_bytes(message)
+            self._is_busy = True
+
+    def outcome(self) -> Any:  # noqa: ANN401 (whatever the function gives)
+        """Wait for the call that was begun."""
+        has_failed, outcome = cloudpickle.loads(self._receive())
         if has_failed:
             raise outcome
         return outcome
@@ -58,13 +69,39 @@ class Fork:
         """End it at once, whatever it is doing."""
         self._process.kill()
 
-    def _send(self, message: bytes) -> None:
+    def _receive(self) -> bytes:
+        if not self._pipe.closed:
+            self._pipe.poll(None)  # An interruption here does no harm.
+        with self._talking():
+            self._is_busy = False
+            return self._pipe.recv_bytes()
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
         try:
-            self._pipe.send_bytes(message)
-        except BaseException:  # After half a message, it could understand no other.
+            yield
+        except (EOFError, OSError) as error:
+            raise ForkEnded("One of Millsight's processes ended unexpectedly, perhaps for lack of memory.") from error
+        except BaseException:  # After half a message, no other could be understood.
+            self._pipe.close()
             self.end()
             raise
-        self._unanswered += 1
+
+
+def meanwhile(function: Callable[[], T]) -> Callable[[], T]:
+    """Begin the call in a copy where there can be one. Calling what this returns gives its outcome."""
+    if not can_fork():
+        return function
+    fork = Fork()
+    fork.begin(function)
+
+    def outcome() -> T:
+        try:
+            return fork.outcome()
+        finally:
+            fork.end()
+
+    return outcome
 
 
 def _answer_calls(pipe: Connection, parent: int, prepare: Callable[[], object] | None) -> None:

@@ -20,11 +20,15 @@ def main(argv: list[str]) -> None:
     add_data_arguments(parser)
     arguments = parser.parse_intermixed_args(argv)
     words = DataWords.of(arguments)
-    job = words.for_first_target().compose()
+
+    from millsight.forks import meanwhile
+
+    composing = meanwhile(words.for_first_target().compose)
 
     from millsight.api.process import current_workspace
     from millsight.workflows.check import CheckRequest, run_check, run_check_several
 
+    job = composing()
     if words.has_several_targets:
         results = run_check_several(words.as_targets(), current_workspace())
     else:

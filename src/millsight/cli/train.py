@@ -71,8 +71,11 @@ def _ready_to_train(job: "Job") -> Iterator[None]:
 
 
 def _train(words: DataWords, *, as_json: bool) -> None:
+    from millsight.forks import meanwhile
+
+    composing = meanwhile(words.compose)
     start_clerk()
-    job = words.compose()
+    job = composing()
     with _ready_to_train(job):
         from millsight.api.process import current_workspace
         from millsight.workflows.train import TrainRequest, run_train

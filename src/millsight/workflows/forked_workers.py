@@ -1,6 +1,5 @@
 """A joblib backend whose workers are forks. joblib's own start afresh, and each loads every library again."""
 
-import atexit
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -23,7 +22,6 @@ class ForkedWorkers(ParallelBackendBase):
         self._waiting: SimpleQueue[tuple[Callable[[], object], Future[object]]] = SimpleQueue()
         workers = [Fork() for _ in range(count)]  # All before the first thread.
         for worker in workers:
-            atexit.register(worker.end)
             Thread(target=self._feed, args=[worker], daemon=True).start()
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:

@@ -1,9 +1,9 @@
 """Checks on what a Python caller hands over, where a wrong type would fail far from its cause."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
-
-import pandas as pd
+from importlib import import_module
 
 from millsight.errors import UserError
 
@@ -16,7 +16,7 @@ def wrong_type(name: str, expected: str, value: object) -> UserError:
 
 def check_table(table: object) -> None:
     """Refuse all but a DataFrame or a path."""
-    if not isinstance(table, pd.DataFrame | str | os.PathLike):
+    if not (_is_frame(table) or isinstance(table, str | os.PathLike)):
         raise wrong_type("table", "a DataFrame or a file's path", table)
 
 
@@ -34,9 +34,14 @@ def as_words(name: str, words: object, *, example: str) -> list[str]:
     """
     if words is None:
         return []
-    is_several = isinstance(words, Iterable) and not isinstance(words, str | Mapping | pd.DataFrame)
+    is_several = isinstance(words, Iterable) and not isinstance(words, str | Mapping) and not _is_frame(words)
     listed = list(words) if isinstance(words, Iterable) and is_several else [words]
     for word in listed:
         if not isinstance(word, str):
             raise wrong_type(name, f"a list of texts such as {example!r}", word)
     return [str(word) for word in listed]
+
+
+def _is_frame(value: object) -> bool:
+    """Settings are read before pandas is loaded, and until it is, nothing is a DataFrame."""
+    return "pandas" in sys.modules and isinstance(value, import_module("pandas").DataFrame)
