@@ -1,6 +1,6 @@
 """Copies of this process, which start with every library that it has loaded, and so cost no second start-up.
 
-Only the command line makes them, while it has one thread and holds no lock. A copy uses no connection that it inherits.
+Only the command line makes them, while it has one thread. A copy uses no connection or lock that it inherits.
 """
 
 import atexit

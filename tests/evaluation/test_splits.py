@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.model_selection import KFold
 
 from millsight.errors import UserError
 from millsight.evaluation.splits import Folds
@@ -41,3 +42,11 @@ def test_one_group_cannot_be_split():
     with pytest.raises(UserError, match="too few") as caught:
         Folds().split(np.arange(20.0), is_classification=False, groups=np.zeros(20), times=None)
     assert [remedy.setting for remedy in caught.value.remedies] == ["data.group", "data.time"]
+
+
+@pytest.mark.parametrize(("n_rows", "seed"), [(7, 0), (23, 1), (100, 12345)])
+def test_plain_folds_are_scikit_learns(n_rows, seed):
+    y = np.arange(n_rows, dtype=float)
+    ours = Folds(seed=seed).split(y, is_classification=False)
+    theirs = KFold(5, shuffle=True, random_state=seed).split(y)
+    assert [test.tolist() for _, test in ours] == [test.tolist() for _, test in theirs]

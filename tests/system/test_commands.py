@@ -129,3 +129,31 @@ def test_nothing_heavy_is_imported_without_need(code, unwanted):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
     done = subprocess.run([sys.executable, "-c", report + code], capture_output=True, text=True, check=True)
     assert not set(unwanted.split()) & set(done.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a command loads MLflow itself")
+def test_each_command_leaves_mlflow_to_its_clerk_and_loads_only_what_it_uses():
+    def unneeded(*words, unwanted):
+        program = "import sys; from millsight.cli.main import main; code = main(); print(code, *sys.modules)"
+        done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True, check=True)
+        code, *loaded = done.stdout.splitlines()[-1].split()
+        assert code in ("0", "3"), done.stderr
+        return {"mlflow", "sqlalchemy", "scipy.stats", "torch", "shap", *unwanted} & set(loaded)
+
+    mill(40).to_csv("mill.csv", index=False)
+    train = ["train", "mill.csv", "--target", "y", "compute.workers=2"]
+    assert not unneeded(*train, unwanted=["sklearn.model_selection", "chardet"])
+    for_training = ["sklearn", "optuna", "hydra"]
+    assert not unneeded("predict", "y/1", "mill.csv", "-o", "out.csv", unwanted=[*for_training, "matplotlib", "joblib"])
+    assert not unneeded("design", "best", "y/1", "--maximize", unwanted=[*for_training, "pydoe"])
+    assert not unneeded("monitor", "y/1", "mill.csv", unwanted=for_training)
+    assert not unneeded("why", "y/1", "--between", "rows=1:20", "rows=21:40", unwanted=for_training)
+
+
+def test_a_command_whose_clerk_cannot_start_reaches_the_store_itself(trained):
+    program = (
+        "import sys; from millsight.cli.main import main; from millsight.workflows import clerk; "
+        "clerk.UNUSED_MODULES = None; sys.exit(main())"
+    )
+    done = subprocess.run([sys.executable, "-c", program, "design", "best", "y/1", "--maximize"], capture_output=True)
+    assert done.returncode == 0 and b"Traceback" not in done.stderr and b"report.html" in done.stderr

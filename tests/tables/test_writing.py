@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from millsight.errors import UserError
+from millsight.tables.file_writers import write_text
 from millsight.tables.reading import read_source, read_table, source_from_frame
 from millsight.tables.writing import check_destination, write_table
 
@@ -107,3 +108,11 @@ def test_a_new_time_is_written_as_a_time():
     Path("in.csv").write_text("start,n\n8:30,1\n9:15,2\n10:00,3\n")
     write_table("out.csv", pd.DataFrame(), read_source("in.csv"), {"start": pd.Series([19.25, None, 7.0])})
     assert Path("out.csv").read_text() == "start,n\n19:15,1\n9:15,2\n7:00,3\n"
+
+
+def test_a_column_of_numbers_is_guarded_and_quoted_where_it_must_be():
+    columns = [pd.Series([-1.5, np.nan]), pd.Series([-np.inf, 2.0])]
+    write_text(Path("commas.csv"), ["a", "b"], columns, separator=",", decimal=",")
+    write_text(Path("plain.csv"), ["a", "b"], columns, separator=",", decimal=".")
+    assert Path("commas.csv").read_text() == 'a,b\n"-1,5",\'-inf\n,2\n'
+    assert Path("plain.csv").read_text() == "a,b\n-1.5,'-inf\n,2\n"

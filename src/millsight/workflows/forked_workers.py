@@ -8,7 +8,7 @@ from threading import Thread
 
 from joblib.parallel import ParallelBackendBase
 
-from millsight.forks import Fork
+from millsight.forks import Fork, ForkEnded
 
 
 class ForkedWorkers(ParallelBackendBase):
@@ -19,6 +19,7 @@ class ForkedWorkers(ParallelBackendBase):
     def __init__(self, count: int) -> None:
         super().__init__(nesting_level=0)
         self._count = count
+        self.has_lost_one = False
         self._waiting: SimpleQueue[tuple[Callable[[], object], Future[object]]] = SimpleQueue()
         workers = [Fork() for _ in range(count)]  # All before the first thread.
         for worker in workers:
@@ -40,7 +41,7 @@ class ForkedWorkers(ParallelBackendBase):
         return out.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        """Fail the tasks that have not begun."""
+        """Drop the tasks that have not begun."""
         with suppress(Empty):
             while True:
                 _, future = self._waiting.get_nowait()
@@ -52,4 +53,5 @@ class ForkedWorkers(ParallelBackendBase):
             try:
                 future.set_result(worker.call(tasks))
             except Exception as error:
+                self.has_lost_one |= isinstance(error, ForkEnded)
                 future.set_exception(error)

@@ -69,7 +69,7 @@ def _local_backend(workers: int) -> joblib.parallel_config:
         _forked_workers[workers] = _fork(workers)
     if is_own_process():
         collect_as_usual()
-    if workers in _forked_workers:
+    if workers in _forked_workers and not _forked_workers[workers].has_lost_one:
         return joblib.parallel_config(_forked_workers[workers])
     return joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES))
 
