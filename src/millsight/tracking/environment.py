@@ -27,17 +27,17 @@ from millsight.tracking.model_layout import CONDA_FILE, LOADER_MODULE, PYTHON_EN
 BUILD_TOOLS = ("pip", "setuptools", "wheel")
 VERSION_LINE = re.compile(r"^Version: (\S+)", re.MULTILINE)
 PACKAGE = Path(__file__).parents[1]
-NOT_FOR_PREDICTING = {  # Of Millsight's own requirements.
+NOT_FOR_PREDICTING = {  # Of the requirements that Millsight has on every platform, with no extra.
     "boruta",
     "cmaes",
+    "fastapi",
     "hydra-core",
     "hydra-joblib-launcher",
     "optuna",
     "pylopdf-fonts-zh-cn",
+    "python-multipart",
     "shap",
     "skops",
-    "torch",
-    "xgboost",
     "xlsxwriter",
 }
 

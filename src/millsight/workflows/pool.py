@@ -12,7 +12,8 @@ from threading import Lock
 import joblib
 
 from millsight.borrowing import shared_by_threads
-from millsight.errors import UserError, import_extra
+from millsight.errors import UserError
+from millsight.extras import import_extra
 from millsight.forks import can_fork
 from millsight.startup import collect_as_usual, is_own_process, load_scikit_learn, prepare_worker
 from millsight.workflows.forked_workers import ForkedWorkers
