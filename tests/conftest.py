@@ -2,7 +2,7 @@ import logging
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -45,7 +45,14 @@ def forget_store(monkeypatch):
 
 @pytest.fixture
 def page():
-    """A Playwright page in headless Chromium: the one on the path, or the one that CHROMIUM names."""
+    """A Playwright page."""
+    with chromium() as browser:
+        yield browser.new_page(viewport={"width": 1400, "height": 900})
+
+
+@contextmanager
+def chromium():
+    """Headless Chromium: the one on the path, or the one that CHROMIUM names."""
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     browser_path = next(filter(None, map(shutil.which, names)), None)
     if browser_path is None:
@@ -57,7 +64,7 @@ def page():
         playwright.sync_playwright() as driver,
         driver.chromium.launch(executable_path=browser_path, args=flags) as browser,
     ):
-        yield browser.new_page(viewport={"width": 1400, "height": 900})
+        yield browser
 
 
 @pytest.fixture(scope="session")

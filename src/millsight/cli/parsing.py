@@ -8,6 +8,7 @@ from millsight.errors import UserError
 from millsight.wording import did_you_mean
 
 COMMANDS = {
+    "app": "do it all in a browser: drop in a table, train, and use the model",
     "train": "validate, explain and register a model; with -m, a sweep",
     "check": "show how a table is read and what could mislead; trains nothing",
     "compare": "rank the runs of the newest sweep, or of an experiment",

@@ -1,0 +1,1 @@
+"""The pages for data, training, models and results."""
