@@ -8,8 +8,9 @@ import pandas as pd
 from millsight.advise.designs.best import find_designs
 from millsight.advise.designs.problem import pose
 from millsight.advise.goals.asking import goal_of
-from millsight.advise.goals.goal import TRIAL
+from millsight.advise.goals.goal import trial_caution
 from millsight.advise.parsing import ControlSpec
+from millsight.bundle.bundle import Bundle
 from millsight.dataset.task import Label
 from millsight.errors import UserError
 from millsight.findings import Finding, Remedy
@@ -20,8 +21,6 @@ from millsight.workflows.filled_sheets import check_holds_no_results
 from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
 from millsight.workflows.workspace import PathLike, Workspace
-
-NEEDS_TRIAL = Finding("needs_trial", TRIAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,12 +93,17 @@ def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignR
     )
     return DesignResult(
         table=designs.table,
-        findings=(*designs.findings, NEEDS_TRIAL, *record.findings),
+        findings=(*designs.findings, needs_trial(models), *record.findings),
         near_misses=designs.near_misses,
         trade_off=designs.trade_off,
         run_id=record.run_id,
         report=record.report,
     )
+
+
+def needs_trial(models: Iterable[tuple[ModelReference, Bundle]]) -> Finding:
+    """The caution that goes with settings found by these models."""
+    return Finding("needs_trial", trial_caution(bundle for _, bundle in models))
 
 
 def _check_output(output: PathLike | None, workspace: Workspace) -> None:

@@ -10,7 +10,7 @@ from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import find_corrections
 from millsight.advise.feasible.constraints import parse_constraints
 from millsight.advise.goals.asking import goal_of
-from millsight.advise.goals.goal import TRIAL
+from millsight.advise.goals.goal import trial_caution
 from millsight.advise.parsing import ControlSpec
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.task import Label
@@ -87,7 +87,7 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
         summary = suggestions_summary(brief, advice)
         write_table(workspace.resolve(request.output), added, source, replace=own_settings, summary=summary)
     table = _advised_table(request.rows, source, settings=own_settings, added=added)
-    findings = (*source.findings, *advice.findings, _summary(advice.counts, bundle), *_too_many_inputs(bundle))
+    findings = (*source.findings, *advice.findings, _summary(advice.counts, brief), *_too_many_inputs(bundle))
     record = record_advice(
         lambda: suggestions_advice(brief, advice, table=table, findings=findings),
         [(request.model, bundle), *limits.models],
@@ -113,10 +113,11 @@ def _formats(brief: Brief) -> dict[str, Format]:
     return formats
 
 
-def _summary(counts: Mapping[str, int], bundle: Bundle) -> Finding:
+def _summary(counts: Mapping[str, int], brief: Brief) -> Finding:
     by_status = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    unit = "batches" if bundle.key else "rows"
-    return Finding("needs_trial", f"Of {sum(counts.values()):,} {unit}: {by_status}.", TRIAL)
+    unit = "batches" if brief.goal.bundle.key else "rows"
+    caution = trial_caution(goal.bundle for goal in (brief.goal, *brief.limits.values()))
+    return Finding("needs_trial", f"Of {sum(counts.values()):,} {unit}: {by_status}.", caution)
 
 
 def _too_many_inputs(bundle: Bundle) -> list[Finding]:

@@ -14,7 +14,7 @@ from millsight.findings import Finding
 from millsight.report.pages.window import window_advice, window_summary
 from millsight.tables.writing import check_destination, write_table
 from millsight.workflows.advice_record import check_page, record_advice
-from millsight.workflows.design import NEEDS_TRIAL
+from millsight.workflows.design import needs_trial
 from millsight.workflows.filled_sheets import check_holds_no_results
 from millsight.workflows.limits import Limits, load_limits
 from millsight.workflows.loading import ModelReference, load_model
@@ -81,7 +81,7 @@ def run_design_window(request: DesignWindowRequest, workspace: Workspace) -> Des
         table=window.table,
         exists=window.exists,
         chance=window.chance,
-        findings=(answer, *window.findings, NEEDS_TRIAL, *record.findings),
+        findings=(answer, *window.findings, needs_trial(models), *record.findings),
         run_id=record.run_id,
         report=record.report,
     )

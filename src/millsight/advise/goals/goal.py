@@ -1,6 +1,7 @@
 """What a model expects of candidate settings, on one scale for quantities and for risks, and the limits to meet."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
@@ -14,6 +15,7 @@ from millsight.uncertainty.joint import Band
 from millsight.wording import listing
 
 TRIAL = "This is a model's estimate from past records, which may not show cause and effect. Confirm it by a trial."
+CONFIRMATION = "This is a model's estimate from the runs of an experiment. Confirm it by a run at these settings."
 MAX_CLEARANCE_ERRORS = 1e6  # Keeps a miss finite where no limit applies.
 
 
@@ -125,3 +127,8 @@ class Goal(ABC):
     @abstractmethod
     def _columns(self, codes: np.ndarray) -> dict[str, np.ndarray]:
         """The prediction, with its interval or its probabilities."""
+
+
+def trial_caution(bundles: Iterable[Bundle]) -> str:
+    """What to say of advice from these models. Only a designed experiment shows cause and effect."""
+    return CONFIRMATION if all(bundle.is_of_an_experiment for bundle in bundles) else TRIAL

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from millsight.advise.contours import Contours
+from millsight.advise.goals.goal import trial_caution
 from millsight.bundle.bundle import Bundle
 from millsight.evaluation.metrics import METRIC_TITLES
 from millsight.findings import Finding
@@ -79,6 +80,8 @@ def advice_page(advice: Advice, images: dict[str, bytes], models: Sequence[Basis
         findings=[finding for finding in advice.findings if finding.kind not in SAID_ON_EVERY_PAGE],
         models=pd.DataFrame([_model_row(model) for model in models]).dropna(axis=1, how="all"),
         simulated=any(model.simulated for model in models),
+        is_of_experiments=bool(models) and all(model.bundle.is_of_an_experiment for model in models),
+        caution=trial_caution(model.bundle for model in models),
         versions=versions,
     )
 

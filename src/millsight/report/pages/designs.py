@@ -6,7 +6,7 @@ from millsight.advise.contours import prediction_contours
 from millsight.advise.demands import CHANCE
 from millsight.advise.designs.best import Designs, aim_in_words, aim_values, cost_column
 from millsight.advise.designs.problem import CHEAPEST, Problem
-from millsight.advise.goals.goal import TRIAL
+from millsight.advise.goals.goal import trial_caution
 from millsight.report.figures.advice import PERCENT, TradeOff
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import contours_note, grounds_of, terms_of
@@ -17,7 +17,8 @@ def designs_summary(problem: Problem, designs: Designs) -> dict[str, object]:
     """A workbook's summary sheet."""
     notes = {f"Note {k + 1}": finding.message for k, finding in enumerate(designs.findings)}
     asked = {name.capitalize(): value for name, value in _asked(problem).items()}
-    return {"Answer": _answer(problem, designs), **asked, **notes, "Caution": TRIAL}
+    caution = trial_caution(goal.bundle for goal in problem.goals.values())
+    return {"Answer": _answer(problem, designs), **asked, **notes, "Caution": caution}
 
 
 def designs_advice(problem: Problem, designs: Designs, *, seed: int) -> Advice:

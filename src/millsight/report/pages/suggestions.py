@@ -9,7 +9,7 @@ from millsight.advise.contours import prediction_contours
 from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import ADDED_COST, CHANGED, IMPROVED, IN_SPEC, Corrections
 from millsight.advise.demands import CHANCE
-from millsight.advise.goals.goal import TRIAL
+from millsight.advise.goals.goal import trial_caution
 from millsight.findings import Finding
 from millsight.report.pages.advice import Advice
 from millsight.report.pages.terms import contours_note, grounds_of, terms_of
@@ -23,7 +23,8 @@ def suggestions_summary(brief: Brief, corrections: Corrections) -> dict[str, obj
     """A workbook's summary sheet."""
     terms = terms_of(brief.demands, corrections.feasible, brief.prices)
     asked = {name.capitalize(): value for name, value in terms.items()}
-    return {"Answer": _answer(brief, corrections), **corrections.counts, **asked, "Caution": TRIAL}
+    caution = trial_caution(goal.bundle for goal in (brief.goal, *brief.limits.values()))
+    return {"Answer": _answer(brief, corrections), **corrections.counts, **asked, "Caution": caution}
 
 
 def suggestions_advice(

@@ -4,7 +4,7 @@ import pandas as pd
 
 from millsight.advise.demands import CHANCE, Demands
 from millsight.advise.goals.classes import ClassGoal
-from millsight.advise.goals.goal import TRIAL, Goal
+from millsight.advise.goals.goal import Goal, trial_caution
 from millsight.advise.window.survey import chance_contours, edge_chances, worst_corner_chance
 from millsight.advise.window.window import Window
 from millsight.report.pages.advice import Advice
@@ -20,7 +20,8 @@ def window_summary(window: Window) -> dict[str, object]:
     """A workbook's summary sheet."""
     notes = {f"Note {k + 1}": finding.message for k, finding in enumerate(window.findings)}
     asked = {name.capitalize(): value for name, value in _asked(window).items()}
-    return {"Answer": window.answer, **asked, **notes, "Caution": TRIAL}
+    caution = trial_caution(goal.bundle for goal in window.goals)
+    return {"Answer": window.answer, **asked, **notes, "Caution": caution}
 
 
 def window_advice(window: Window, *, seed: int) -> Advice:
