@@ -17,6 +17,7 @@ from millsight.evaluation.splits import Folds
 from millsight.models import LinearClassifier, SVRegressor
 from millsight.recipe.recipe import Recipe
 from millsight.recipe.tuning import Tuner, distribution
+from millsight.report.figures.style import COLUMN_WIDTH, DPI
 from millsight.selectors import RFESHAP, Boruta
 from millsight.tables.reading import source_from_frame
 
@@ -113,7 +114,7 @@ def sweep():
 
 @pytest.fixture
 def drawn():
-    """Draws a figure, and fails on a warning or on text that runs off its edge."""
+    """Draws a figure, and fails on a warning or on text that runs off its edge, or across the cut between its columns."""
 
     def draw(drawing):
         with warnings.catch_warnings(action="error"):
@@ -121,5 +122,7 @@ def drawn():
         pixels = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
         assert pixels.min() < 100
         assert min(pixels[[0, -1]].min(), pixels[:, [0, -1]].min()) == 255, drawing.args[0].__name__
+        if pixels.shape[1] > COLUMN_WIDTH * DPI + 1:
+            assert pixels[:, pixels.shape[1] // 2].min() == 255, drawing.args[0].__name__
 
     return draw

@@ -40,7 +40,7 @@ def test_each_figure_is_drawn_with_its_text_inside(case, request, drawn):
 
 def test_chinese_has_glyphs_and_dollars_are_not_mathematics():
     def paint():
-        figure = canvas.sheet("纤维 $x^$", (3, 1))
+        figure = canvas.sheet("纤维 $x^$", 1)
         with warnings.catch_warnings(action="error"):
             figure.draw_without_rendering()
         assert figure.findobj(Text)[0].get_window_extent().width > 60

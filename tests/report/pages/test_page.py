@@ -51,7 +51,7 @@ def test_real_data_is_not_called_simulated(useless):
 
 def test_heavy_figures_are_named_instead_of_shown(useless):
     noise = io.BytesIO()
-    Image.fromarray(np.random.default_rng(0).integers(256, size=(700, 700), dtype=np.uint8)).save(noise, "png")
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(1000, 490), dtype=np.uint8)).save(noise, "png")
     page = run_page(useless, dict.fromkeys(run_figures(useless), noise.getvalue()), ABOUT)
     assert len(page.encode()) < 3e6
     assert page.count("<img") == 3
@@ -96,7 +96,8 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
     assert page.evaluate("window.hacked") is None
     assert page.inner_text("pre") == HOSTILE
     assert "<script>window.hacked=1</script> $x^$ spindle speed" in page.inner_text("main")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(images)
+    assert page.locator("figure").count() == len(images)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"]
     assert page.pdf().startswith(b"%PDF")
     page.emulate_media(media="print")

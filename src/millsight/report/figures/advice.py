@@ -9,19 +9,7 @@ import numpy as np
 
 from millsight.advise.contours import Contours, Map
 from millsight.report.figures import canvas
-from millsight.report.figures.style import (
-    BLANK_GREY,
-    BLUE,
-    FULL_WIDTH,
-    INK,
-    KEY_POINTS,
-    MUTED,
-    ORANGE,
-    SKY,
-    TITLE_HEIGHT,
-    X_AXIS_HEIGHT,
-    Y_AXIS_WIDTH,
-)
+from millsight.report.figures.style import BLANK_GREY, BLUE, INK, MUTED, ORANGE, SKY, TEXT_POINTS
 from millsight.wording import compact
 
 if TYPE_CHECKING:
@@ -29,9 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAP_SCALE = ("#ffffff", "#cfe8f7", SKY)  # Light throughout, so that lines and their numbers can be read on it.
-MAP_HEIGHT = 2.5
-ONLY_MAP_HEIGHT = 3.4
-MAP_GAP = 0.12
+MAP_HEIGHT = 3.3
 MAX_BANDS = 8
 PERCENT = 100
 
@@ -60,7 +46,7 @@ class Course:
 
 def course_chart(course: Course) -> Figure:
     """Each result, and the best so far as steps."""
-    axes = canvas.plot("The campaign so far", x_label="Run", y_label=course.target, size=(FULL_WIDTH, 3.2))
+    axes = canvas.plot("The campaign so far", x_label="Run", y_label=course.target)
     runs = np.arange(1, len(course.results) + 1)
     within = course.is_within_limits
     axes.plot(runs[within], course.results[within], "o", color=INK, markersize=4)
@@ -71,23 +57,20 @@ def course_chart(course: Course) -> Figure:
 
 
 def contour_maps(contours: Contours) -> Figure:
-    """The maps side by side, on one scale."""
+    """The maps, on one scale."""
     maps = contours.maps
     unit = PERCENT if contours.is_share else 1
-    height = ONLY_MAP_HEIGHT if len(maps) == 1 else MAP_HEIGHT
     title = f"{contours.title} (%)" if contours.is_share else contours.title
-    figure = canvas.sheet(title, (FULL_WIDTH, height + X_AXIS_HEIGHT + TITLE_HEIGHT))
+    x_labels = [one.x.name for one in maps]
+    y_labels = [one.y.name if one.y else "" for one in maps]
+    panels = canvas.panels(title, x_labels, y_labels=y_labels, panel_height=MAP_HEIGHT, headroom=canvas.KEY_HEIGHT)
+    figure = canvas.figure_of(panels[0])
     bands = height_bands(unit * np.concatenate([one.heights.ravel() for one in maps]))
     limits = unit * np.sort(contours.limits)
     if maps[0].y is not None:
-        corner = (FULL_WIDTH - MAP_GAP, height + X_AXIS_HEIGHT + TITLE_HEIGHT / 2)
+        corner = (canvas.EDGE, canvas.top_right(panels[0])[1] + 0.14)
         canvas.colour_key(figure, corner, scale=MAP_SCALE, low=compact(bands[0]), high=compact(bands[-1]))
-    width = FULL_WIDTH / len(maps)
-    for k, one in enumerate(maps):
-        box = canvas.Box(
-            left=k * width + Y_AXIS_WIDTH, bottom=X_AXIS_HEIGHT, width=width - Y_AXIS_WIDTH - MAP_GAP, height=height
-        )
-        axes = canvas.place(figure, box, x_label=one.x.name, y_label=one.y.name if one.y else "")
+    for axes, one in zip(panels, maps, strict=True):
         if one.y is None:
             _curve(axes, one, heights=unit * one.heights, limits=limits)
         else:
@@ -97,7 +80,7 @@ def contour_maps(contours: Contours) -> Figure:
 
 def trade_off_curve(curve: TradeOff) -> Figure:
     """A line through the points, with the advice marked."""
-    axes = canvas.plot("The trade-off", x_label=curve.x_label, y_label=curve.y_label, size=(FULL_WIDTH, 3.2))
+    axes = canvas.plot("The trade-off", x_label=curve.x_label, y_label=curve.y_label)
     order = np.argsort(curve.x)
     axes.plot(np.asarray(curve.x)[order], np.asarray(curve.y)[order], color=BLUE, marker="o", markersize=4)
     if curve.advised is not None:
@@ -119,7 +102,7 @@ def _map(axes: Axes, one: Map, *, heights: np.ndarray, bands: np.ndarray, limits
     if np.isfinite(heights).any():
         axes.contourf(*grid, levels=bands, cmap=canvas.colour_map(MAP_SCALE))
         lines = axes.contour(*grid, levels=bands, colors=MUTED, linewidths=0.5, negative_linestyles="solid")
-        axes.clabel(lines, bands[1::2].tolist(), fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
+        axes.clabel(lines, bands[1::2].tolist(), fmt="%.6g", fontsize=TEXT_POINTS, colors=INK)
         if len(limits):
             axes.contour(*grid, levels=limits, colors=BLUE, linewidths=2, negative_linestyles="solid")
     if one.x.window and one.y.window:

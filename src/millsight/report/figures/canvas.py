@@ -10,18 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from millsight.report.figures.labels import labels, shorten, width
+from millsight.report.figures.labels import labels, shorten, width, wrapped
 from millsight.report.figures.style import (
     BLANK_GREY,
     BLUE,
+    COLUMN_WIDTH,
     DPI,
-    FULL_WIDTH,
-    HALF_WIDTH,
-    KEY_POINTS,
     LETTER_WIDTH,
+    LINE_HEIGHT,
     MUTED,
-    NOTE_POINTS,
     TITLE_HEIGHT,
+    TITLE_POINTS,
     X_AXIS_HEIGHT,
     Y_AXIS_WIDTH,
 )
@@ -35,8 +34,15 @@ if TYPE_CHECKING:
 
 TICKS_PER_INCH = 1.4
 Y_TICK_DENSITY = 1.6  # Relative to x, whose numbers need more room.
-NOTE_HEIGHT = 0.2
 KEY_WIDTH = 0.5
+KEY_HEIGHT = 0.22  # Of a line of a key or a legend.
+EDGE = 0.1  # Left free at each side.
+TITLE_LETTERS = 48  # To a line, as for the next three.
+NOTE_LETTERS = 58
+NAME_LETTERS = 22
+LEGEND_LETTERS = 48
+LEGEND_HANDLE_LETTERS = 7
+MAX_TITLE_LINES = 2
 
 
 class Box(NamedTuple):
@@ -59,14 +65,18 @@ class TextStyle(TypedDict, total=False):
     linespacing: float
 
 
-def sheet(title: str, size: tuple[float, float]) -> Figure:
-    """An empty figure of this width and height, with its title."""
+def sheet(title: str, height: float, *, note: str = "", n_columns: int = 1) -> Figure:
+    """An empty figure with its title and note, which are in the first column and add to the `height`."""
     from matplotlib.figure import Figure
 
-    figure_width, figure_height = size
-    figure = Figure(size, dpi=DPI)
-    n_letters = int(figure_width / LETTER_WIDTH / 1.2)  # A title's are larger.
-    write(figure, (0.1, figure_height - 0.24), shorten(title, n_letters), size=10.5)
+    title_lines = wrapped(shorten(title, MAX_TITLE_LINES * TITLE_LETTERS), TITLE_LETTERS)
+    note_lines = wrapped(note, NOTE_LETTERS)
+    note_top = height + LINE_HEIGHT * len(note_lines)
+    top = note_top + TITLE_HEIGHT + LINE_HEIGHT * (len(title_lines) - 1)
+    figure = Figure((n_columns * COLUMN_WIDTH, top), dpi=DPI)
+    write(figure, (EDGE, top - EDGE), "\n".join(title_lines), size=TITLE_POINTS, va="top")
+    if note:
+        write(figure, (EDGE, note_top + EDGE), "\n".join(note_lines), color=MUTED, va="top")
     return figure
 
 
@@ -91,20 +101,23 @@ def place(figure: Figure, box: Box, *, x_label: str = "", y_label: str = "") -> 
     return axes
 
 
-def plot(
-    title: str, *, x_label: str, y_label: str, size: tuple[float, float] = (HALF_WIDTH, 3.5), right_margin: float = 0.2
-) -> Axes:
-    """One panel."""
-    figure_width, figure_height = size
-    box = Box(
-        left=Y_AXIS_WIDTH,
-        bottom=X_AXIS_HEIGHT,
-        width=figure_width - Y_AXIS_WIDTH - right_margin,
-        height=figure_height - X_AXIS_HEIGHT - TITLE_HEIGHT,
-    )
-    axes = place(sheet(title, size), box, x_label=x_label, y_label=y_label)
+def plot(title: str, *, x_label: str, y_label: str, height: float = 2.5, legend: Iterable[object] = ()) -> Axes:
+    """One panel of this height, with room above it for a `legend` of these names."""
+    names, n_columns = _legend_layout(legend)
+    foot = X_AXIS_HEIGHT if x_label else X_AXIS_HEIGHT - LINE_HEIGHT
+    box = Box(left=Y_AXIS_WIDTH, bottom=foot, width=COLUMN_WIDTH - Y_AXIS_WIDTH - 2 * EDGE, height=height)
+    legend_height = KEY_HEIGHT * math.ceil(len(names) / n_columns)
+    axes = place(sheet(title, foot + height + legend_height), box, x_label=x_label, y_label=y_label)
     axes.grid(axis="y")
     return axes
+
+
+def add_legend(axes: Axes, names: Iterable[object]) -> None:
+    """For the panel's first lines, in the room that `plot` left for these names."""
+    shown, n_columns = _legend_layout(names)
+    corner = ((EDGE - Y_AXIS_WIDTH) * DPI / axes.bbox.width, 1)
+    lines = axes.lines[: len(shown)]
+    axes.legend(lines, shown, loc="lower left", bbox_to_anchor=corner, ncols=n_columns, borderpad=0, columnspacing=1)
 
 
 def panels(
@@ -114,45 +127,50 @@ def panels(
     y_label: str = "",
     y_labels: Sequence[str] = (),
     panel_height: float,
-    headroom: float = 0.3,
+    headroom: float = 0.1,
 ) -> list[Axes]:
-    """A panel for each of the `x_labels`, in rows of up to three, with `headroom` free above each.
+    """A panel for each of the `x_labels`, down one column and then the other, with `headroom` free above each.
 
-    They share `y_label`, unless each has one of `y_labels`.
+    They share `y_label`, unless each has one of `y_labels`. Nothing crosses from one column to the other.
     """
-    n_columns = 2 if len(x_labels) in (1, 2, 4) else 3
+    n_columns = min(len(x_labels), 2)
     n_rows = math.ceil(len(x_labels) / n_columns)
-    panel_width = FULL_WIDTH / n_columns
-    foot = 0.72 if _has_two_lines(x_labels) else 0.58
-    figure = sheet(title, (FULL_WIDTH, n_rows * panel_height + TITLE_HEIGHT))
+    foot = X_AXIS_HEIGHT + LINE_HEIGHT if _has_two_lines(x_labels) else X_AXIS_HEIGHT
+    figure = sheet(title, n_rows * panel_height, n_columns=n_columns)
     placed = []
     for k, x_label in enumerate(x_labels):
-        row, column = divmod(k, n_columns)
-        shared_y_label = y_label if column == 0 else ""
-        own_y_label = y_labels[k] if y_labels else shared_y_label
-        indent = Y_AXIS_WIDTH if own_y_label else 0.62
+        column, row = divmod(k, n_rows)
         box = Box(
-            left=column * panel_width + indent,
+            left=column * COLUMN_WIDTH + Y_AXIS_WIDTH,
             bottom=(n_rows - 1 - row) * panel_height + foot,
-            width=panel_width - indent - 0.15,
+            width=COLUMN_WIDTH - Y_AXIS_WIDTH - 3 * EDGE,
             height=panel_height - foot - headroom,
         )
-        placed.append(place(figure, box, x_label=x_label, y_label=own_y_label))
+        placed.append(place(figure, box, x_label=x_label, y_label=y_labels[k] if y_labels else y_label))
     return placed
 
 
-def named_rows(title: str, names: Iterable[object], *, x_label: str, note: str = "", right_margin: float = 0.3) -> Axes:
+def named_rows(
+    title: str,
+    names: Iterable[object],
+    *,
+    x_label: str,
+    note: str = "",
+    right_margin: float = 0.3,
+    headroom: float = 0.0,
+) -> Axes:
     """One panel with a named row for each item, the first on top at y = 0."""
-    shown = labels(names, most=42)
+    shown = labels(names, most=NAME_LETTERS)
     row_height = 0.35 if _has_two_lines(shown) else 0.25
     height = max(row_height * len(shown), 0.6)
-    top = height + X_AXIS_HEIGHT + TITLE_HEIGHT
-    figure = sheet(title, (FULL_WIDTH, top + NOTE_HEIGHT if note else top))
-    if note:
-        write(figure, (0.1, top - 0.25), note, color=MUTED, size=NOTE_POINTS)
+    figure = sheet(title, X_AXIS_HEIGHT + height + headroom, note=note)
     left = margin(shown)
-    box = Box(left=left, bottom=X_AXIS_HEIGHT, width=FULL_WIDTH - left - right_margin, height=height)
-    axes = place(figure, box, x_label=x_label)
+    box = Box(left=left, bottom=X_AXIS_HEIGHT, width=COLUMN_WIDTH - left - right_margin, height=height)
+    axes = place(figure, box)
+    label = shorten(x_label, NOTE_LETTERS - 4)
+    middle = min(left + box.width / 2, COLUMN_WIDTH - EDGE - LETTER_WIDTH * width(label) / 2)
+    write(figure, (middle, X_AXIS_HEIGHT - 0.29), label, ha="center", va="top")
+    tick_locator(axes.xaxis).set_params(nbins=max(3, int(box.width * TICKS_PER_INCH)))
     name_rows(axes, shown)
     axes.grid(axis="x")
     axes.spines["left"].set_visible(False)
@@ -160,18 +178,21 @@ def named_rows(title: str, names: Iterable[object], *, x_label: str, note: str =
 
 
 def heat_map(
-    title: str, names: Iterable[object], shades: np.ndarray, *, scale: tuple[str, ...], right_margin: float
+    title: str, names: Iterable[object], shades: np.ndarray, *, scale: tuple[str, ...], footroom: float = 0.0
 ) -> Axes:
-    """A square of shades from 0 to 1. Its rows are named and numbered, and its columns numbered."""
-    short = labels(names, most=44 if right_margin < 2 else 36, lines=1)
-    shown = [f"{name}  {number}" for number, name in enumerate(short, start=1)]
+    """A table of shades from 0 to 1, with `footroom` free under it.
+
+    Its rows are named and numbered, and its columns numbered: every second one, if they are narrow.
+    """
+    shown = [f"{name}  {k}" for k, name in enumerate(labels(names, most=NAME_LETTERS, lines=1), start=1)]
     left = margin(shown)
-    side = min(FULL_WIDTH - left - right_margin, 0.42 * len(shown), 4.6)
-    box = Box(left=left, bottom=0.35, width=side, height=side)
-    axes = place(sheet(title, (FULL_WIDTH, side + box.bottom + TITLE_HEIGHT)), box)
+    side = min(COLUMN_WIDTH - left - EDGE, 0.42 * len(shown))
+    box = Box(left=left, bottom=footroom + 0.3, width=side, height=max(side, LINE_HEIGHT * len(shown)))
+    axes = place(sheet(title, box.bottom + box.height), box)
     fill(axes, shades, scale)
     name_rows(axes, shown)
-    name_columns(axes, [str(k + 1) for k in range(len(shown))], gap_share=0.06 / side, size=KEY_POINTS)
+    step = 1 if side / len(shown) > len(str(len(shown))) * LETTER_WIDTH * 1.4 else 2
+    name_columns(axes, ["" if k % step else str(k + 1) for k in range(len(shown))], gap_share=0.06 / box.height)
     return axes
 
 
@@ -179,7 +200,7 @@ def margin(names: Sequence[str]) -> float:
     """The room that these names need beside a panel. Capitals are a quarter wider."""
     lines = [line for name in names for line in name.split("\n")]
     n_capitals = max(sum(map(str.isupper, line)) for line in lines)
-    return 0.3 + LETTER_WIDTH * (max(map(width, names)) + n_capitals / 4)
+    return 0.25 + LETTER_WIDTH * (max(map(width, names)) + n_capitals / 4)
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -191,10 +212,10 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
         axes.text(x, y, name, ha="right", va="center", transform=axes.get_yaxis_transform())
 
 
-def name_columns(axes: Axes, names: Sequence[str], *, gap_share: float, size: float | None = None) -> None:
+def name_columns(axes: Axes, names: Sequence[str], *, gap_share: float) -> None:
     """Names at x = 0, 1 and so on, under the panel by this share of its height."""
     for x, name in enumerate(names):
-        axes.text(x, -gap_share, name, ha="center", va="top", size=size, transform=axes.get_xaxis_transform())
+        axes.text(x, -gap_share, name, ha="center", va="top", transform=axes.get_xaxis_transform())
 
 
 def bars(
@@ -207,18 +228,18 @@ def bars(
 def annotate_rows(axes: Axes, x: Iterable[float], texts: Sequence[str]) -> None:
     """Text to the right of `x` in each named row."""
     for y, (at, text) in enumerate(zip(x, texts, strict=True)):
-        axes.text(at, y, f"  {text}", va="center", size=NOTE_POINTS, color=MUTED)
+        axes.text(at, y, f"  {text}", va="center", color=MUTED)
 
 
 def colour_key(figure: Figure, corner: tuple[float, float], *, scale: tuple[str, ...], low: str, high: str) -> None:
-    """A small colour scale between two texts, with its lower right at `corner`."""
-    right, y = corner
-    strip_end = right - LETTER_WIDTH * width(high) - 0.05
+    """A small colour scale between two texts, with its lower left at `corner`."""
+    left, y = corner
+    strip_start = left + LETTER_WIDTH * width(low) + EDGE
     shades = np.tile(np.linspace(0, 1, int(KEY_WIDTH * DPI)), (DPI // 12, 1))
     strip = colour_map(scale)(shades, bytes=True)
-    figure.figimage(strip, (strip_end - KEY_WIDTH) * DPI, y * DPI)  # type: ignore[arg-type]  # It takes fractions.
-    write(figure, (strip_end - 0.55, y), low, ha="right", size=KEY_POINTS, color=MUTED)
-    write(figure, (strip_end + 0.05, y), high, size=KEY_POINTS, color=MUTED)
+    figure.figimage(strip, strip_start * DPI, y * DPI)  # type: ignore[arg-type]  # It takes fractions.
+    write(figure, (strip_start - 0.05, y), low, ha="right", color=MUTED)
+    write(figure, (strip_start + KEY_WIDTH + 0.05, y), high, color=MUTED)
 
 
 def fill(axes: Axes, shades: np.ndarray, scale: tuple[str, ...]) -> None:
@@ -256,9 +277,16 @@ def colour_map(scale: tuple[str, ...]) -> Colormap:
     return LinearSegmentedColormap.from_list("", scale).with_extremes(bad=BLANK_GREY)
 
 
+def _legend_layout(names: Iterable[object]) -> tuple[list[str], int]:
+    """The names as they are shown, and how many fit on a line."""
+    shown = labels(names, most=LEGEND_LETTERS, lines=1)
+    widest = max(map(width, shown), default=0) + LEGEND_HANDLE_LETTERS
+    return shown, max(1, (LEGEND_LETTERS + LEGEND_HANDLE_LETTERS) // widest)
+
+
 def _fitted(label: str, length: float) -> str:
     """An axis's label may be a few letters longer than the axis."""
-    return shorten(label, int(length / LETTER_WIDTH) + 6)
+    return shorten(label, int(length / LETTER_WIDTH) + 2)
 
 
 def _has_two_lines(texts: Sequence[str]) -> bool:

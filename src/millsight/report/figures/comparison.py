@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
@@ -13,18 +12,7 @@ from millsight.report.figures import canvas
 from millsight.report.figures.labels import labels
 from millsight.report.figures.scores import diagonal
 from millsight.report.figures.selection import size_axis
-from millsight.report.figures.style import (
-    BLUE,
-    DENSITY_SCALE,
-    DPI,
-    FULL_WIDTH,
-    GREY,
-    INK,
-    MUTED,
-    NOTE_POINTS,
-    ORANGE,
-    PALETTE,
-)
+from millsight.report.figures.style import BLUE, DENSITY_SCALE, GREY, INK, LINE_HEIGHT, MUTED, ORANGE, PALETTE
 from millsight.sampling import evenly_spaced
 from millsight.wording import number
 
@@ -34,7 +22,8 @@ if TYPE_CHECKING:
 
 LINE_STYLES = ("-", "--")  # The second is for when the colours run out.
 MARKERS = "s^vD"
-LEGEND_LETTERS = 30
+RUN_LETTERS = 40
+ROSE_SIDE = 3.2
 DENSITY_ROWS = 200  # The neighbours that a dot's density is estimated from.
 DENSITY_BANDWIDTH_SHARE = 0.06  # Of the axes' range.
 ROSE_CENTRES = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -53,6 +42,8 @@ def leaderboard(board: pd.DataFrame, primary: str, title: str) -> Figure:
         board.run,
         x_label=f"{METRIC_TITLES[primary]} on unseen rows (lower is better)",
         note="Lines: one standard error either way. Blue dots tie for first; grey squares are beaten.",
+        right_margin=0.5,
+        headroom=LINE_HEIGHT,
     )
     scores = board[primary].to_numpy()
     errors = board[f"{primary}_se"].fillna(0).to_numpy() if f"{primary}_se" in board else 0
@@ -73,16 +64,16 @@ def leaderboard(board: pd.DataFrame, primary: str, title: str) -> Figure:
         axes.axvline(baseline, color=ORANGE, linestyle="--", linewidth=1)
         name = "baseline (dashed)"
     text = f"{name}: {number(baseline)}"
-    axes.text(1, 1.01, text, color=ORANGE, ha="right", va="bottom", size=NOTE_POINTS, transform=axes.transAxes)
+    axes.text(1, 1.01, text, color=ORANGE, ha="right", va="bottom", transform=axes.transAxes)
     span = (high - low) or high or 1.0
-    axes.set_xlim(low - 0.05 * span, high + 0.15 * span)
+    axes.set_xlim(low - 0.05 * span, high + 0.08 * span)
     return canvas.figure_of(axes)
 
 
 def convergence(trials: dict[str, pd.DataFrame], loss: str) -> Figure:
     """Each search's best loss so far. Poor first trials may run off the top."""
     title = "How each search converged (its scores are optimistic)"
-    axes = _plot_with_legend_room(title, trials, x_label="Trial", y_label=f"Best inner {loss}")
+    axes = canvas.plot(title, x_label="Trial", y_label=f"Best inner {loss}", legend=trials)
     for k, table in enumerate(trials.values()):
         axes.step(table.trial, table.best, where="post", **_line_style(k))
     losses = np.concatenate([table.best for table in trials.values()])
@@ -92,18 +83,18 @@ def convergence(trials: dict[str, pd.DataFrame], loss: str) -> Figure:
     if best < top < np.nanmax(losses):
         axes.set_ylim(best - 0.05 * (top - best), top)
     canvas.whole_x_ticks(axes)
-    _add_legend(axes, trials)
+    canvas.add_legend(axes, trials)
     return canvas.figure_of(axes)
 
 
 def selection_curves(curves: dict[str, pd.DataFrame], loss: str) -> Figure:
     """Each selector's error by the number of inputs, with a dot at the least."""
     title = "Error against the number of inputs kept"
-    axes = _plot_with_legend_room(title, curves, x_label="Inputs kept", y_label=f"Inner {loss}")
+    axes = canvas.plot(title, x_label="Inputs kept", y_label=f"Inner {loss}", legend=curves)
     for k, curve in enumerate(curves.values()):
         axes.plot(curve["size"], curve.error, marker="o", markevery=[int(curve.error.argmin())], **_line_style(k))
     size_axis(axes, max(curve["size"].max() for curve in curves.values()))
-    _add_legend(axes, curves)
+    canvas.add_legend(axes, curves)
     return canvas.figure_of(axes)
 
 
@@ -111,34 +102,34 @@ def predicted_lines(table: pd.DataFrame, target: str) -> Figure:
     """A line for each column. The first is the truth."""
     names = ["true", *table.columns[1:]]
     title = f"Predictions for {len(table)} unseen rows"
-    axes = _plot_with_legend_room(title, names, x_label="Rows, in the file's order", y_label=target)
+    axes = canvas.plot(title, x_label="Rows, in the file's order", y_label=target, legend=names)
     x = np.arange(1, len(table) + 1)
     truth, *predictions = table.to_numpy(dtype=float).T
     axes.plot(x, truth, "o-", color=INK, markersize=4, linewidth=1.6)
     for k, predicted in enumerate(predictions):
         axes.plot(x, predicted, marker=MARKERS[k % len(MARKERS)], markersize=3.5, **_line_style(k, linewidth=1))
     canvas.whole_x_ticks(axes)
-    _add_legend(axes, names)
+    canvas.add_legend(axes, names)
     return canvas.figure_of(axes)
 
 
 def density_scatter(predictions: dict[str, pd.DataFrame], r2: dict[str, float], target: str) -> Figure:
     """A panel of predicted against true for each run, all on one scale."""
     title = f"Predicted against true {target}; darker dots have more neighbours"
-    panels = canvas.panels(title, ["True"] * len(predictions), y_label="Predicted", panel_height=2.75, headroom=0.38)
+    panels = canvas.panels(title, ["True"] * len(predictions), y_label="Predicted", panel_height=2.9, headroom=0.42)
     points_of = {run: table[["actual", "prediction"]].to_numpy() for run, table in predictions.items()}
     low = min(points.min() for points in points_of.values())
     high = max(points.max() for points in points_of.values())
     bandwidth = DENSITY_BANDWIDTH_SHARE * ((high - low) or 1.0)
-    for axes, run, name in zip(panels, predictions, labels(predictions, most=LEGEND_LETTERS), strict=True):
+    for axes, run, name in zip(panels, predictions, labels(predictions, most=RUN_LETTERS), strict=True):
         density = _relative_density(points_of[run] / bandwidth)
         densest_last = np.argsort(density)
         colours = canvas.colour_map(DENSITY_SCALE)(density[densest_last])
         diagonal(axes, low, high)
         actual, predicted = points_of[run][densest_last].T
         axes.scatter(actual, predicted, s=14, c=colours, linewidths=0)
-        axes.text(0, 1.03, name, size=NOTE_POINTS, va="bottom", transform=axes.transAxes)
-        axes.text(0.04, 0.9, f"R² {r2[run]:.3f}", size=NOTE_POINTS, color=MUTED, transform=axes.transAxes)
+        axes.text(0, 1.03, name, va="bottom", transform=axes.transAxes)
+        axes.text(0.04, 0.9, f"R² {r2[run]:.3f}", color=MUTED, transform=axes.transAxes)
     return canvas.figure_of(panels[0])
 
 
@@ -173,18 +164,20 @@ def rose(board: pd.DataFrame) -> Figure:
     room_needed = 1.15 * (1 - scores.min())
     centre = max((value for value in ROSE_CENTRES if 1 - value > room_needed), default=0.0)
     title = f"R² and Willmott's index (WIA), from {centre:g} at the centre to 1 at the rim"
-    figure = canvas.sheet(title, (FULL_WIDTH, 4.1))
-    axes = canvas.place(figure, canvas.Box(left=0.1, bottom=0.1, width=3.6, height=3.6))
+    table_top = LINE_HEIGHT * (len(board) + 1) + canvas.EDGE
+    figure = canvas.sheet(title, table_top + ROSE_SIDE)
+    axes = canvas.place(figure, canvas.Box(left=0.55, bottom=table_top, width=ROSE_SIDE, height=ROSE_SIDE))
     _draw_petals(axes, radii=((scores - centre) / (1 - centre)).clip(min=0))
 
     def write_column(x: float, lines: list[str], colour: str) -> None:
-        canvas.write(figure, (x, 3.5), "\n".join(lines), color=colour, va="top", linespacing=1.7)
+        for k, line in enumerate(lines, start=1):
+            canvas.write(figure, (x, table_top - k * LINE_HEIGHT), line, color=colour)
 
-    names = labels(board.run, most=44, lines=1)
+    names = labels(board.run, most=RUN_LETTERS - 4, lines=1)
     r2, wia = scores.T
-    write_column(3.9, ["", *(f"{place}  {name}" for place, name in enumerate(names, start=1))], INK)
-    write_column(7.45, ["■ R²", *(f"{score:.3f}" for score in r2)], BLUE)
-    write_column(8.1, ["■ WIA", *(f"{score:.3f}" for score in wia)], ORANGE)
+    write_column(canvas.EDGE, ["", *(f"{place}  {name}" for place, name in enumerate(names, start=1))], INK)
+    write_column(3.1, ["■ R²", *(f"{score:.3f}" for score in r2)], BLUE)
+    write_column(3.7, ["■ WIA", *(f"{score:.3f}" for score in wia)], ORANGE)
     return figure
 
 
@@ -215,15 +208,3 @@ def _relative_density(points: np.ndarray) -> np.ndarray:
 def _line_style(position: int, linewidth: float = 1.5) -> _LineStyle:
     cycle, colour = divmod(position, len(PALETTE))
     return _LineStyle(color=PALETTE[colour], linestyle=LINE_STYLES[cycle % len(LINE_STYLES)], linewidth=linewidth)
-
-
-def _plot_with_legend_room(title: str, names: Iterable[str], *, x_label: str, y_label: str) -> Axes:
-    shown = labels(names, most=LEGEND_LETTERS)
-    legend_height = sum(0.33 if "\n" in name else 0.2 for name in shown)
-    size = (FULL_WIDTH, max(3.3, 1.0 + legend_height))
-    return canvas.plot(title, x_label=x_label, y_label=y_label, size=size, right_margin=canvas.margin(shown) + 0.3)
-
-
-def _add_legend(axes: Axes, names: Iterable[str]) -> None:
-    corner = (1 + 0.05 * DPI / axes.bbox.width, 1)
-    axes.legend(axes.lines, labels(names, most=LEGEND_LETTERS), loc="upper left", bbox_to_anchor=corner)

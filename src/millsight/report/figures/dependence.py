@@ -12,18 +12,7 @@ from millsight.explain.bends import Bend
 from millsight.report.figures import canvas
 from millsight.report.figures.input_cells import as_numbers, common_levels, is_numeric, shading
 from millsight.report.figures.labels import labels, width
-from millsight.report.figures.style import (
-    BLUE,
-    DPI,
-    GREY,
-    INK,
-    KEY_POINTS,
-    LETTER_WIDTH,
-    MUTED,
-    NOTE_POINTS,
-    PALETTE,
-    VALUE_SCALE,
-)
+from millsight.report.figures.style import BLUE, DPI, GREY, INK, LETTER_WIDTH, MUTED, PALETTE, VALUE_SCALE
 from millsight.wording import cell, number
 
 if TYPE_CHECKING:
@@ -40,13 +29,13 @@ def dependence(
 ) -> Figure:
     """A panel for each of the first inputs, with its bend marked and its dots coloured by its partner."""
     names = values.columns[:DRAWN_INPUTS]
-    one_line = dict(zip(cells, labels(cells, most=36, lines=1), strict=True))
+    one_line = dict(zip(cells, labels(cells, most=46, lines=1), strict=True))
     x_labels = [
         label if is_numeric(cells[name]) else f"\n{one_line[name]}"  # A category's ticks take two lines.
-        for name, label in zip(names, labels(names, most=32), strict=True)
+        for name, label in zip(names, labels(names, most=44), strict=True)
     ]
     title = f"The {effect}, by each input's value"
-    panels = canvas.panels(title, x_labels, y_label="Effect", panel_height=2.9, headroom=0.5)
+    panels = canvas.panels(title, x_labels, y_label="Effect", panel_height=2.7, headroom=0.5)
     for axes, name in zip(panels, names, strict=True):
         x = _place_along_x(axes, cells[name])
         partner = partners.get(name)
@@ -67,7 +56,7 @@ def _mark_bend(axes: Axes, bend: Bend) -> None:
     axes.set_ylim(low - 0.12 * (high - low), high)  # Room for the text.
     kind = "step" if bend.jump else "bend"
     text = f" {kind} at {number(bend.at, digits=4)} "
-    axes.text(bend.at, low - 0.08 * (high - low), text, size=NOTE_POINTS, ha=alignment)
+    axes.text(bend.at, low - 0.08 * (high - low), text, ha=alignment)
 
 
 def _place_along_x(axes: Axes, column: pd.Series) -> np.ndarray:
@@ -96,7 +85,7 @@ def _tick_levels(axes: Axes, names: list[str]) -> None:
     n_letters = int(n_lines * axes.bbox.width / DPI / LETTER_WIDTH / len(names))
     short = labels(names, most=n_letters, lines=1)
     ticks = [f"\n{name}" if k % n_lines else name for k, name in enumerate(short)]
-    axes.set_xticks(range(len(names)), ticks, size=7.5)
+    axes.set_xticks(range(len(names)), ticks)
 
 
 def _colour_by(axes: Axes, partner: pd.Series, name: str) -> np.ndarray:
@@ -104,22 +93,21 @@ def _colour_by(axes: Axes, partner: pd.Series, name: str) -> np.ndarray:
     figure = canvas.figure_of(axes)
     left = axes.bbox.x0 / DPI - 0.4
     right, top = canvas.top_right(axes)
-    canvas.write(figure, (left, top + 0.26), f"by {name}", size=KEY_POINTS, color=MUTED)
+    canvas.write(figure, (left, top + 0.26), f"by {name}", color=MUTED)
     key_y = top + 0.1
 
     if is_numeric(partner):
         shaded = shading(as_numbers(partner))
         low = number(shaded.low)
         high = number(shaded.high)
-        key_right = left + 0.6 + LETTER_WIDTH * len(low + high)
-        canvas.colour_key(figure, (key_right, key_y), scale=VALUE_SCALE, low=low, high=high)
+        canvas.colour_key(figure, (left, key_y), scale=VALUE_SCALE, low=low, high=high)
         return canvas.colour_map(VALUE_SCALE)(shaded.shades)
 
     positions, levels = common_levels(partner, most=MAX_COLOUR_LEVELS)
-    n_letters = int((right - left) / LETTER_WIDTH) + 2
+    n_letters = int((right - left) / LETTER_WIDTH) - 2
     short = labels(levels, most=max(5, n_letters // len(levels) - 2), lines=1)
     x = left
     for level, colour in zip(short, PALETTE, strict=False):
-        canvas.write(figure, (x, key_y), f"●{level}", size=KEY_POINTS, color=colour)
-        x += 0.065 * (width(level) + 3)
+        canvas.write(figure, (x, key_y), f"●{level}", color=colour)
+        x += LETTER_WIDTH * (width(level) + 3)
     return np.array(PALETTE)[positions]

@@ -12,14 +12,14 @@ from scipy.special import ndtri
 from millsight.report.figures import canvas
 from millsight.report.figures.advice import MAP_SCALE, height_bands
 from millsight.report.figures.labels import shorten
-from millsight.report.figures.style import BLUE, GREY, INK, KEY_POINTS, MUTED, ORANGE
+from millsight.report.figures.style import BLUE, GREY, INK, MUTED, ORANGE, TEXT_POINTS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_EFFECTS = 20
-MAX_CORNER_LETTERS = 22
+MAX_CORNER_LETTERS = 19
 TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
 UNUSUAL_RESIDUAL = 2  # Standard deviations.
 
@@ -54,10 +54,10 @@ def effects(table: pd.DataFrame, target: str) -> Figure:
 
 
 def contours(surfaces: list[Surface], target: str) -> Figure:
-    """The maps side by side, on one scale, with the runs as dots."""
+    """The maps, on one scale, with the runs as dots."""
     x_labels = ["" if surface.is_triangle else surface.labels[0] for surface in surfaces]
     y_labels = ["" if surface.is_triangle else surface.labels[1] for surface in surfaces]
-    panels = canvas.panels(f"Predicted {target}", x_labels, y_labels=y_labels, panel_height=3.3)
+    panels = canvas.panels(f"Predicted {target}", x_labels, y_labels=y_labels, panel_height=3.3, headroom=0.2)
     bands = height_bands(np.concatenate([surface.heights for surface in surfaces]))
     for axes, surface in zip(panels, surfaces, strict=True):
         _map(axes, surface, bands)
@@ -69,7 +69,7 @@ def residuals(table: pd.DataFrame) -> Figure:
     standardised = table.standardised.to_numpy()
     expected = ndtri((table.standardised.rank(method="first") - 0.5) / len(table))
     x_labels = ["fitted value", "row of the table", "normal quantile"]
-    panels = canvas.panels("Residuals", x_labels, y_label="standard deviations", panel_height=2.7)
+    panels = canvas.panels("Residuals", x_labels, y_label="standard deviations", panel_height=2.2)
     colours = np.where(np.abs(standardised) > UNUSUAL_RESIDUAL, ORANGE, BLUE)
     for axes, x in zip(panels, (table.fitted, table.row, expected), strict=True):
         axes.scatter(x, standardised, c=colours, s=18, zorder=3)
@@ -92,7 +92,7 @@ def _map(axes: Axes, surface: Surface, bands: np.ndarray) -> None:
     if len(mesh.get_masked_triangles()) and bands[0] < bands[-1]:
         axes.tricontourf(mesh, heights, levels=bands, cmap=canvas.colour_map(MAP_SCALE))
         lines = axes.tricontour(mesh, heights, levels=bands, colors=MUTED, linewidths=0.5, linestyles="solid")
-        axes.clabel(lines, fmt="%.6g", fontsize=KEY_POINTS - 1, colors=INK)
+        axes.clabel(lines, fmt="%.6g", fontsize=TEXT_POINTS, colors=INK)
     runs = surface.runs @ placing
     axes.scatter(runs[:, 0], runs[:, 1], c=ORANGE, s=14, clip_on=False, zorder=3)
     if not surface.is_triangle:
@@ -101,4 +101,4 @@ def _map(axes: Axes, surface: Surface, bands: np.ndarray) -> None:
     axes.set(aspect="equal")
     axes.set_axis_off()
     for (x, y), label, side in zip(TRIANGLE, surface.labels, ("left", "right", "center"), strict=True):
-        axes.text(x, y + 0.03 if y else -0.08, shorten(label, MAX_CORNER_LETTERS), ha=side, size=KEY_POINTS)
+        axes.text(x, y + 0.03 if y else -0.08, shorten(label, MAX_CORNER_LETTERS), ha=side)

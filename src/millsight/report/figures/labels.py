@@ -55,6 +55,21 @@ def labels(names: Iterable[object], most: int = 34, lines: int = 2) -> list[str]
     return [_wrap(label, most) if width(label) > most else label for label in short]
 
 
+def wrapped(text: str, most: int) -> list[str]:
+    """Lines of at most this many letters, parted between words. A longer word is shortened.
+
+    >>> wrapped("the effect on strength, by each input", 20)
+    ['the effect on', 'strength, by each', 'input']
+    """
+    lines: list[str] = []
+    for word in text.split():
+        if lines and width(f"{lines[-1]} {word}") <= most:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(shorten(word, most))
+    return lines
+
+
 def _repeats(texts: list[str]) -> list[list[int]]:
     """The positions of each text that comes more than once."""
     positions: dict[str, list[int]] = {}

@@ -12,14 +12,13 @@ from millsight.report.figures import canvas
 from millsight.report.figures.labels import labels
 from millsight.report.figures.style import (
     BLUE,
-    FULL_WIDTH,
+    COLUMN_WIDTH,
     GREY,
-    HALF_WIDTH,
     INK,
     MUTED,
     ORANGE,
     SIZE_SCALE,
-    TITLE_HEIGHT,
+    TEXT_POINTS,
     X_AXIS_HEIGHT,
 )
 from millsight.sampling import evenly_spaced
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 MAX_DOTS = 3000
 MANY_DOTS = 500  # From here they are drawn smaller.
 MAX_CLASSES = 12
-MAX_CLASSES_AT_HALF_WIDTH = 3
+MAX_NAMED_COLUMNS = 3
 DARK_SHADE = 0.65  # Text on a darker square is white.
 ROWS_PER_CALIBRATION_BIN = 30
 
@@ -91,15 +90,16 @@ def confusion(counts: np.ndarray, classes: list[str]) -> Figure:
     names = [classes[k] for k in kept]
     shades = shown / shown.sum(axis=1, keepdims=True).clip(min=1)
 
-    is_small = len(names) <= MAX_CLASSES_AT_HALF_WIDTH
+    is_small = len(names) <= MAX_NAMED_COLUMNS
     if is_small:
         axes = _small_heat_map(title, names, shades)
     else:
-        axes = canvas.heat_map(title, names, shades, scale=SIZE_SCALE, right_margin=0.3)
+        axes = canvas.heat_map(title, names, shades, scale=SIZE_SCALE)
     for (row, column), count in np.ndenumerate(shown):
         if count or is_small:
             colour = "white" if shades[row, column] > DARK_SHADE else INK
-            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=13 if is_small else 8)
+            size = 13 if is_small else TEXT_POINTS
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=size)
     return canvas.figure_of(axes)
 
 
@@ -144,35 +144,30 @@ def calibration(is_defect: np.ndarray, risk: np.ndarray, *, label: str) -> Figur
 
 def tuning(trials: pd.DataFrame, loss: str) -> Figure:
     """Each trial's loss and the best so far. Trials far worse than the rest are only counted."""
-    axes = canvas.plot(
-        "The search (its scores are optimistic)",
-        x_label="Trial",
-        y_label=f"Inner folds' {loss}",
-        size=(FULL_WIDTH, 3.0),
-    )
-    axes.plot(trials.trial, trials.loss, "o", color=GREY, markersize=3.5, markeredgewidth=0, label="a trial")
-    axes.step(trials.trial, trials.best, where="post", color=BLUE, label="the best so far")
+    names = ["a trial", "the best so far"]
+    title = "The search (its scores are optimistic)"
+    axes = canvas.plot(title, x_label="Trial", y_label=f"Inner folds' {loss}", legend=names)
+    axes.plot(trials.trial, trials.loss, "o", color=GREY, markersize=3.5, markeredgewidth=0)
+    axes.step(trials.trial, trials.best, where="post", color=BLUE)
     best = trials.loss.min()
     worst = trials.loss.max()
     upper_quartile = trials.loss.quantile(0.75)
     top = upper_quartile + 3 * (upper_quartile - best)
     if best < top < worst:
         axes.set_ylim(best - 0.05 * (top - best), top)
-        axes.plot([], [], " ", label=f"{(trials.loss > top).sum()} above, up to {number(worst)}")
+        text = f"{(trials.loss > top).sum()} above, up to {number(worst)}"
+        axes.text(1, 1, text, ha="right", va="top", color=MUTED, transform=axes.transAxes)
     canvas.whole_x_ticks(axes)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0)
+    canvas.add_legend(axes, names)
     return canvas.figure_of(axes)
 
 
 def _small_heat_map(title: str, classes: list[str], shades: np.ndarray) -> Axes:
-    """At half width, with the columns named too."""
+    """With the columns named too."""
     names = labels(classes, most=10)
     left = canvas.margin(names)
-    height = 3.5
-    box = canvas.Box(
-        left=left, bottom=X_AXIS_HEIGHT, width=HALF_WIDTH - left - 0.3, height=height - X_AXIS_HEIGHT - TITLE_HEIGHT
-    )
-    axes = canvas.place(canvas.sheet(title, (HALF_WIDTH, height)), box)
+    box = canvas.Box(left=left, bottom=X_AXIS_HEIGHT, width=COLUMN_WIDTH - left - 0.3, height=2.5)
+    axes = canvas.place(canvas.sheet(title, box.bottom + box.height), box)
     canvas.fill(axes, shades, SIZE_SCALE)
     canvas.name_rows(axes, names)
     canvas.name_columns(axes, names, gap_share=0.03)

@@ -33,7 +33,9 @@ def selection_curve(curve: pd.DataFrame, loss: str) -> Figure:
     titles = {"error": f"Inner {loss}", "mean_abs_shap": "Summed mean |SHAP|"}
     measures = [name for name in titles if name in curve]
     chosen = int(curve["size"][curve.error.idxmin()])
-    panels = canvas.panels(f"How many inputs to keep: {chosen}", ["Inputs kept"] * len(measures), panel_height=2.7)
+    panels = canvas.panels(
+        f"How many inputs to keep: {chosen}", ["Inputs kept"] * len(measures), panel_height=2.9, headroom=0.3
+    )
     for axes, name in zip(panels, measures, strict=True):
         axes.plot(curve["size"], curve[name], "o-", color=BLUE, markersize=3)
         axes.axvline(chosen, color=ORANGE, linestyle="--", linewidth=1)
@@ -78,7 +80,7 @@ def boruta(inputs: pd.DataFrame) -> Figure:
         shown.input,
         x_label="Importance, in multiples of the best shadow's",
         note="The median and the middle half of the rounds. The dashed line is the best shuffled copy (shadow).",
-        right_margin=1.0,
+        right_margin=0.85,
     )
     colours = shown.verdict.map(VERDICT_COLOURS).tolist()
     multiples = shown[["over_shadow_low", "over_shadow", "over_shadow_high"]].clip(upper=MAX_SHADOW_MULTIPLE)
@@ -95,9 +97,8 @@ def correlation(matrix: pd.DataFrame) -> Figure:
     """A heat map of correlations."""
     title = "Which inputs move together (Pearson's r)"
     shades = (matrix.to_numpy() + 1) / 2
-    axes = canvas.heat_map(title, matrix.columns, shades, scale=SIGNED_SCALE, right_margin=1.4)
-    right, top = canvas.top_right(axes)
-    canvas.colour_key(canvas.figure_of(axes), (right + 1.2, top - 0.15), scale=SIGNED_SCALE, low="−1", high="+1")
+    axes = canvas.heat_map(title, matrix.columns, shades, scale=SIGNED_SCALE, footroom=canvas.KEY_HEIGHT)
+    canvas.colour_key(canvas.figure_of(axes), (canvas.EDGE, canvas.EDGE), scale=SIGNED_SCALE, low="−1", high="+1")
     return canvas.figure_of(axes)
 
 

@@ -9,19 +9,8 @@ import pandas as pd
 
 from millsight.report.figures import canvas
 from millsight.report.figures.input_cells import as_numbers, shading
-from millsight.report.figures.labels import labels, shorten
-from millsight.report.figures.style import (
-    BLUE,
-    FULL_WIDTH,
-    GREY,
-    INK,
-    LETTER_WIDTH,
-    MUTED,
-    NOTE_POINTS,
-    ORANGE,
-    SIZE_SCALE,
-    VALUE_SCALE,
-)
+from millsight.report.figures.labels import labels, shorten, width
+from millsight.report.figures.style import BLUE, GREY, INK, LINE_HEIGHT, MUTED, ORANGE, SIZE_SCALE, VALUE_SCALE
 from millsight.wording import cell, number
 
 if TYPE_CHECKING:
@@ -29,7 +18,8 @@ if TYPE_CHECKING:
 
 MAX_INPUTS = 15
 MAX_WATERFALL_STEPS = 10
-SWARM_BINS = 120
+MAX_CELL_LETTERS = 12
+SWARM_BINS = 70
 PAIR_LETTERS = "ABCDE"
 DARK_SHADE = 0.6  # A letter on a darker square is white.
 
@@ -38,10 +28,10 @@ def bar(importance: pd.Series, effect: str) -> Figure:
     """Each input's mean absolute value."""
     shown = importance.head(MAX_INPUTS)
     title = f"Which inputs matter most{_top_of(len(importance))}"
-    axes = canvas.named_rows(title, shown.index, x_label=f"Mean size of {effect}")
+    axes = canvas.named_rows(title, shown.index, x_label=f"Mean size of {effect}", right_margin=0.55)
     canvas.bars(axes, 0, shown)
     canvas.annotate_rows(axes, shown, [number(value) for value in shown])
-    axes.set_xlim(0, 1.15 * shown.max() or 1)
+    axes.set_xlim(0, 1.05 * shown.max() or 1)
     return canvas.figure_of(axes)
 
 
@@ -53,6 +43,7 @@ def beeswarm(values: pd.DataFrame, cells: pd.DataFrame, effect: str) -> Figure:
         names,
         x_label=effect[0].upper() + effect[1:],
         note="A dot is a row. Pale grey: a category or a blank.",
+        headroom=canvas.KEY_HEIGHT,
     )
     x = values[names].to_numpy(dtype=float)
     bins = np.round(SWARM_BINS * x / (np.ptp(x) or 1.0))
@@ -62,33 +53,29 @@ def beeswarm(values: pd.DataFrame, cells: pd.DataFrame, effect: str) -> Figure:
     axes.scatter(x.ravel(), y.ravel(), s=9, c=canvas.colour_map(VALUE_SCALE)(shades.ravel()), linewidths=0)
     _, top = canvas.top_right(axes)
     canvas.colour_key(
-        canvas.figure_of(axes), (FULL_WIDTH - 0.3, top + 0.2), scale=VALUE_SCALE, low="Input: low", high="high"
+        canvas.figure_of(axes), (canvas.EDGE, top + 0.12), scale=VALUE_SCALE, low="Input: low", high="high"
     )
     return canvas.figure_of(axes)
 
 
 def interactions(matrix: pd.DataFrame, pairs: pd.DataFrame, effect: str) -> Figure:
-    """A heat map of the pairs' interactions, with the strongest lettered and listed beside it."""
+    """A heat map of the pairs' interactions, with the strongest lettered and listed under it."""
     strengths = 2 * matrix.to_numpy()
     np.fill_diagonal(strengths, np.nan)
     largest = pairs.strength.max()
     title = f"Pairs that act together: joint {effect}"
-    axes = canvas.heat_map(title, matrix.columns, strengths / largest, scale=SIZE_SCALE, right_margin=2.9)
-
-    right, top = canvas.top_right(axes)
-    list_left = right + 0.35
-    key_right = list_left + 0.75 + LETTER_WIDTH * len(number(largest))
-    canvas.colour_key(canvas.figure_of(axes), (key_right, 0.14), scale=SIZE_SCALE, low="0", high=number(largest))
-
-    n_letters = int((FULL_WIDTH - list_left) / LETTER_WIDTH) - 6
-    short = dict(zip(matrix.columns, labels(matrix.columns, most=n_letters, lines=1), strict=True))
-    n_listed = min(len(PAIR_LETTERS), int((top - 0.3) / 0.52))
-    for k, (first, second, strength) in enumerate(pairs.head(n_listed).to_numpy()):
+    listed = pairs.head(len(PAIR_LETTERS))
+    short = dict(zip(matrix.columns, labels(matrix.columns, most=canvas.NAME_LETTERS, lines=1), strict=True))
+    key_y = LINE_HEIGHT * len(listed) + 2 * canvas.EDGE
+    axes = canvas.heat_map(title, matrix.columns, strengths / largest, scale=SIZE_SCALE, footroom=key_y + LINE_HEIGHT)
+    figure = canvas.figure_of(axes)
+    canvas.colour_key(figure, (canvas.EDGE, key_y), scale=SIZE_SCALE, low="0", high=number(largest))
+    for k, (first, second, strength) in enumerate(listed.to_numpy()):
         letter = PAIR_LETTERS[k]
         square = (matrix.columns.get_loc(second), matrix.columns.get_loc(first))
         axes.text(*square, letter, ha="center", va="center", color="white" if strength > DARK_SHADE * largest else INK)
-        text = f"{letter}: {number(strength)}\n{short[first]}\n× {short[second]}"
-        canvas.write(canvas.figure_of(axes), (list_left, top - 0.55 * k), text, va="top", size=NOTE_POINTS)
+        text = f"{letter}: {short[first]} × {short[second]}, {number(strength)}"
+        canvas.write(figure, (canvas.EDGE, key_y - LINE_HEIGHT * (k + 1.3)), text)
     return canvas.figure_of(axes)
 
 
@@ -98,7 +85,7 @@ def waterfall(values: pd.Series, cells: pd.Series, *, base: float, title: str) -
     ends = base + steps.cumsum()
     output = ends[-1]
     note = f"From the typical {number(base, digits=4)} (dotted) to this row's {number(output, digits=4)} (solid)."
-    axes = canvas.named_rows(title, names, x_label="The model's output", note=note, right_margin=0.9)
+    axes = canvas.named_rows(title, names, x_label="The model's output", note=note, right_margin=0.8)
     axes.axvline(base, color=MUTED, linestyle=":", linewidth=1)
     axes.axvline(output, color=INK, linewidth=1, zorder=1)
     rows = np.arange(len(steps))
@@ -119,8 +106,9 @@ def _waterfall_steps(values: pd.Series, cells: pd.Series) -> tuple[list[str], np
     shown = values.iloc[np.argsort(-values.abs().to_numpy(), kind="stable")]
     if len(shown) > MAX_WATERFALL_STEPS + 1:
         shown = shown.head(MAX_WATERFALL_STEPS)
-    short = labels(shown.index, most=60, lines=1)
-    names = [f"{label} = {shorten(cell(cells[name]), 20)}" for name, label in zip(shown.index, short, strict=True)]
+    values_shown = [f" = {shorten(cell(cells[name]), MAX_CELL_LETTERS)}" for name in shown.index]
+    short = labels(shown.index, most=2 * canvas.NAME_LETTERS - max(map(width, values_shown)), lines=1)
+    names = [label + value for label, value in zip(short, values_shown, strict=True)]
     steps = shown.to_numpy(dtype=float)
     n_others = len(values) - len(shown)
     if n_others:

@@ -1,15 +1,19 @@
-"""The sizes, colours and matplotlib settings of every figure. Lengths are in inches."""
+"""The sizes, colours and matplotlib settings of every figure. Lengths are in inches.
+
+A figure is as wide as a phone, where its smallest text is 11 px high. A figure of several panels is two such columns,
+which a page can set side by side or one under the other.
+"""
 
 DPI = 120
-FULL_WIDTH = 8.8
-HALF_WIDTH = 4.3
+COLUMN_WIDTH = 4.3
 LETTER_WIDTH = 0.072  # A generous mean.
 TITLE_HEIGHT = 0.46
 X_AXIS_HEIGHT = 0.55  # Room for the ticks and the label.
 Y_AXIS_WIDTH = 0.82
+LINE_HEIGHT = 0.17
 
-NOTE_POINTS = 8.5  # Font sizes.
-KEY_POINTS = 8
+TEXT_POINTS = 9  # No text is smaller.
+TITLE_POINTS = 10.5
 
 INK = "#1c2733"
 MUTED = "#566472"
@@ -29,7 +33,7 @@ DENSITY_SCALE = ("#8fd0f0", BLUE, "#001f33")
 
 RC_PARAMS = {
     "font.family": ["DejaVu Sans", "Noto Sans SC"],
-    "font.size": 9,
+    "font.size": TEXT_POINTS,
     "text.parse_math": False,
     "text.color": INK,
     "axes.titley": 1.0,  # A fixed position spares measuring every label.
@@ -41,9 +45,6 @@ RC_PARAMS = {
     "axes.formatter.limits": (-6, 9),
     "grid.color": FAINT,
     "legend.frameon": False,
-    "legend.fontsize": NOTE_POINTS,
     "xtick.color": MUTED,
-    "xtick.labelsize": NOTE_POINTS,
     "ytick.color": MUTED,
-    "ytick.labelsize": NOTE_POINTS,
 }

@@ -12,8 +12,8 @@ from millsight.monitoring.movement import Movement, Timeline
 from millsight.monitoring.slips import are_slips
 from millsight.report.figures import canvas
 from millsight.report.figures.drawing import Drawing, drawing
-from millsight.report.figures.labels import shorten
-from millsight.report.figures.style import BLUE, FAINT, FULL_WIDTH, GREY, INK, MUTED, ORANGE, PALETTE
+from millsight.report.figures.labels import shorten, width
+from millsight.report.figures.style import BLUE, FAINT, GREY, INK, MUTED, ORANGE, PALETTE
 from millsight.report.movements import signal_name
 from millsight.sampling import evenly_spaced
 from millsight.wording import number
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-SIZE = (FULL_WIDTH, 2.7)
+HEIGHT = 2.0
 MAX_POINTS = 1500
 MAX_TICKS = 5
-MAX_TICK_LETTERS = 20
+AXIS_LETTERS = 42
+MAX_TICK_LETTERS = 19
 MAX_BARS = 6
 RATE_BLOCKS = 40  # A rate is drawn for about this many blocks of rows.
 MIN_BLOCK_ROWS = 10
-LEGEND_WIDTH = 1.7
 LINE_STYLES = ("-", "--")  # The second is for lines beyond the palette's colours.
 OVER_TIME_FILE = "over_time"
 
@@ -55,7 +55,7 @@ def movement_figures(timeline: Timeline, changes: list[int] | None, movements: l
 
 def over_time(series: pd.Series, *, ticks: dict[int, str], changes: list[int], n_trained: int, is_rate: bool) -> Figure:
     """The results in order, with the mean of each period between changes."""
-    axes = canvas.plot(f"{series.name} over time", x_label="", y_label=str(series.name), size=SIZE)
+    axes = canvas.plot(f"{series.name} over time", x_label="", y_label=str(series.name), height=HEIGHT)
     shown = _block_means(series) if is_rate else series.iloc[evenly_spaced(len(series), MAX_POINTS)]
     axes.plot(shown.index, shown, ".", color=BLUE, markersize=7 if is_rate else 3.5, alpha=0.7)
     for start, stop in pairwise([0, *changes, len(series)]):
@@ -67,7 +67,7 @@ def over_time(series: pd.Series, *, ticks: dict[int, str], changes: list[int], n
 
 def errors(rows: pd.DataFrame, *, target: str, is_alarmed: np.ndarray) -> Figure:
     """Each result less its prediction, within the interval that the model gave. A slip is a triangle at the edge."""
-    axes = canvas.plot("Errors, within their intervals", x_label="", y_label=f"{target} less prediction", size=SIZE)
+    axes = canvas.plot("Errors, within their intervals", x_label="", y_label=f"{target} less prediction", height=HEIGHT)
     x = np.arange(len(rows))
     axes.fill_between(x, rows.lower - rows.expected, rows.upper - rows.expected, step="mid", color=FAINT)
     axes.axhline(0, color=GREY, linewidth=1)
@@ -83,23 +83,23 @@ def errors(rows: pd.DataFrame, *, target: str, is_alarmed: np.ndarray) -> Figure
 
 def rates(seen: pd.Series, expected: pd.Series, *, names: np.ndarray) -> Figure:
     """The share of defects in each block of rows, beside the model's."""
-    axes = canvas.plot("Seen and expected", x_label="", y_label=str(seen.name), size=SIZE, right_margin=LEGEND_WIDTH)
-    axes.plot(_block_means(seen), "o-", color=BLUE, markersize=4, label="seen")
-    axes.plot(_block_means(expected), "o--", color=MUTED, markersize=3, label="expected")
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    legend = ["seen", "expected"]
+    axes = canvas.plot("Seen and expected", x_label="", y_label=str(seen.name), height=HEIGHT, legend=legend)
+    axes.plot(_block_means(seen), "o-", color=BLUE, markersize=4)
+    axes.plot(_block_means(expected), "o--", color=MUTED, markersize=3)
+    canvas.add_legend(axes, legend)
     return _finished(axes, _ticks(names))
 
 
 def evidence(curves: pd.DataFrame, *, title: str, names: np.ndarray) -> Figure:
     """A line for each test, against the limit that they share."""
-    axes = canvas.plot(title, x_label="", y_label="Evidence (1 = alarm)", size=SIZE, right_margin=LEGEND_WIDTH)
-    lines = []
+    axes = canvas.plot(title, x_label="", y_label="Evidence (1 = alarm)", height=HEIGHT, legend=curves)
     for k, (_, curve) in enumerate(curves.items()):
         turn, colour = divmod(k, len(PALETTE))
-        lines += axes.plot(curve.to_numpy(), LINE_STYLES[turn % 2], color=PALETTE[colour], linewidth=1.3)
+        axes.plot(curve.to_numpy(), LINE_STYLES[turn % 2], color=PALETTE[colour], linewidth=1.3)
     axes.axhline(1, color=INK, linewidth=1, linestyle=":")
     axes.set_ylim(0, 1.6)
-    axes.legend(lines, [shorten(name, 18) for name in curves], loc="center left", bbox_to_anchor=(1, 0.5))
+    canvas.add_legend(axes, curves)
     return _finished(axes, _ticks(names))
 
 
@@ -114,12 +114,13 @@ def parts(movement: Movement, *, name: str, is_rate: bool) -> Figure:
     lengths = np.array(sizes) * (100 if is_rate else 1)
     first, second = movement.names
     title = f"{second} against {first}" if movement.start is None else f"The change from {second}"
-    axes = canvas.named_rows(title, labels, x_label=f"Difference in {name}{', in points' if is_rate else ''}")
+    x_label = f"Difference in {name}{', in points' if is_rate else ''}"
+    axes = canvas.named_rows(title, labels, x_label=x_label, right_margin=0.55)
     canvas.bars(axes, 0, lengths, colour=list(colours))
     canvas.annotate_rows(axes, np.maximum(lengths, 0), [number(length) for length in lengths])
     low, high = min(lengths.min(), 0), max(lengths.max(), 0)
     span = high - low or 1.0
-    axes.set_xlim(low - 0.02 * span, high + 0.15 * span)
+    axes.set_xlim(low - 0.02 * span, high + 0.05 * span)
     return canvas.figure_of(axes)
 
 
@@ -135,8 +136,15 @@ def _block_means(series: pd.Series) -> pd.Series:
 
 
 def _ticks(names: np.ndarray) -> dict[int, str]:
-    positions = np.linspace(0.04, 0.93, MAX_TICKS) * len(names)
-    return {int(position): shorten(str(names[int(position)]), MAX_TICK_LETTERS) for position in positions}
+    """As many names as fit along the axis. One that many rows share is given once, in the middle of those rows."""
+    texts = np.array([str(name) for name in names])
+    n_letters = min(max(map(width, texts[evenly_spaced(len(texts), MAX_POINTS)])), MAX_TICK_LETTERS)
+    n_ticks = min(MAX_TICKS, AXIS_LETTERS // (n_letters + 2))
+    places: dict[str, list[int]] = {}
+    for share in (np.arange(n_ticks) + 0.5) / n_ticks:
+        position = int(share * len(texts))
+        places.setdefault(texts[position], []).append(position)
+    return {int(np.mean(positions)): shorten(text, MAX_TICK_LETTERS) for text, positions in places.items()}
 
 
 def _finished(axes: Axes, ticks: dict[int, str]) -> Figure:
