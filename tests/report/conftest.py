@@ -114,7 +114,7 @@ def sweep():
 
 @pytest.fixture
 def drawn():
-    """Draws a figure, and fails on a warning or on text that runs off its edge, or across the cut between its columns."""
+    """Draws a figure, and fails on a warning, or on text that runs off its edge or across the cut between columns."""
 
     def draw(drawing):
         with warnings.catch_warnings(action="error"):

@@ -45,6 +45,17 @@ def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
     assert not re.search(r"\b(nan|inf|None)\b", text)
 
 
+def test_rules_that_hold_stand_apart_and_each_column_is_explained(pass_fail, no_font):
+    table = pass_fail.rules["distill"].table
+    page = html.unescape(run_page(pass_fail, {}, ABOUT))
+    holding, others = re.search("These hold up(.*)These do not hold up(.*)columns mean", page, re.DOTALL).groups()
+    assert 0 < table["holds up"].sum() < len(table)
+    for rule, holds in zip(table.rule, table["holds up"], strict=True):
+        assert (f">{rule}<" in holding, f">{rule}<" in others) == (holds, not holds)
+    for heading in set(re.findall("<th class[^>]*>(.*?)</th>", holding + others)):
+        assert f"<dt>{heading}</dt>" in page
+
+
 def test_real_data_is_not_called_simulated(useless):
     assert "Simulated" not in run_page(useless, {}, replace(ABOUT, simulated=False))
 

@@ -1,6 +1,7 @@
 """A table as the texts that a page shows."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from millsight.report.figures.input_cells import is_numeric
 from millsight.wording import number, percent
 
 MAX_ROWS = 40  # The artifacts hold the rest.
+MAX_PHONE_COLUMNS = 4
 HEADINGS = METRIC_TITLES | {
     "rmse_se": "±",
     "brier_se": "±",
@@ -29,6 +31,14 @@ class Grid:
     is_numeric: list[bool]
     rows: list[tuple[str, ...]]
     n_more_rows: int
+
+    LONG_LETTERS: ClassVar[int] = 24  # A cell of more is given room to wrap.
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its columns would not fit side by side on a phone."""
+        has_long_text = any(len(text) > self.LONG_LETTERS for row in self.rows for text in row)
+        return len(self.headings) > (2 if has_long_text else MAX_PHONE_COLUMNS)
 
 
 def grid(table: pd.DataFrame, *, most: int = MAX_ROWS, verbatim: bool = False) -> Grid:

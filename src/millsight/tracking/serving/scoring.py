@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from http import HTTPStatus
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import mlflow
 import numpy as np
@@ -16,21 +16,30 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
+from millsight.report.batch.form import sent_form
+from millsight.report.batch.page import OperatorPage
 from millsight.tracking.serving.payloads import CONTENT_TYPES, JSON, parse
 
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 100_000_000
+MAX_FORM_BYTES = 1_000_000
+PAGE_HEADERS = {"Content-Security-Policy": "form-action 'self'; frame-ancestors 'none'"}  # The page has the rest.
 MAX_MESSAGE_CHARACTERS = 1000  # A message may quote a cell or a name, and those can be as long as the body.
 
 
 def scoring_app(
-    bundle: Bundle, *, host: str, allowed_hosts: Collection[str] = (), warned_of: Collection[str] = ()
+    bundle: Bundle,
+    *,
+    host: str,
+    allowed_hosts: Collection[str] = (),
+    warned_of: Collection[str] = (),
+    page: OperatorPage | None = None,
 ) -> Starlette:
     """The web application that answers for one model.
 
@@ -44,12 +53,19 @@ def scoring_app(
         Further names to answer to. Giving any turns that check on for every `host`.
     warned_of : collection of str
         The kinds of the reader's findings that an answer lists as `warnings`.
+    page : OperatorPage, optional
+        The form for one batch, at the root. By default it does not name the model.
     """
     names = {_hostname(f"//{name}") for name in allowed_hosts}
     scorer = _Scorer(
-        bundle=bundle, checks_host=_is_local(host) or bool(names), allowed_hosts=names, warned_of=warned_of
+        bundle=bundle,
+        checks_host=_is_local(host) or bool(names),
+        allowed_hosts=names,
+        warned_of=warned_of,
+        page=page or OperatorPage(bundle=bundle),
     )
     routes = [
+        Route("/", scorer.root, methods=["GET", "POST"]),
         Route("/invocations", scorer.invocations, methods=["POST"]),
         Route("/ping", scorer.ping),
         Route("/health", scorer.ping),
@@ -64,6 +80,12 @@ class _Scorer:
     checks_host: bool
     allowed_hosts: set[str]
     warned_of: Collection[str]
+    page: OperatorPage
+
+    async def root(self, request: Request) -> Response:
+        self._check_sender(request)
+        body = await _body(request, most=MAX_FORM_BYTES) if request.method == "POST" else None
+        return HTMLResponse(await run_in_threadpool(self._page_for, body), headers=PAGE_HEADERS)
 
     async def ping(self, request: Request) -> Response:
         self._check_sender(request)
@@ -96,6 +118,12 @@ class _Scorer:
     def _is_ours(self, name: str) -> bool:
         return _is_local(name) or name in self.allowed_hosts
 
+    def _page_for(self, body: bytes | None) -> str:
+        if body is None:
+            return self.page.html()
+        typed = dict(parse_qsl(body.decode(errors="replace")))
+        return self.page.html(sent_form(self.bundle, typed))
+
     def _answer(self, body: bytes, content_type: str) -> str:
         try:
             payload = parse(body, content_type, self.bundle.formats)
@@ -116,21 +144,21 @@ class _Scorer:
         return json.dumps(answer, allow_nan=False)
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, *, most: int = MAX_BODY_BYTES) -> bytes:
     """Counted as it comes, since a body sent in chunks declares no length."""
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            _check_size(len(body))
+            _check_size(len(body), most=most)
     except ClientDisconnect:
         raise HTTPException(HTTPStatus.BAD_REQUEST, "The body was cut short.") from None
     return bytes(body)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        message = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes. Send the rows in parts."
+def _check_size(size: int, *, most: int = MAX_BODY_BYTES) -> None:
+    if size > most:
+        message = f"The body is over the limit of {most:,} bytes. Send the rows in parts."
         raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
 
 
