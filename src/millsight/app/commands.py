@@ -1,7 +1,8 @@
 """The command that repeats a result."""
 
-import shlex
 from collections.abc import Iterable
+
+from millsight import shell
 
 
 def command(*words: object) -> str:
@@ -10,7 +11,7 @@ def command(*words: object) -> str:
     >>> command("rollback", "strength")
     'millsight rollback strength'
     """
-    return shlex.join(["millsight", *map(str, words)])
+    return shell.join(["millsight", *words])
 
 
 def option(flag: str, values: Iterable[object]) -> list[str]:

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi import Depends, Request
 
 from millsight.errors import ReadableError, UserError
+from millsight.shell import quote_in_override
 
 MAX_FORM_BYTES = 5_000_000
 # A remedy's button sends the form as it was, the setting, and either the remedy's own value or one that was typed.
@@ -180,6 +181,4 @@ def _as_word(text: str) -> str:
     """Quoted unless it is a plain word or number."""
     if re.fullmatch(r"[A-Za-z][\w-]*|-?(0|[1-9]\d*)(\.\d+)?", text, re.ASCII):
         return text
-    from millsight.workflows.settings.overrides import quote
-
-    return quote(text)
+    return quote_in_override(text)

@@ -1,6 +1,7 @@
 """The process that does jobs, one after another, with its libraries loaded beforehand."""
 
 import gc
+import os
 import pickle
 import queue
 import signal
@@ -11,6 +12,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import psutil
 
 from millsight.app.jobs.record import RESULT_FILE, Problem, State, write_whole
 from millsight.app.libraries import FOR_JOBS
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 CANCEL = "cancel"
 WARM_UP = "warm up"
 STOP = "stop"
+QUIET_TIDYING = "ignore:resource_tracker"  # The pool's helper tidies up after a killed worker, and would say so.
 ERROR_FILE = "error.txt"
 UNEXPECTED = "Millsight met a fault of its own. Nothing was lost. To report it, send this file: {}"
 
@@ -51,6 +55,7 @@ def serve(connection: Connection, folder: Path, caller: Caller, parent: int) -> 
     signal.signal(
         signal.SIGINT, signal.SIG_IGN
     )  # Ctrl-C reaches every process of a terminal. The server ends this one.
+    os.environ.setdefault("PYTHONWARNINGS", QUIET_TIDYING)
     end_with(parent)
     collect_rarely()
     from millsight.workflows.pool import head_start
@@ -66,6 +71,9 @@ def serve(connection: Connection, folder: Path, caller: Caller, parent: int) -> 
                 continue
         inbox.send(_do(*message))
         gc.collect()
+    for process in psutil.Process().children(recursive=True):  # Python would wait minutes for the idle pool.
+        with suppress(psutil.Error):
+            process.terminate()
 
 
 class _Inbox:

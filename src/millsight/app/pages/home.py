@@ -19,4 +19,4 @@ def home(site: Here) -> Response:
 @router.get("/base.css")
 def base_style() -> Response:
     """The look that the app shares with the reports."""
-    return Response((files("millsight.report.pages") / "templates" / "style.css").read_bytes(), media_type="text/css")
+    return Response((files("millsight.report.pages") / "templates" / "base.css").read_bytes(), media_type="text/css")
