@@ -89,6 +89,11 @@ class Encoder(Portable, tag="encoder"):
         """The model's matrix for a table."""
         return self.expand(self.codes(table))
 
+    def typical_row(self) -> pd.DataFrame:
+        """What stands in for each number, and each category's commonest level."""
+        cells = [levels[0] if levels else fill for levels, fill in zip(self.levels, self.fill, strict=True)]
+        return pd.DataFrame([cells], columns=list(self.columns))
+
     def codes(self, table: pd.DataFrame) -> np.ndarray:
         """Numbers as they are, blanks included, and categories as positions in their levels."""
         names = list(self.columns)

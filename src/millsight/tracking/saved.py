@@ -69,9 +69,7 @@ def load_and_try(folder: Path) -> Bundle:
         flavour = description.flavors[pyfunc.FLAVOR_NAME]
         if flavour["loader_module"] == LOADER_MODULE:
             check_code(folder / flavour["code"])
-        encoder = bundle.encoder_
-        typical = [levels[0] if levels else fill for levels, fill in zip(encoder.levels, encoder.fill, strict=True)]
-        answer = bundle.evaluate(pd.DataFrame([typical], columns=list(encoder.columns)))
+        answer = bundle.evaluate(bundle.encoder_.typical_row())
         if answer.isna().to_numpy().any():
             raise ValueError("it predicts nothing for a typical row")
     return bundle

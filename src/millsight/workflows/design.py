@@ -49,6 +49,7 @@ class DesignResult:
     """A row for each design."""
 
     table: pd.DataFrame
+    answer: str = ""  # What the best one achieves, in a sentence or two.
     findings: tuple[Finding, ...] = ()
     near_misses: pd.DataFrame = field(default_factory=pd.DataFrame)  # Better on the aim, but less sure of the limits.
     trade_off: pd.DataFrame = field(default_factory=pd.DataFrame)  # The best at each chance or cost, if one binds.
@@ -84,7 +85,8 @@ def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignR
         has_own_limits=has_own_limits,
     )
     designs = find_designs(problem, count=request.count, seed=request.seed)
-    _write(designs.table, request.output, workspace, summary=designs_summary(problem, designs))
+    summary = designs_summary(problem, designs)
+    _write(designs.table, request.output, workspace, summary=summary)
     record = record_advice(
         lambda: designs_advice(problem, designs, seed=request.seed),
         models,
@@ -93,6 +95,7 @@ def run_design_best(request: DesignBestRequest, workspace: Workspace) -> DesignR
     )
     return DesignResult(
         table=designs.table,
+        answer=str(summary["Answer"]),
         findings=(*designs.findings, needs_trial(models), *record.findings),
         near_misses=designs.near_misses,
         trade_off=designs.trade_off,

@@ -52,6 +52,7 @@ class SuggestResult:
     """The advice."""
 
     table: pd.DataFrame  # The rows with the advised settings, then `status` and the predictions after and before.
+    answer: str  # What can be done for the rows, in two sentences.
     counts: Mapping[str, int]  # Rows or batches, by status.
     findings: tuple[Finding, ...]
     run_id: str | None = None
@@ -83,8 +84,8 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     joined_settings = joined_settings.where(joined_settings.notna(), source.table[joined_settings.columns])
     added = pd.concat([joined_settings, advice.added], axis=1)
     workspace.checkpoint()
+    summary = suggestions_summary(brief, advice)
     if request.output is not None:
-        summary = suggestions_summary(brief, advice)
         write_table(workspace.resolve(request.output), added, source, replace=own_settings, summary=summary)
     table = _advised_table(request.rows, source, settings=own_settings, added=added)
     findings = (*source.findings, *advice.findings, _summary(advice.counts, brief), *_too_many_inputs(bundle))
@@ -96,6 +97,7 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     )
     return SuggestResult(
         table=table,
+        answer=str(summary["Answer"]),
         counts=advice.counts,
         findings=(*findings, *record.findings),
         run_id=record.run_id,
