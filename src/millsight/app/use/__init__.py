@@ -1,5 +1,64 @@
-"""The pages that put a model to use."""
+"""The pages that put a model to use, and those of an experiment.
 
-from fastapi import APIRouter
+Each is a module here, with a template of the same name. Its `show` answers a GET and its `submit` a POST. A module is
+imported when its page is first asked for, so it may import workflows at its top.
+"""
+
+import threading
+from importlib import import_module
+from importlib.resources import files
+from types import ModuleType
+
+from fastapi import APIRouter, HTTPException
+from starlette.responses import Response
+
+from millsight.app.forms import Filled
+from millsight.app.site import Here
+from millsight.app.use.menu import MENU, PAGES
 
 router = APIRouter(prefix="/use")
+
+_IMPORTING = threading.Lock()
+
+
+@router.get("")
+def overview(site: Here, form: Filled) -> Response:
+    """What can be asked."""
+    return site.page("use/overview.html", form=form, menu=MENU)
+
+
+@router.get("/batch.css")
+def batch_style() -> Response:
+    """The look that the app shares with the operator's page."""
+    return Response((files("millsight.report.pages") / "templates" / "batch.css").read_bytes(), media_type="text/css")
+
+
+@router.get("/batch/workbook")
+def batch_workbook(site: Here, form: Filled) -> Response:
+    """One typed batch, with its answer."""
+    return _module("batch").workbook(site, form)
+
+
+@router.post("/runs/from/{job_id}")
+def runs_from_a_job(site: Here, job_id: str) -> Response:
+    """Go on to enter the results of the runs that a job proposed."""
+    return _module("runs").take_up(site, job_id)
+
+
+@router.get("/{name}")
+def show(site: Here, form: Filled, name: str) -> Response:
+    """A page's form, filled in from the address."""
+    return _module(name).show(site, form)
+
+
+@router.post("/{name}")
+def submit(site: Here, form: Filled, name: str) -> Response:
+    """Its result, or the form again with its errors."""
+    return _module(name).submit(site, form)
+
+
+def _module(name: str) -> ModuleType:
+    if name not in PAGES:
+        raise HTTPException(404)
+    with _IMPORTING:
+        return import_module(f"{__name__}.{name}")

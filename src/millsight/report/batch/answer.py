@@ -55,6 +55,11 @@ def answer_for(bundle: Bundle, batch: pd.DataFrame, *, spec: Spec | None) -> Ans
     return Answer(headline=headline, tone=tone, tiles=tiles, reasons=_reasons(bundle, batch), cautions=cautions)
 
 
+def warm_up(bundle: Bundle) -> None:
+    """Load what the first answer would otherwise wait for."""
+    answer_for(bundle, bundle.encoder_.typical_row(), spec=None)
+
+
 def _chance_of_passing(bundle: Bundle, predictions: pd.DataFrame) -> float | None:
     """Of two classes, the first is the one that passes."""
     if "probability_in_spec" in predictions and not bundle.classes:

@@ -13,6 +13,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -21,6 +22,7 @@ from starlette.routing import Route
 
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
+from millsight.report.batch.answer import warm_up
 from millsight.report.batch.form import sent_form
 from millsight.report.batch.page import OperatorPage
 from millsight.tracking.serving.payloads import CONTENT_TYPES, JSON, parse
@@ -85,7 +87,9 @@ class _Scorer:
     async def root(self, request: Request) -> Response:
         self._check_sender(request)
         body = await _body(request, most=MAX_FORM_BYTES) if request.method == "POST" else None
-        return HTMLResponse(await run_in_threadpool(self._page_for, body), headers=PAGE_HEADERS)
+        page = await run_in_threadpool(self._page_for, body)
+        while_typing = BackgroundTask(warm_up, self.bundle) if body is None else None
+        return HTMLResponse(page, headers=PAGE_HEADERS, background=while_typing)
 
     async def ping(self, request: Request) -> Response:
         self._check_sender(request)

@@ -1,0 +1,61 @@
+"""Corrections: the smallest changes that bring each row of a file within limits."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from starlette.responses import Response
+
+from millsight.app.commands import option
+from millsight.app.forms import Form
+from millsight.app.jobs.record import JobResult
+from millsight.app.site import Site
+from millsight.app.use import terms
+from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.results import PAGE, TO_MAIL, start, workbook_table
+from millsight.workflows.suggest import SuggestRequest, run_suggest
+from millsight.workflows.workspace import Workspace
+
+OUTPUT = "corrections.xlsx"
+
+
+def show(site: Site, form: Form) -> Response:
+    """The form."""
+    return form_page(site, form, "suggest", model=chosen_model(site, form))
+
+
+def submit(site: Site, form: Form) -> Response:
+    """Start the job."""
+    model = chosen_model(site, form)
+    if model is None:
+        return show(site, form)
+    rows, file_words = terms.read_rows(site, form, model)
+    limits = terms.read_limits(form, model, required=True)
+    controls = terms.read_movers(form, model.inputs)
+    rules = terms.read_rules(form, terms.numeric(model.inputs))
+    prices = terms.read_prices(form, model.inputs)
+    if not form.is_valid:
+        return show(site, form)
+    request = SuggestRequest(
+        model=model.reference,
+        rows=rows,
+        controls=controls,
+        low=limits.low,
+        high=limits.high,
+        limits=limits.others,
+        constraints=rules,
+        costs=prices,
+        level=limits.level,
+        wanted=limits.wanted,
+    )
+    options = [*option("--control", controls), *limits.words, *option("--constraint", rules), *option("--cost", prices)]
+    words = ["suggest", model.reference, *file_words, *options, "-o", OUTPUT]
+    return start(site, form, "suggest", partial(_work, request), title=f"Corrections for {rows.name}", words=words)
+
+
+def _work(request: SuggestRequest, workspace: Workspace, folder: Path) -> JobResult:
+    result = run_suggest(replace(request, output=folder / OUTPUT, page=folder / PAGE), workspace)
+    table = workbook_table(folder / OUTPUT, title="Corrections", n_rows=len(result.table))
+    return JobResult(
+        lines=[result.answer], findings=list(result.findings), tables=[table], downloads=TO_MAIL, page=PAGE
+    )
