@@ -33,6 +33,18 @@ def join(words: Iterable[object]) -> str:
     return " ".join(map(quote, words))
 
 
+def option(flag: str, values: Iterable[object]) -> list[str]:
+    """The words that give an option each of these values, but for None.
+
+    >>> option("--control", ["water", "-x", None])
+    ['--control', 'water', '--control=-x']
+    """
+    words = []
+    for text in (str(value) for value in values if value is not None):
+        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return words
+
+
 def quote_for_posix(text: str) -> str:
     """For sh, bash and zsh. Double quotes where they are enough, so that the command also works on Windows."""
     if BARE_ON_POSIX.fullmatch(text):

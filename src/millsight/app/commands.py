@@ -20,7 +20,4 @@ def option(flag: str, values: Iterable[object]) -> list[str]:
     >>> option("--control", ["water", "-x", None])
     ['--control', 'water', '--control=-x']
     """
-    words = []
-    for text in (str(value) for value in values if value not in (None, "")):
-        words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    return words
+    return shell.option(flag, [value for value in values if value != ""])

@@ -112,13 +112,8 @@ class DataWords:
     def command(self, overrides: Sequence[str], *, is_sweep: bool = False) -> str:
         """The command that trains with these plain arguments and overrides."""
         words = ["millsight", "train", "-m"] if is_sweep else ["millsight", "train"]
-        given = self.arguments.given
-        words += given.pop("file", [])
-        if self.config_dir is not None:
-            given["config-dir"] = [str(self.config_dir)]
-        for name, values in given.items():
-            for value in values:
-                words += [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
+        words += self.arguments.as_words()
+        words += shell.option("--config-dir", [self.config_dir])
         return shell.join([*words, *overrides])
 
 

@@ -13,6 +13,8 @@ from millsight.wording import percent
 MIN_GAIN_SHARE = 0.1  # Of the baseline's RMSE or Brier score.
 MIN_R2 = 0.2
 ROUGH_GUIDE = "A rough guide only"
+BETTER = "Better than the baseline"
+REAL_EFFECTS = "The effects are real"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,14 @@ def banner(analysis: Analysis) -> Banner:
     if shortfall is not None:
         return Banner("weak", shortfall.headline, f"{beats}, but {shortfall.reason}.")
     detail = f"{beats}, and {report.achievement()}. {report.fitness()}"
-    return Banner("tested", "Better than the baseline", detail)
+    return Banner("tested", BETTER, detail)
+
+
+def recorded_tone(headline: str, *, beats_baseline: bool) -> str:
+    """The tone of the banner, from what the registry keeps of it."""
+    if headline in (BETTER, REAL_EFFECTS):
+        return "tested"
+    return "weak" if beats_baseline else "failed"
 
 
 def is_untested(analysis: Analysis) -> bool:
@@ -66,7 +75,7 @@ def _of_an_experiment(report: ExperimentReport) -> Banner:
         detail = f"{matter}, but the runs are too few or too noisy to predict each other (R² {metrics['cv_r2']:z.2f})."
         return Banner("weak", ROUGH_GUIDE, detail)
     detail = f"{matter}, and {report.achievement()}. Confirm any new setting by a run."
-    return Banner("tested", "The effects are real", detail)
+    return Banner("tested", REAL_EFFECTS, detail)
 
 
 def _small_gain(analysis: Analysis) -> Shortfall | None:

@@ -13,5 +13,14 @@ class Estimate:
     seconds: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class NextTarget:
+    """Of several targets, the one whose fits begin."""
+
+    name: str
+    position: int  # From 1.
+    total: int
+
+
 # A finding is an event only if it is about the store, or cannot wait for a result that may never come.
-Event = Progress | Estimate | Finding
+Event = Progress | Estimate | NextTarget | Finding

@@ -18,6 +18,7 @@ from millsight.tracking.guest import find_host
 from millsight.tracking.registry import check_name, check_target
 from millsight.tracking.store import Store
 from millsight.workflows.drawing import draw
+from millsight.workflows.events import NextTarget
 from millsight.workflows.record import Parent, RunContext
 from millsight.workflows.targets import ReadTarget, Targets, read_targets
 from millsight.workflows.train import TrainRequest, TrainResult, default_name, prepare, train_prepared
@@ -96,9 +97,16 @@ def run_train_several(request: TrainSeveralRequest, workspace: Workspace) -> Tra
 
     run, parent = _open_parent(store, contexts, workspace)
     with runs.finishing(store, run):
-        results = tuple(train_prepared(replace(context, parent=parent), workspace) for context in contexts)
+        results = tuple(train_prepared(replace(one, parent=parent), workspace) for one in _told(contexts, workspace))
         _record_parent(store, run, results=results, context=contexts[0])
     return TrainResults(results=results, run_id=run.info.run_id, report=runs.report_address(store, run))
+
+
+def _told(contexts: list[RunContext], workspace: Workspace) -> Iterator[RunContext]:
+    """Each in turn, once the workspace has heard that it is next."""
+    for position, context in enumerate(contexts, 1):
+        workspace.on_event(NextTarget(name=context.intake.data.target, position=position, total=len(contexts)))
+        yield context
 
 
 def _prepare(one: ReadTarget, workspace: Workspace, *, name: str, command: str) -> RunContext:

@@ -34,8 +34,8 @@ class Workspace:
         Another store's address, and an experiment or a run to record under. By default there is none, whatever the
         environment says.
     on_event : callable, optional
-        Called with each `Progress` (`stage`, `done`, `total`, `has_ended`), `Estimate` (`seconds`), and `Finding`
-        about the store. It may be called from another thread.
+        Called with each `Progress` (`stage`, `done`, `total`, `has_ended`), `Estimate` (`seconds`), `NextTarget`
+        of several (`name`, `position`, `total`), and `Finding` about the store. It may be called from another thread.
 
     Examples
     --------

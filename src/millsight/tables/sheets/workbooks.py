@@ -61,6 +61,15 @@ def read_sheet(path: Path, wanted: str | int | None) -> Sheet:
     return Sheet(grid=_as_shown(values, markup), markup=markup, findings=findings)
 
 
+def visible_sheets(path: Path) -> list[str]:
+    """The names to choose from. There are none if the file is no workbook, or one that `read_sheet` would refuse."""
+    with ExitStack() as opened:
+        try:
+            return _Workbook(path, opened).visible_names
+        except (OSError, *DAMAGE):
+            return []
+
+
 class _Workbook:
     """An open workbook of any kind. Markup is read from xlsx and ods, and merged cells from xls too."""
 
@@ -80,6 +89,11 @@ class _Workbook:
         content = opened.enter_context(path.open("rb"))
         self.calamine = opened.enter_context(CalamineWorkbook.from_filelike(content))
         self.names = self.calamine.sheet_names
+        self.visible_names = [
+            sheet.name
+            for sheet in self.calamine.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
 
     def top_rows(self, name: str) -> Sequence[Sequence[object]]:
         book = self.calamine
@@ -179,11 +193,7 @@ def _named_sheet(names: list[str], wanted: str, path: Path) -> str:
 
 def _only_sheet(book: _Workbook, path: Path) -> str:
     """The one visible sheet with a table, or else the one with anything in it."""
-    names = [
-        sheet.name
-        for sheet in book.calamine.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
+    names = book.visible_names
     if len(names) > 1:
         tops = {name: book.top_rows(name) for name in names}
         names = [name for name in names if not _is_summary(tops[name])]

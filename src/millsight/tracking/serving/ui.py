@@ -46,8 +46,19 @@ def newest_runs_page(store: Store) -> str:
     return f"{page}&viewStateShareKey={VIEW_KEY}"
 
 
+def run_page(experiment_id: str, run_id: str) -> str:
+    """The same, for one run."""
+    return f"#/experiments/{experiment_id}/runs/{run_id}?{TRAINING_PAGES}"
+
+
 def serve_ui(store: Store, port: int) -> None:
     """As `mlflow ui --workers 1` without its job runners."""
+    with warnings.catch_warnings(action="ignore"):
+        listen(ui_application(store), LOOPBACK, port)
+
+
+def ui_application(store: Store) -> ASGIApp:
+    """MLflow's own, which takes its store from the environment. So it needs a process to itself."""
     from mlflow.server import constants
 
     home = store.database.parent if store.database else Path("mlruns").resolve()
@@ -65,7 +76,7 @@ def serve_ui(store: Store, port: int) -> None:
 
         index = Path(flask_app.static_folder, "index.html").read_text(encoding="utf-8")
         app.router.routes.insert(0, Route("/", partial(_first_page, store, index)))
-        listen(_RecordingChampions(app, store), LOOPBACK, port)
+    return _RecordingChampions(app, store)
 
 
 def _first_page(store: Store, index: str, request: Request) -> HTMLResponse:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from millsight.findings import FLAGS
+from millsight.shell import option
 from millsight.shell import quote_in_override as quote
 
 KEY_OF_ARGUMENT = {"file": "data.file"} | {flag: key for key, flag in FLAGS.items()}
@@ -46,6 +47,14 @@ class DataArguments:
     def targets(self) -> list[str]:
         """Each of them once."""
         return list(dict.fromkeys(self.given.get("target", [])))
+
+    def as_words(self) -> list[str]:
+        """As they are typed after the command."""
+        given = self.given
+        words = given.pop("file", [])
+        for name, values in given.items():
+            words += option(f"--{name}", values)
+        return words
 
     def as_overrides(self, *, has_table: bool = False) -> list[str]:
         """With a file, or a table that is handed over, the simulated data's settings give way to blank ones."""
