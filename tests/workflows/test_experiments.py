@@ -42,7 +42,7 @@ def test_a_clean_surface_is_promoted_drawn_saved_and_advised_from():
     best = millsight.design_best("y", "max", count=1).iloc[0]
     assert [best.time, best.heat] == pytest.approx([63.3, 152.5], abs=1) and not best.out_of_range
     millsight.design_best("y", "max", count=1, output="best.xlsx", page="best.html")
-    summary = pd.read_excel("best.xlsx", sheet_name=None, header=None).popitem()[1].to_string()
+    summary = pd.read_excel("best.xlsx", sheet_name=None, header=None, engine="calamine").popitem()[1].to_string()
     for advice in (Path("best.html").read_text(encoding="utf-8"), summary):
         assert "runs of an experiment" in advice and "past records" not in advice and "production data" not in advice
     saved = millsight.load("y")

@@ -31,7 +31,9 @@ def recipes(rows=70):
     cement, water = rng.uniform(15, 35, rows).round(1), rng.uniform(8, 18, rows).round(1)
     table = pd.DataFrame({"cement": cement, "water": water, "sand": (100 - cement - water).round(1)})
     strength = 20 + 1.6 * cement - 1.5 * water + rng.normal(0, 0.7, rows)
-    return table.assign(strength=strength.round(1), flow=(5 + 3 * water + 0.6 * cement + rng.normal(0, 1, rows)).round(1))
+    return table.assign(
+        strength=strength.round(1), flow=(5 + 3 * water + 0.6 * cement + rng.normal(0, 1, rows)).round(1)
+    )
 
 
 def gloss(time, heat, run):

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +12,18 @@ from playwright.sync_api import expect
 
 import millsight
 from millsight.wording import percent
-from tests.app.driving import shown_command, shown_rows, wait_for_result
+from tests.app.driving import JOB_MILLISECONDS, shown_command, shown_rows, wait_for_result
 from tests.app.use.tables import DUST, HEAT, gloss, production_log, recipes
 from tests.conftest import forget_store, skip_figures
 from tests.samples import QUICK
 
 pytestmark = pytest.mark.system
+read_workbook = partial(pd.read_excel, engine="calamine")
+PASTE = """text => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    document.activeElement.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -47,10 +54,10 @@ def repeat(app, cli, monkeypatch):
             ended, out, messages = cli(*words, *more)
             assert ended == code, messages
             return json.loads(out)
-        downloaded = pd.read_excel(download(tab, "downloaded.xlsx"))
+        downloaded = read_workbook(download(tab, "downloaded.xlsx"))
         ended, _, messages = cli(*words)
         assert ended == code, messages
-        pd.testing.assert_frame_equal(downloaded, pd.read_excel(words[words.index("-o") + 1]))
+        pd.testing.assert_frame_equal(downloaded, read_workbook(words[words.index("-o") + 1]))
         return downloaded
 
     return run
@@ -72,6 +79,14 @@ def drop(tab, table, file):
     tab.locator("input[type=file]").set_input_files(file)
 
 
+def type_in(tab, *texts):
+    """With Tab between them."""
+    for position, text in enumerate(texts):
+        if position:
+            tab.keyboard.press("Tab")
+        tab.keyboard.type(text)
+
+
 def press(tab, label):
     with tab.expect_navigation():
         tab.get_by_role("button", name=label, exact=True).click()
@@ -79,6 +94,7 @@ def press(tab, label):
 
 def finish(tab, label):
     press(tab, label)
+    assert "/jobs/" in tab.url, tab.locator(".error, .problem").all_inner_texts()
     wait_for_result(tab)
 
 
@@ -90,7 +106,7 @@ def download(tab, file):
 
 
 def error_of(field):
-    expect(field).to_have_attribute("aria-invalid", "true")
+    expect(field).to_have_attribute("aria-invalid", "true", timeout=JOB_MILLISECONDS)
     return field.page.locator(f"[id='{field.get_attribute('aria-describedby').split()[0]}']").inner_text()
 
 
@@ -111,7 +127,7 @@ def test_one_batch_is_typed_with_the_keyboard_alone(tab, app, repeat, cli, check
     check_screen(tab, "use")
     visit(tab, app, "One batch")
     tab.get_by_label("line").focus()
-    tab.keyboard.type("B\tfast\t50,5\t0\n")
+    type_in(tab, "B", "fast", "50,5", "0\n")
     assert error_of(tab.get_by_label("speed")).startswith("Type a number")
     expect(tab.get_by_label("speed")).to_be_focused()
     tab.keyboard.press("Control+a")
@@ -121,7 +137,7 @@ def test_one_batch_is_typed_with_the_keyboard_alone(tab, app, repeat, cli, check
 
     download(tab, "batch.xlsx")
     assert cli(*shlex.split(shown_command(tab))[1:])[0] == 0
-    row = pd.read_excel("answer.xlsx").iloc[0]
+    row = read_workbook("answer.xlsx").iloc[0]
     assert (row.line, row.speed, row[HEAT], row[DUST]) == ("B", 9.3, 50.5, 0)
     assert row.prediction == pytest.approx(110 + 2 * 9.3 - 50.5 + 1, abs=0.3)
     expected = [f"{row.prediction:.2f}", f"{row.lower:.2f} to {row.upper:.2f}", percent(row.probability_in_spec)]
@@ -155,6 +171,7 @@ def test_a_week_of_a_log_is_predicted_and_corrected(tab, app, repeat, check_scre
     finish(tab, "Find corrections")
     changed = repeat(tab).query("status == 'changed'")
     assert len(changed) and (changed.speed % 0.5 == 0).all() and (changed.lower >= 79).all()
+    assert sum(row["Status"] == "can be corrected" for row in shown_rows(tab, "Corrections")) == len(changed)
     check_screen(tab, "corrections")
 
 
@@ -203,7 +220,7 @@ def test_an_experiment_from_its_plan_to_its_next_runs(tab, app, repeat, check_sc
     visit(tab, app, "Plan an experiment")
     for number, (name, low, high) in enumerate([("time", "50", "70"), ("heat", "140", "160")], start=1):
         tab.get_by_label(f"Factor {number}", exact=True).focus()
-        tab.keyboard.type(f"{name}\t{low}\t{high}")
+        type_in(tab, name, low, high)
     press(tab, "Add a factor")
     expect(tab.get_by_label("Factor 4", exact=True)).to_be_focused()
     tab.get_by_label("Result 1").fill("gloss")
@@ -216,7 +233,8 @@ def test_an_experiment_from_its_plan_to_its_next_runs(tab, app, repeat, check_sc
 
     press(tab, "Enter the results")
     tab.get_by_label("gloss of run 1", exact=True).focus()
-    tab.keyboard.type("\n".join(["8o.1", *map(str, results[1:])]))
+    tab.keyboard.type(f"8o.1\n{results[1]}\n")
+    tab.evaluate(PASTE, "".join(f"{result}\r\n" for result in results[2:]))
     press(tab, "Save the results")
     assert error_of(tab.get_by_label("gloss of run 1", exact=True)).startswith("Type a number")
     tab.get_by_label("gloss of run 1", exact=True).fill(str(results[0]))
@@ -230,7 +248,9 @@ def test_an_experiment_from_its_plan_to_its_next_runs(tab, app, repeat, check_sc
     assert (float(proposed[0]["time"]), float(proposed[0]["heat"])) == pytest.approx((63, 152), abs=3)
     check_screen(tab, "next-runs")
 
-    sheet["gloss"] = [gloss(time, heat, run) for run, (time, heat) in enumerate(zip(sheet.time, sheet.heat, strict=True))]
+    sheet["gloss"] = [
+        gloss(time, heat, run) for run, (time, heat) in enumerate(zip(sheet.time, sheet.heat, strict=True))
+    ]
     visit(tab, app, "Enter results")
     with tab.expect_navigation():
         drop(tab, sheet, "filled.xlsx")

@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 from sklearn.metrics import confusion_matrix, precision_recall_curve
@@ -15,6 +16,7 @@ from millsight.report.figures import scores as score_figures
 from millsight.report.figures import shap as shap_figures
 from millsight.report.figures.drawing import render
 from millsight.report.figures.for_run import run_figures, waterfall
+from millsight.report.figures.style import TEXT_POINTS
 
 SHAP = {"shap_bar", "shap_beeswarm", "shap_dependence", "shap_waterfall"}
 SCORES, CLASSES = {"predicted_against_true", "errors"}, {"confusion", "precision_recall", "calibration"}
@@ -36,6 +38,20 @@ def test_each_figure_is_drawn_with_its_text_inside(case, request, drawn):
     assert set(figures) == {f"figures/{name}.png" for name in EXPECTED[case]}
     for figure in figures.values():
         drawn(figure)
+
+
+def test_no_text_is_too_small_for_a_phone(quantity, monkeypatch):
+    monkeypatch.setattr(Figure, "draw", lambda *_: None)
+    sizes = []
+
+    def measured(paint, *args, **kwargs):
+        figure = paint(*args, **kwargs)
+        sizes.extend(text.get_size() for text in figure.findobj(Text))
+        return figure
+
+    for figure in run_figures(quantity).values():
+        render(measured, *figure.args, **figure.keywords)
+    assert min(sizes) == TEXT_POINTS
 
 
 def test_chinese_has_glyphs_and_dollars_are_not_mathematics():

@@ -13,9 +13,11 @@ from millsight.evaluation.comparison import compare
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
+from millsight.report.figures.style import DPI, TEXT_POINTS
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
 from millsight.report.verdict import verdict
+from tests.app.conftest import check_screen  # noqa: F401
 
 HOSTILE = "</title></pre><script>window.hacked=1</script>{{ 7*7 }}"
 ABOUT = About(model_name=HOSTILE, source=HOSTILE, simulated=True, command=HOSTILE, settings={HOSTILE: HOSTILE})
@@ -85,7 +87,7 @@ def test_a_font_is_embedded_only_for_the_chinese_that_is_used():
 
 @pytest.mark.system
 @pytest.mark.parametrize("kind", ["quantity", "pass_fail", "comparison"])
-def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
+def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep, request):
     if kind == "comparison":
         comparisons = compare(sweep(quantity, 14) + sweep(pass_fail, 4))
         images = {path: draw() for path, draw in comparison_figures(comparisons).items()}
@@ -96,7 +98,7 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
         text = run_page(analysis, images, ABOUT)
     (report := tmp_path / "report.html").write_text(text, encoding="utf-8")
     requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda sent: requests.append(sent.url))
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(report.as_uri())
@@ -123,3 +125,10 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
     )
     page.evaluate(show, text)
     assert page.frame_locator("iframe").locator("pre").inner_text() == HOSTILE
+
+    page.goto(report.as_uri())
+    page.set_viewport_size({"width": 390, "height": 800})
+    narrowest = page.evaluate("Math.min(...[...document.images].map(image => image.width / image.naturalWidth))")
+    assert narrowest * DPI * TEXT_POINTS / 72 >= 11
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)")
+    request.getfixturevalue("check_screen")(page, f"report-{kind}")

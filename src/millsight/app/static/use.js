@@ -45,4 +45,12 @@ document.addEventListener("paste", (event) => {
   }));
 });
 
+// Results that were typed and not sent are worth a question.
+let isSending = false;
+document.addEventListener("submit", (event) => (isSending = event.target.method === "post"));
+window.addEventListener("beforeunload", (event) => {
+  const fields = [...document.querySelectorAll("[data-entry] input")];
+  if (!isSending && fields.some((field) => field.value !== field.defaultValue || field.ariaInvalid)) event.preventDefault();
+});
+
 document.querySelector("[data-focus] input")?.focus();

@@ -1,7 +1,7 @@
 """Start a page's job, and turn what its workflow gives into a result's page."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -42,7 +42,7 @@ HEADINGS = {
     "meets_limits": "Meets the limits",
     "tied_with_best": "As good as the best",
     "added_cost": "Added cost",
-    "design_round": "Round",
+    "why": "Why this run",
 }
 CHANCE_COLUMN = re.compile(r"(?:.*/\d+_)?probability_.*", re.DOTALL)
 ADDED_COLUMN = re.compile(r"(?:(?P<model>.*)/\d+_)?(?P<name>.*?)(?P<before>_before)?", re.DOTALL)
@@ -62,12 +62,14 @@ def start(site: Site, form: Form, name: str, work: Work, *, title: str, words: S
     return site.go(job.path)
 
 
-def workbook_table(file: Path, *, title: str, n_rows: int) -> Table:
+def workbook_table(
+    file: Path, *, title: str, n_rows: int, arrange: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame
+) -> Table:
     """The first rows of a workbook that a workflow wrote, so that the page and the download agree."""
     cells = pd.read_excel(
         file, engine="calamine", nrows=MAX_SHOWN_ROWS, dtype=object, keep_default_na=False, na_values=[""]
     )
-    table = shown_table(cells.infer_objects(), title=title, download=file.name)
+    table = shown_table(arrange(cells.infer_objects()), title=title, download=file.name)
     return table.model_copy(update={"n_rows": n_rows})
 
 
@@ -123,7 +125,7 @@ def _heading(column: object) -> str:
     is_class = name.startswith("probability_")
     words = HEADINGS.get(name, f"Chance of {name.removeprefix('probability_')}" if is_class else None)
     if words is None:
-        return str(column)
+        return f"{name}, unchanged" if found["before"] and not found["model"] else str(column)
     when = f"{words}, unchanged" if found["before"] else words
     return f"{when} ({found['model']})" if found["model"] else when
 

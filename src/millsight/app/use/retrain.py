@@ -56,5 +56,10 @@ def _work(request: RetrainRequest, workspace: Workspace, folder: Path) -> JobRes
         findings=list(result.findings),
         downloads=TO_MAIL if has_page else {},
         page=PAGE if has_page else "",
-        values={"is_bad": not result.would_pass, "lists": lists, "name": trained.model_name},
+        values={
+            "is_bad": not result.would_pass,
+            "lists": lists,
+            "name": trained.model_name,
+            "version": trained.model_version,
+        },
     )

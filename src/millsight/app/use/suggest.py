@@ -4,8 +4,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from starlette.responses import Response
 
+from millsight.advise.corrections import corrections
+from millsight.advise.demands import CHANCE
 from millsight.app.commands import option
 from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
@@ -13,10 +16,19 @@ from millsight.app.site import Site
 from millsight.app.use import terms
 from millsight.app.use.choosing import chosen_model, form_page
 from millsight.app.use.results import PAGE, TO_MAIL, start, workbook_table
+from millsight.findings import Finding
 from millsight.workflows.suggest import SuggestRequest, run_suggest
 from millsight.workflows.workspace import Workspace
 
 OUTPUT = "corrections.xlsx"
+STATUSES = {
+    corrections.IN_SPEC: "needs no change",
+    corrections.CHANGED: "can be corrected",
+    corrections.IMPROVED: "can only be improved",
+    corrections.UNREACHABLE: "cannot reach the limits",
+    corrections.NO_SUPPORTED_CHANGE: "no change is sure enough",
+}
+LEADING = ("status", "change", f"{CHANCE}_before", CHANCE, corrections.ADDED_COST, "note")  # After the rows' names.
 
 
 def show(site: Site, form: Form) -> Response:
@@ -55,7 +67,14 @@ def submit(site: Site, form: Form) -> Response:
 
 def _work(request: SuggestRequest, workspace: Workspace, folder: Path) -> JobResult:
     result = run_suggest(replace(request, output=folder / OUTPUT, page=folder / PAGE), workspace)
-    table = workbook_table(folder / OUTPUT, title="Corrections", n_rows=len(result.table))
-    return JobResult(
-        lines=[result.answer], findings=list(result.findings), tables=[table], downloads=TO_MAIL, page=PAGE
-    )
+    table = workbook_table(folder / OUTPUT, title="Corrections", n_rows=len(result.table), arrange=_for_reading)
+    findings = [Finding(one.kind, one.advice) if one.kind == "needs_trial" else one for one in result.findings]
+    return JobResult(lines=[result.answer], findings=findings, tables=[table], downloads=TO_MAIL, page=PAGE)
+
+
+def _for_reading(table: pd.DataFrame) -> pd.DataFrame:
+    """What to do comes first, and in words."""
+    leading = [*table.loc[:, :"status"].columns[:-1], *(name for name in LEADING if name in table)]
+    ordered = table[[*leading, *(name for name in table if name not in leading)]]
+    headings = {name: name.capitalize() for name in ("status", "change", "note")}
+    return ordered.assign(status=table["status"].replace(STATUSES)).rename(columns=headings)
