@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -28,6 +28,8 @@ CELL = "cell-"  # Begins the name of each result's field.
 MAX_ROWS = 300  # The last. A longer sheet is better filled in a spreadsheet.
 MAX_OTHER_COLUMNS = 20
 MAX_GUESSED_RESULTS = 6
+
+Changes = dict[tuple[str, int], float | str | None]  # By column, and by the row's position.
 
 
 class Row(NamedTuple):
@@ -105,26 +107,31 @@ class RunSheet:
             for k, position in enumerate(table.index)
         ]
 
-    def typed(self, form: Form) -> dict[str, pd.Series]:
-        """For each column with a result that differs from the file's, the new cells. An emptied one is empty text."""
-        changes = {}
+    def typed(self, form: Form) -> Changes:
+        """The results that differ from the file's. An emptied one is empty text."""
+        changes: Changes = {}
         for k, field in enumerate(self.results):
             fields = {row.number - 1: row.results[k] for row in self.rows}
-            new = {row: name for row, (name, old) in fields.items() if form.text(name, old) != old.strip()}
             is_numeric = _holds_numbers([form.text(name, old) for name, old in fields.values()])
-            cells = {
-                row: value_of(form, name, field) if is_numeric and form.text(name) else form.text(name)
-                for row, name in new.items()
-            }
-            if cells:
-                changes[field.name] = pd.Series(cells, dtype=object).reindex(range(len(self.source.table)))
+            for position, (name, old) in fields.items():
+                text = form.text(name, old)
+                if text != old.strip():
+                    changes[field.name, position] = value_of(form, name, field) if is_numeric and text else text
         return changes
 
-    def save(self, site: Site, changes: dict[str, pd.Series]) -> str:
+    def save(self, site: Site, changes: Changes) -> str:
         """As a new workbook among the uploads, whose name it gives."""
+        cells = self.source.cells.astype(object)
+        numbers = pd.DataFrame(index=range(len(cells)), columns=[field.name for field in self.results], dtype=float)
+        for (column, position), value in changes.items():
+            if isinstance(value, str):
+                cells.iloc[position, self.source.positions[column]] = value
+            else:
+                numbers.loc[position, column] = value
+        source = replace(self.source, cells=cells)
         name = re.sub(r"-\d{1,2}$", "", Path(self.name).stem) + ".xlsx"
         with site.uploads.draft(name) as draft:
-            write_table(draft, pd.DataFrame(index=range(len(self.source.table))), self.source, changes)
+            write_table(draft, numbers[[]], source, dict(numbers.dropna(axis=1, how="all").items()))
             return site.uploads.keep(draft, name)
 
     @staticmethod
