@@ -115,9 +115,11 @@ def _read_results(form: Form, factors: list[str]) -> list[str]:
 def _work(request: DesignSampleRequest, workspace: Workspace, folder: Path) -> JobResult:
     sheet = run_design_sample(replace(request, output=folder / OUTPUT), workspace)
     description, *findings = sheet.findings
+    numbered = sheet.table.copy()
+    numbered.insert(0, "Run", range(1, len(numbered) + 1), allow_duplicates=True)
     return JobResult(
         lines=[description.text],
         findings=findings,
-        tables=[Table.of(sheet.table, title="The runs", download=OUTPUT)],
+        tables=[Table.of(numbered, title="The runs", download=OUTPUT)],
         values={"sheet": OUTPUT},
     )

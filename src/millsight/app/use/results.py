@@ -16,7 +16,7 @@ from millsight.app.site import Site
 from millsight.app.tables import MAX_SHOWN_ROWS, Table
 from millsight.app.use.menu import PAGES
 from millsight.errors import UserError
-from millsight.findings import Finding, Remedy
+from millsight.findings import Remedy
 from millsight.monitoring.movement import Movement
 from millsight.tables.presentation import result_decimals
 from millsight.wording import percent
@@ -24,6 +24,7 @@ from millsight.workflows.workspace import Workspace
 
 PAGE = "page.html"
 TO_MAIL = {PAGE: "Download the page, to mail it"}
+SAID_ELSEWHERE = ("advice_page", "sheet")  # The kinds of findings that a result's page has no need of.
 MAX_UPRIGHT_COLUMNS = 14
 MAX_TURNED_ROWS = 10
 FILLED_BY_BUTTONS = (READING, "millsight ", "--control", "--force")  # No form here has a field for other remedies.
@@ -135,7 +136,7 @@ def _with_usable_remedies(work: Work, workspace: Workspace, folder: Path) -> Job
         result = work(workspace, folder)
     except UserError as error:
         raise UserError(error.message, _usable(error.remedies)) from error
-    findings: Iterable[Finding] = (finding for finding in result.findings if finding.kind != "advice_page")
+    findings = [finding for finding in result.findings if finding.kind not in SAID_ELSEWHERE]
     result.findings = [replace(finding, remedies=_usable(finding.remedies)) for finding in findings]
     return result
 

@@ -13,8 +13,11 @@ from millsight.app.use import terms
 from millsight.app.use.choosing import chosen_model, form_page
 from millsight.app.use.results import PAGE, TO_MAIL, start
 from millsight.report.verdict import verdict
+from millsight.workflows.new_rows import LOSSY_DECISIONS
 from millsight.workflows.retrain import RetrainRequest, run_retrain
 from millsight.workflows.workspace import Workspace
+
+OF_THE_NEW_ROWS = (*LOSSY_DECISIONS, "lacking_columns", "monitored_rows")  # The report has the other findings.
 
 
 def show(site: Site, form: Form) -> Response:
@@ -53,7 +56,7 @@ def _work(request: RetrainRequest, workspace: Workspace, folder: Path) -> JobRes
             verdict(trained.analysis)[0],
             f"{outcome} The champion is unchanged until you promote it.",
         ],
-        findings=list(result.findings),
+        findings=[one for one in result.findings if not has_page or one.kind in OF_THE_NEW_ROWS],
         downloads=TO_MAIL if has_page else {},
         page=PAGE if has_page else "",
         values={

@@ -17,7 +17,9 @@ from millsight.app.use.terms import as_text, value_of
 from millsight.bundle.ranges import ranges_of
 from millsight.dataset.proposals import proposal_columns
 from millsight.errors import UserError
+from millsight.findings import Finding
 from millsight.report.batch.fields import PERCENT, Field
+from millsight.tables.sheets.workbooks import visible_sheets
 from millsight.tables.source import ReadOptions, Source
 from millsight.tables.writing import write_table
 from millsight.workflows.reading import Reader
@@ -58,6 +60,12 @@ class RunSheet:
         ticked = form.texts(RESULT)
         reader = Reader(workspace=site.workspace(), options=ReadOptions(**settings.read.model_dump()))
         return cls(name=form.text("file"), path=path, settings=settings, source=reader.read(path), ticked=ticked)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The reader's. Which sheet was read matters only if there are several."""
+        has_several = self.source.path is not None and len(visible_sheets(self.source.path)) > 1
+        return [finding for finding in self.source.findings if has_several or finding.kind != "sheet"]
 
     @cached_property
     def columns(self) -> dict[str, Field]:
