@@ -40,6 +40,15 @@ def plain_rows(data: bytes, formats: Formats) -> pd.DataFrame | None:
     return pd.DataFrame(columns)
 
 
+def plain_cell(text: str | None, column_format: Format) -> str | float | None:
+    """A plain number as a number, which `stored_numbers` then takes. Any other cell as it is.
+
+    >>> [plain_cell(text, {"kind": "number"}) for text in ("1.5", "1,5")]
+    [1.5, '1,5']
+    """
+    return float(text) if text and _reads_as_typed(column_format) and NUMBER.fullmatch(text) else text
+
+
 def stored_numbers(frame: pd.DataFrame, positions: dict[str, int], formats: Formats) -> pd.DataFrame:
     """The columns that were numbers in training and are stored as numbers here, without infinities and sentinels."""
     headings = frame.columns.tolist()
