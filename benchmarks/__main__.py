@@ -40,6 +40,7 @@ SECTIONS = {
     "carpet": "The carpet study",
     "nozzle": "The nozzle study",
     "serving": "Serving and prediction",
+    "one_batch": "One typed batch",
     "cluster": "Dask",
 }
 

@@ -1,5 +1,7 @@
 """One typed batch. It is answered while the browser waits, in the form that the operator's page has too."""
 
+from functools import lru_cache
+
 from starlette.background import BackgroundTask
 from starlette.responses import Response
 
@@ -9,6 +11,7 @@ from millsight.app.site import Site
 from millsight.app.tables import workbook_response
 from millsight.app.use.choosing import chosen_model, form_page, load_bundle
 from millsight.app.use.terms import as_text
+from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
 from millsight.report.batch.answer import warm_up
 from millsight.report.batch.form import BatchForm, sent_form
@@ -22,7 +25,8 @@ def show(site: Site, form: Form) -> Response:
     model = chosen_model(site, form)
     if model is None:
         return form_page(site, form, "batch", model=None)
-    fields = batch_html(BatchForm(bundle=model.bundle))
+    _bundle_of_page.cache_clear()
+    fields = batch_html(BatchForm(bundle=_bundle_of_page(site, model.reference)))
     response = form_page(site, form, "batch", model=model, fields=fields, command="")
     response.background = BackgroundTask(warm_up, model.bundle)
     return response
@@ -43,8 +47,14 @@ def workbook(site: Site, form: Form) -> Response:
     return workbook_response(sent.rows.merge(answer, how="cross", suffixes=("", "_of_model")), WORKBOOK)
 
 
+@lru_cache(maxsize=1)
+def _bundle_of_page(site: Site, reference: str) -> Bundle:
+    """Asking the store takes longer than answering, so it is asked once each time that the page is opened."""
+    return load_bundle(reference, site.workspace())
+
+
 def _sent(site: Site, form: Form) -> BatchForm:
-    bundle = load_bundle(form.text("model"), site.workspace())
+    bundle = _bundle_of_page(site, form.text("model"))
     return sent_form(bundle, {name: values[-1] for name, values in form.fields.items()})
 
 

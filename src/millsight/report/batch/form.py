@@ -13,6 +13,7 @@ from millsight.dataset.spec import Spec
 from millsight.errors import UserError
 from millsight.report.batch.answer import Answer, answer_for
 from millsight.report.batch.fields import Field, fields_of, target_field
+from millsight.tables.plain import plain_cell
 from millsight.tables.reading import conform
 from millsight.wording import series
 
@@ -113,7 +114,9 @@ def sent_form(bundle: Bundle, typed: Mapping[str, str]) -> BatchForm:
 def _answered(form: BatchForm) -> BatchForm:
     bundle = form.bundle
     used = _used_components(form) or [[]]
-    cells = pd.DataFrame([{one.field.name: form.cell(one) for one in (*form.shared, *own)} for own in used])
+    cells = pd.DataFrame(
+        {one.field.name: plain_cell(form.cell(one), one.field.format) for one in (*form.shared, *own)} for own in used
+    )
     if cells.isna().all(axis=None):
         raise UserError("Nothing is filled in yet. Type this batch's values.")
     if form.components and not used[0]:
@@ -123,7 +126,7 @@ def _answered(form: BatchForm) -> BatchForm:
     rows = conform(cells, {name: found | {"optional": False} for name, found in bundle.formats.items()})
     spec = bundle.limits(*(target.number(form.typed.get(key, "")) for key, target in form.limits.values()))
     answer = answer_for(bundle, bundle.assemble(rows), spec=spec)
-    if blank := [str(name) for name in rows if rows[name].hasnans]:
+    if blank := rows.columns[rows.isna().any()].tolist():
         caution = f"Left blank: {series(blank)}. The answer is less sure without {'it' if len(blank) == 1 else 'them'}."
         answer = replace(answer, cautions=[*answer.cautions, caution])
     return replace(form, answer=answer, rows=rows, spec=spec)
