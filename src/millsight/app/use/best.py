@@ -12,7 +12,7 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, on_its_side, start, workbook_table
 from millsight.workflows.design import DesignBestRequest, run_design_best
 from millsight.workflows.workspace import Workspace
@@ -20,16 +20,12 @@ from millsight.workflows.workspace import Workspace
 OUTPUT = "settings.xlsx"
 
 
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "best", model=chosen_model(site, form))
+show = model_form("best")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     aim, aim_words = terms.read_aim(form, model.target)
     is_cheapest = aim == "cheapest"
     limits = terms.read_limits(form, model, required=is_cheapest and not form.texts("other"))

@@ -1,5 +1,6 @@
 """The model that a page works with."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -23,6 +24,8 @@ from millsight.workflows.workspace import Workspace
 
 CHAMPION = "champion"
 MAX_OTHER_MODELS = 11  # That are looked at, to offer their outcomes as limits.
+
+Handler = Callable[[Site, Form], Response]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +125,25 @@ def load_bundle(reference: str, workspace: Workspace) -> Bundle:
 def form_page(site: Site, form: Form, name: str, /, **values: object) -> Response:
     """One of `PAGES`. Where it needs a `model` and there is none, it says how to get one."""
     template = "use/no_model.html" if "model" in values and values["model"] is None else f"use/{name}.html"
-    return site.page(template, form=form, page=PAGES[name], menu=MENU, **values)
+    return site.page(template, status=200, form=form, page=PAGES[name], menu=MENU, **values)
+
+
+def model_form(name: str) -> Handler:
+    """The `show` of a page whose template needs only the model."""
+    return lambda site, form: form_page(site, form, name, model=chosen_model(site, form))
+
+
+def with_model(show: Handler) -> Callable[[Callable[[Site, Form, Model], Response]], Handler]:
+    """Give a page's `submit` the chosen model. If there is none, or it is gone, the page is shown instead."""
+
+    def decorate(submit: Callable[[Site, Form, Model], Response]) -> Handler:
+        def handle(site: Site, form: Form) -> Response:
+            model = chosen_model(site, form)
+            return submit(site, form, model) if model is not None and form.is_valid else show(site, form)
+
+        return handle
+
+    return decorate
 
 
 @lru_cache(maxsize=MAX_OTHER_MODELS + 1)

@@ -10,22 +10,17 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, movement_tables, start
 from millsight.workflows.monitor import MonitorRequest, run_monitor
 from millsight.workflows.workspace import Workspace
 
-
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "monitor", model=chosen_model(site, form))
+show = model_form("monitor")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     rows, file_words = terms.read_rows(site, form, model)
     if not form.is_valid:
         return show(site, form)

@@ -11,7 +11,7 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import start, workbook_table
 from millsight.report.predictions import chances_sentence, checkup_sentence
 from millsight.workflows.predict import PredictRequest, run_predict
@@ -20,16 +20,12 @@ from millsight.workflows.workspace import Workspace
 OUTPUT = "predictions.xlsx"
 
 
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "predict", model=chosen_model(site, form))
+show = model_form("predict")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     rows, file_words = terms.read_rows(site, form, model)
     low, high = terms.read_ends(form, "", model.target)
     if not form.is_valid:

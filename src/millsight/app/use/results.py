@@ -103,7 +103,7 @@ def on_its_side(table: Table, *, row_name: str) -> Table:
 
 def movement_tables(movements: Sequence[Movement], folder: Path) -> list[Table]:
     """One table of every input's part in every difference, or none if there is no difference."""
-    records = []
+    records: list[tuple[str, str, float, float | None, float | None]] = []
     for movement in movements:
         first, second = movement.names
         name = f"{second} against {first}" if movement.start is None else f"From {second}"

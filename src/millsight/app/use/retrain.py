@@ -4,13 +4,14 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from pydantic import JsonValue
 from starlette.responses import Response
 
 from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, start
 from millsight.report.verdict import verdict
 from millsight.workflows.new_rows import LOSSY_DECISIONS
@@ -20,16 +21,12 @@ from millsight.workflows.workspace import Workspace
 OF_THE_NEW_ROWS = (*LOSSY_DECISIONS, "lacking_columns", "monitored_rows")  # The report has the other findings.
 
 
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "retrain", model=chosen_model(site, form))
+show = model_form("retrain")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     rows, file_words = terms.read_rows(site, form, model)
     if not form.is_valid:
         return show(site, form)
@@ -46,7 +43,7 @@ def _work(request: RetrainRequest, workspace: Workspace, folder: Path) -> JobRes
     if has_page:
         shutil.copyfile(trained.report, folder / PAGE)
     outcome = "It passes the tests for promotion." if result.would_pass else "It fails the tests for promotion."
-    lists = {
+    lists: JsonValue = {
         "The tests for promotion": list(result.reasons),
         "What is different": [result.recent_rows, *result.drivers],
     }

@@ -14,7 +14,7 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, start, workbook_table
 from millsight.findings import Finding
 from millsight.workflows.suggest import SuggestRequest, run_suggest
@@ -31,16 +31,12 @@ STATUSES = {
 LEADING = ("status", "change", f"{CHANCE}_before", CHANCE, corrections.ADDED_COST, "note")  # After the rows' names.
 
 
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "suggest", model=chosen_model(site, form))
+show = model_form("suggest")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     rows, file_words = terms.read_rows(site, form, model)
     limits = terms.read_limits(form, model, required=True)
     controls = terms.read_movers(form, model.inputs)

@@ -12,7 +12,7 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import Model, chosen_model, form_page
+from millsight.app.use.choosing import Model, chosen_model, form_page, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, movement_tables, start
 from millsight.errors import UserError
 from millsight.monitoring.selections import ROWS
@@ -33,11 +33,9 @@ def show(site: Site, form: Form) -> Response:
     return form_page(site, form, "why", model=model, columns=list(table), rows=ROWS, **_described(cells))
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     rows, file_words = terms.read_rows(site, form, model) if form.text("file") else (None, [])
     column = form.text("column")
     between = [f"{column}={_wanted(form, side)}" for side in SIDES] if column else []
@@ -51,7 +49,7 @@ def submit(site: Site, form: Form) -> Response:
 
 def _training_table(model: Model | None) -> pd.DataFrame:
     """Without its target. It is empty if the run is lost, which the job then says."""
-    origin = model and Origin.of(model.reference, model.workspace)
+    origin = None if model is None else Origin.of(model.reference, model.workspace)
     if model is not None and origin is not None:
         with suppress(UserError):
             return origin.raw.drop(columns=model.bundle.target, errors="ignore")

@@ -12,7 +12,7 @@ from millsight.app.forms import Form
 from millsight.app.jobs.record import JobResult
 from millsight.app.site import Site
 from millsight.app.use import terms
-from millsight.app.use.choosing import chosen_model, form_page
+from millsight.app.use.choosing import Model, model_form, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, shown_table, start
 from millsight.workflows.window import DesignWindowRequest, run_design_window
 from millsight.workflows.workspace import Workspace
@@ -20,16 +20,12 @@ from millsight.workflows.workspace import Workspace
 OUTPUT = "window.xlsx"
 
 
-def show(site: Site, form: Form) -> Response:
-    """The form."""
-    return form_page(site, form, "window", model=chosen_model(site, form))
+show = model_form("window")
 
 
-def submit(site: Site, form: Form) -> Response:
+@with_model(show)
+def submit(site: Site, form: Form, model: Model) -> Response:
     """Start the job."""
-    model = chosen_model(site, form)
-    if model is None:
-        return show(site, form)
     limits = terms.read_limits(form, model, required=True)
     controls = terms.read_movers(form, model.inputs)
     rules = terms.read_rules(form, terms.numeric(model.inputs))
