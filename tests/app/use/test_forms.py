@@ -19,6 +19,7 @@ from millsight.app.use.sheet import RunSheet
 from millsight.errors import UserError
 from millsight.report.batch.fields import Field
 from millsight.tracking.caller import Caller
+from tests.app.use.tables import production_log
 from tests.samples import QUICK, graded, mill
 
 
@@ -130,6 +131,19 @@ def test_classes(site, store, cli):
     assert "--max 0.2 --class good" in site.done.command
     assert "Chance of good" in site.done.result.tables[0].headings
     assert repeats(site, cli)
+
+
+@pytest.mark.system
+def test_two_periods_are_compared_and_a_wrong_date_gets_plain_words(site, store):
+    millsight.train(production_log(60), "yield", QUICK)
+    page, _ = send(site, "why", {"column": "date"}, "show")
+    assert "runs from 2024-01-01 to 2024-02-29" in page
+    asked = {"column": "date", "kind": "date", "first-high": "2024-01", "second-low": "2024-02"}
+    send(site, "why", asked)
+    [movement] = millsight.why("yield/1", between=["date=2024-01", "date=2024-02"]).movements
+    assert float(site.done.result.tables[0].rows[0][2]) == pytest.approx(movement.change, rel=1e-5)
+    with pytest.raises(UserError, match=r"is not a value or a range of 'date'\.$"):
+        send(site, "why", asked | {"second-low": "spring"})
 
 
 @pytest.mark.system

@@ -15,7 +15,7 @@ from millsight.app.use import terms
 from millsight.app.use.choosing import Model, chosen_model, form_page, with_model
 from millsight.app.use.results import PAGE, TO_MAIL, movement_tables, start
 from millsight.errors import UserError
-from millsight.monitoring.selections import ROWS
+from millsight.monitoring.selections import FORMS, ROWS
 from millsight.preparation.encoder import text_of
 from millsight.workflows.origins import Origin
 from millsight.workflows.why import WhyRequest, run_why
@@ -82,7 +82,10 @@ def _wanted(form: Form, side: str) -> str:
 
 
 def _work(request: WhyRequest, workspace: Workspace, folder: Path) -> JobResult:
-    result = run_why(replace(request, page=folder / PAGE), workspace)
+    try:
+        result = run_why(replace(request, page=folder / PAGE), workspace)
+    except UserError as error:  # How to write a selection is the command line's concern.
+        raise UserError(error.message.removesuffix(FORMS).strip(), error.remedies) from error
     tables = movement_tables(result.movements, folder)
     findings = list(result.findings)
     return JobResult(lines=list(result.sentences), findings=findings, tables=tables, downloads=TO_MAIL, page=PAGE)
