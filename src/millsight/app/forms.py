@@ -25,6 +25,7 @@ LIST_SETTINGS = (
     *(READING + name for name in ("missing", "not_missing", "sentinels", "text", "numbers", "skip_rows")),
     "data.keep_classes",
 )
+COLUMN_LISTS = ("data.target", "data.outcomes", "data.inputs", "data.categories", "data.ignore")
 AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -40,6 +41,7 @@ class Form:
         self.fields: dict[str, list[str]] = {}
         for name, value in pairs:
             self.fields.setdefault(name, []).append(value)
+        self.remedied = ""  # The setting that a remedy's button has just changed.
         self.errors: dict[str, str] = {}
         self.problem: ReadableError | None = None  # One that belongs to no field, or has remedies.
 
@@ -119,6 +121,9 @@ class Form:
 
     def apply(self, setting: str, value: object) -> None:
         """Set a field as a remedy says: a list is added to what is there, and an empty one empties it."""
+        self.remedied = setting
+        if setting in COLUMN_LISTS and isinstance(value, str):
+            value = [value]
         if not isinstance(value, list | tuple):
             self.fields[setting] = [_as_text(value)]
         elif not value:

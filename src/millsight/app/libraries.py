@@ -7,10 +7,13 @@ from importlib import import_module
 
 from millsight.startup import collect_as_usual
 
-FOR_TABLES = ("millsight.workflows.check", "millsight.tables.writing")
+FOR_TABLES = ("millsight.workflows.check", "millsight.tables.writing", "millsight.data.yarn")
 FOR_MODELS = (
     "millsight.tracking.store",
     "millsight.tracking.saved",
+    "millsight.report.banner",
+    "millsight.tracking.serving.ui",
+    "millsight.workflows.recorded",
     "millsight.workflows.models",
     "millsight.workflows.promote",
     "millsight.workflows.rollback",
@@ -42,6 +45,7 @@ class Libraries:
         try:
             for module in FOR_TABLES:
                 import_module(module)
+            import_module("millsight.workflows.settings.compose").compose([])  # Hydra loads its own on first use.
             self._for_tables.set()
             then()
             for module in FOR_MODELS:

@@ -101,6 +101,23 @@ def offers(remedies: Iterable[Remedy]) -> dict[str, list[Offer]]:
     return by_purpose
 
 
+def setting_in_words(setting: str, texts: list[str]) -> str:
+    """What a remedy has set, from the field that holds it.
+
+    >>> setting_in_words("data.read.day_first", ["true"]), setting_in_words("data.bounds", ["0:100"])
+    ('The day comes first', 'Bounds: 0:100')
+    """
+    values: dict[str, object] = {"true": True, "false": False, "[]": ()}
+    value = values.get(texts[0], texts[0]) if len(texts) == 1 else tuple(texts)
+    words = _words(setting, value)
+    return words or f"{setting.rpartition('.')[2].replace('_', ' ').capitalize()}: {', '.join(texts)}"
+
+
+def _words(setting: str, value: object) -> str:
+    words = BUTTONS.get((setting, value)) or BUTTONS.get((setting, None), "")
+    return words.format(_named(setting, value))
+
+
 def _offer(remedy: Remedy) -> Offer | None:
     setting = remedy.setting
     if setting in COMMAND_PAGES:
@@ -111,10 +128,10 @@ def _offer(remedy: Remedy) -> Offer | None:
         prompt = PROMPTS.get(setting, "The column" if is_column else "")
         return Offer(label="Apply", setting=setting, prompt=prompt, is_column=is_column) if prompt else None
     value = tuple(remedy.value) if isinstance(remedy.value, list) else remedy.value  # A list, if it was read from JSON.
-    words = BUTTONS.get((setting, value)) or BUTTONS.get((setting, None))
-    if words is None and not setting.startswith(("data.read.", "--")):
+    words = _words(setting, value)
+    if not words and not setting.startswith(("data.read.", "--")):
         return None
-    return Offer(label=(words or "Do so").format(_named(setting, value)), setting=setting, value=json.dumps(value))
+    return Offer(label=words or "Do so", setting=setting, value=json.dumps(value))
 
 
 def _named(setting: str, value: object) -> str:

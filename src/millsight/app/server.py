@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from millsight.app import use
 from millsight.app.guard import Guard
-from millsight.app.pages import home, jobs, uploading
+from millsight.app.pages import data, home, jobs, mlflow_link, models, uploading
 from millsight.app.site import Here, Site
 from millsight.errors import ReadableError, UserError, disk_trouble
 
@@ -34,6 +34,9 @@ ROUTERS: list[tuple[APIRouter, Callable[[Site], None] | None]] = [
     (home.router, None),
     (jobs.router, None),
     (uploading.router, _tables_loaded),
+    (data.router, _tables_loaded),
+    (models.router, _models_loaded),
+    (mlflow_link.router, _models_loaded),
     (use.router, _models_loaded),
 ]
 

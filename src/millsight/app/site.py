@@ -2,6 +2,8 @@
 
 import itertools
 import time
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
@@ -16,6 +18,7 @@ from millsight.app.guard import REPORT_POLICY
 from millsight.app.jobs.board import Jobs
 from millsight.app.jobs.pace import duration
 from millsight.app.libraries import Libraries
+from millsight.app.mlflow_ui import MlflowUi
 from millsight.app.remedies import offers
 from millsight.app.uploads import Uploads
 from millsight.tracking.caller import Caller
@@ -40,6 +43,7 @@ class Site:
         self.caller = caller
         self.uploads = Uploads(folder)
         self.jobs = Jobs(folder, caller)
+        self.mlflow_ui = MlflowUi(folder, caller)
         self.libraries = Libraries()
         self._root = f"/{secret}"
         self._templates = self._environment()
@@ -67,6 +71,7 @@ class Site:
 
     def close(self) -> None:
         """End every process that the app started."""
+        self.mlflow_ui.close()
         self.jobs.close()
 
     def _environment(self) -> jinja2.Environment:
@@ -94,7 +99,8 @@ class Site:
             "percent": wording.percent,
             "thousands": "{:,}".format,
             "duration": duration,
-            "moment": lambda seconds: time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)),
+            "moment": _moment,
+            "local_time": _local_time,
         }
         return environment
 
@@ -102,6 +108,17 @@ class Site:
 def report_response(page: str | bytes) -> HTMLResponse:
     """A report, which brings its own styles, and may stand in a frame of the app."""
     return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
+
+
+def _moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def _local_time(stamp: str) -> str:
+    """From a history's time, which a user may have edited."""
+    with suppress(ValueError):
+        return _moment(datetime.fromisoformat(stamp).timestamp())
+    return stamp
 
 
 async def _site(request: Request) -> Site:

@@ -7,7 +7,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import psutil
@@ -18,12 +17,11 @@ from millsight.app.jobs.pace import Pace
 from millsight.app.jobs.record import JOB_FILE, RESULT_FILE, Job, JobResult, Work, write_whole
 from millsight.app.jobs.worker import Order
 from millsight.errors import UserError
-from millsight.findings import Finding
-from millsight.recipe.progress import Progress
 from millsight.tracking.caller import Caller
 
 JOB_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 DOUBLE_CLICK_SECONDS = 2
+WARM_SECONDS = 20
 SAME_START_SECONDS = 2  # The system's record of when a process began moves a little with the clock.
 
 
@@ -47,6 +45,7 @@ class Jobs:
         self._lock = threading.RLock()  # Also over the records, since Windows cannot replace a file that is open.
         self._active: dict[str, _Active] = {}
         self._newest: Job | None = None
+        self._warm_until = 0.0
         self._is_closed = False
 
     def start(
@@ -139,7 +138,8 @@ class Jobs:
 
     def warm_up(self) -> None:
         """Get ready for a job that may come soon."""
-        if not self._active:
+        if not self._active and time.monotonic() > self._warm_until:
+            self._warm_until = time.monotonic() + WARM_SECONDS
             self._main.warm_up()
 
     def close(self) -> None:
@@ -170,7 +170,7 @@ class Jobs:
                 threading.Thread(target=self._run, args=(active, free[0]), daemon=True).start()
 
     def _run(self, active: _Active, lane: Lane) -> None:
-        ending = lane.run(active.order, listener=partial(_hear, active.pace), cancelled=active.cancelled)
+        ending = lane.run(active.order, listener=active.pace.hear, cancelled=active.cancelled)
         with self._lock:
             is_cut_short = self._is_closed and ending.state != "done"
             active.job.state = "interrupted" if is_cut_short else ending.state
@@ -196,15 +196,6 @@ class Jobs:
         elif job.is_active and (job.owner == self._owner or not _is_running(*job.owner)):
             job.state = "interrupted"
         return job
-
-
-def _hear(pace: Pace, event: object) -> None:
-    if isinstance(event, Progress):
-        pace.advance(event)
-    elif isinstance(event, Finding):
-        pace.note = event.message
-    elif hasattr(event, "seconds"):
-        pace.expect(event.seconds)
 
 
 def _is_running(pid: int, began: float) -> bool:

@@ -1,11 +1,14 @@
 """How far a job has come, and how long it has left."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from millsight.findings import Finding
 from millsight.recipe.progress import Progress
+from millsight.workflows.events import Estimate, NextTarget
 
-STAGES = {"Fits": "Fitting and testing", "Trials": "Tuning"}
+STAGES = {"Fits": "Fitting and testing", "Trials": "Tuning", "Shuffled fits": "Testing on shuffled rows"}
 SECONDS_PER_MINUTE = 60
 ROUND_SECONDS = 5
 MAX_SECONDS_IN_SECONDS = 90
@@ -15,22 +18,31 @@ MAX_SECONDS_IN_SECONDS = 90
 class Pace:
     """Fed with a workflow's events."""
 
-    note: str = ""  # What the job says that it is on, such as which of several targets.
+    clock: Callable[[], float] = time.monotonic
+    note: str = ""  # What the job is on, such as which of several targets.
     progress: Progress | None = None
-    stage_began: float = 0
-    step_ended: float = 0
-    expected_end: float | None = None  # By the workflow's own estimate.
+    _stage_began: float = 0
+    _expected_end: float | None = None  # Of the stage in hand.
+    _target: NextTarget | None = None
+    _target_began: float = 0
+    _seconds_per_target: float | None = None  # The last one's, from start to end.
 
-    def expect(self, seconds: float) -> None:
-        """Take the workflow's estimate, which serves until some steps are done."""
-        self.expected_end = time.monotonic() + seconds
-
-    def advance(self, progress: Progress) -> None:
-        """Take a stage's newest count."""
-        self.step_ended = time.monotonic()
-        if self.progress is None or self.progress.has_ended or self.progress.stage != progress.stage:
-            self.stage_began = self.step_ended
-        self.progress = progress
+    def hear(self, event: object) -> None:
+        """Take one event."""
+        now = self.clock()
+        match event:
+            case Finding():
+                self.note = event.message
+            case Estimate():
+                self._expected_end = now + event.seconds
+            case NextTarget():
+                self._seconds_per_target = now - self._target_began if self._target else None
+                self._target = event
+                self._target_began = now
+                self.progress = self._expected_end = None
+                self.note = f"Target {event.position} of {event.total}: {event.name}."
+            case Progress():
+                self._advance(event, now)
 
     @property
     def is_counting(self) -> bool:
@@ -40,26 +52,38 @@ class Pace:
     @property
     def stage(self) -> str:
         """In words."""
-        if self.progress is None:
-            return "Getting started"
-        if self.progress.has_ended:
-            return "Explaining, and writing the result"
-        name = STAGES.get(self.progress.stage, self.progress.stage)
-        return f"{name}: {self.progress.done:,} of {self.progress.total:,}"
+        progress = self.progress
+        if progress is None:
+            return "Working"
+        if progress.has_ended:
+            return "Explaining, and writing the report"
+        return f"{STAGES.get(progress.stage, progress.stage)}: {progress.done:,} of {progress.total:,}"
 
     @property
     def time_left(self) -> str:
-        """Of the counted steps, in words. It is empty where nothing is known."""
-        end = self.expected_end
-        if self.progress is not None and self.progress.has_ended:
-            return ""
-        if self.progress is not None and self.progress.done:
-            seconds_each = (self.step_ended - self.stage_began) / self.progress.done
-            end = self.step_ended + seconds_each * (self.progress.total - self.progress.done)
+        """In words. It is empty where nothing is known."""
+        end = self._end()
         if end is None:
             return ""
-        rounded = round((end - time.monotonic()) / ROUND_SECONDS) * ROUND_SECONDS
-        return f"about {duration(max(ROUND_SECONDS, rounded))} left"
+        rounded = round((end - self.clock()) / ROUND_SECONDS) * ROUND_SECONDS
+        return f"about {duration(rounded)} left" if rounded >= ROUND_SECONDS else "nearly done"
+
+    def _advance(self, progress: Progress, now: float) -> None:
+        if not self.is_counting:
+            self._stage_began = now
+        self.progress = progress
+        if progress.done:
+            self._expected_end = self._stage_began + (now - self._stage_began) * progress.total / progress.done
+
+    def _end(self) -> float | None:
+        if self._target is None:
+            return self._expected_end
+        n_left = self._target.total - self._target.position + 1
+        if self._seconds_per_target is not None:
+            return self._target_began + n_left * self._seconds_per_target
+        if self._expected_end is None:
+            return None
+        return self._target_began + n_left * (max(self._expected_end, self.clock()) - self._target_began)
 
 
 def duration(seconds: float) -> str:

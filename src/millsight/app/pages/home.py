@@ -5,7 +5,12 @@ from importlib.resources import files
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from millsight.app.examples import EXAMPLES
+from millsight.app.forms import Form
 from millsight.app.site import Here
+
+MAX_LISTED_FILES = 12
+MAX_REMEMBERED_JOBS = 50
 
 router = APIRouter()
 
@@ -13,7 +18,10 @@ router = APIRouter()
 @router.get("/")
 def home(site: Here) -> Response:
     """Drop a file, or choose one from before."""
-    return site.page("home.html")
+    asked = [job.form_query for job in site.jobs.recent(MAX_REMEMBERED_JOBS) if job.form_path == "/data"]
+    last_choices = {Form.parse(query).text("file"): query for query in reversed(asked)}
+    tables = {name: last_choices.get(name) for name in site.uploads.names()[:MAX_LISTED_FILES]}
+    return site.page("home.html", files=tables, examples=EXAMPLES)
 
 
 @router.get("/base.css")

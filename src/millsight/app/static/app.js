@@ -67,7 +67,7 @@ document.addEventListener("submit", (event) => {
       observer.disconnect();
       form.requestSubmit(button);
     }).observe(zone, { attributeFilter: ["aria-busy"] });
-  } else if (!form.matches("[hx-post], [hx-get]")) {
+  } else if (!form.matches("[hx-post]:not([hx-trigger]), [hx-get]:not([hx-trigger])")) {
     if (event.timeStamp - (form.sentAt ?? -Infinity) < DOUBLE_CLICK_MILLISECONDS) event.preventDefault();
     else form.sentAt = event.timeStamp;
   }

@@ -1,0 +1,57 @@
+"""The models, selectors and optimizers, in words. The default of each comes first."""
+
+from importlib.util import find_spec
+
+MODELS = {
+    "auto": "Automatic (recommended)",
+    "gp": "Gaussian process",
+    "svr": "Support vector machine",
+    "linear": "Straight lines (linear)",
+    "decision_tree": "One decision tree",
+    "random_forest": "Random forest",
+    "xgboost": "Boosted trees (XGBoost)",
+    "bp": "Neural network (BP)",
+    "cnn": "Convolutional network (CNN)",
+    "cnn_svr": "CNN with SVR",
+    "cnn_cbam": "CNN with attention (CBAM)",
+    "cnn_cbam_svr": "CNN with attention and SVR",
+}
+SELECTORS = {
+    "none": "Use them all (recommended)",
+    "rfe_shap": "Drop the weakest by SHAP (RFE-SHAP)",
+    "svr_rfe": "Drop the weakest by SVR (SVR-RFE)",
+    "lasso": "Lasso",
+    "mutual_info": "Mutual information",
+    "chi2": "Chi-squared, for classes",
+    "pearson": "Correlation (Pearson)",
+    "boruta": "Boruta",
+}
+OPTIMIZERS = {
+    "tpe": "Bayesian search, TPE (recommended)",
+    "none": "No tuning",
+    "random": "Random search",
+    "grid": "Grid search",
+    "cmaes": "CMA-ES",
+    "iaoa": "Improved arithmetic (IAOA)",
+    "aoa": "Arithmetic (AOA)",
+    "woa": "Whale (WOA)",
+    "hho": "Harris hawks (HHO)",
+    "goose": "GOOSE",
+}
+ON_A_VERSION = {"auto": "Automatic", "least_squares": "Designed experiment"}
+
+
+def installed_models() -> dict[str, str]:
+    """Without torch, the convolutional networks are not offered."""
+    has_torch = find_spec("torch") is not None
+    return {name: words for name, words in MODELS.items() if has_torch or not name.startswith("cnn")}
+
+
+def method_in_words(model: str, selector: str = "none") -> str:
+    """How a version was made. A user's own model keeps its name.
+
+    >>> method_in_words("gp", "lasso"), method_in_words("auto")
+    ('Gaussian process, inputs by lasso', 'Automatic')
+    """
+    words = (MODELS | ON_A_VERSION).get(model, model)
+    return words if selector == "none" else f"{words}, inputs by {selector.replace('_', '-')}"
