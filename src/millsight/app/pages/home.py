@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from fastapi import APIRouter
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 
 from millsight.app.examples import EXAMPLES
 from millsight.app.forms import Form
@@ -28,3 +28,11 @@ def home(site: Here) -> Response:
 def base_style() -> Response:
     """The look that the app shares with the reports."""
     return Response((files("millsight.report.pages") / "templates" / "base.css").read_bytes(), media_type="text/css")
+
+
+@router.get("/chinese.otf")
+def chinese_font() -> Response:
+    """The figures' font, for a machine that has none of its own. A browser asks for it only if a page needs it."""
+    from pylopdf_fonts_zh_cn import sans_path
+
+    return FileResponse(sans_path(), media_type="font/otf", headers={"Cache-Control": "private, max-age=86400"})
