@@ -133,6 +133,7 @@ def test_one_batch_is_typed_with_the_keyboard_alone(tab, app, repeat, cli, check
     tab.keyboard.press("Control+a")
     tab.keyboard.type("9.3\n")
     expect(tab.get_by_role("region", name="The answer")).to_be_focused()
+    assert tab.evaluate("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"]
     check_screen(tab, "batch")
 
     download(tab, "batch.xlsx")
@@ -256,7 +257,11 @@ def test_an_experiment_from_its_plan_to_its_next_runs(tab, app, repeat, check_sc
         drop(tab, sheet, "filled.xlsx")
     expect(tab.get_by_label("gloss of run 17")).to_have_value(str(sheet.gloss.iloc[-1]))
     press(tab, "Analyse the results")
-    assert "data.target=gloss" in tab.url
+    tab.get_by_role("button", name="Train", exact=True).click()
+    wait_for_result(tab)
+    [model] = [model for model in millsight.list_models() if model.name == "gloss"]
+    assert millsight.load("gloss/1").is_of_an_experiment
+    assert model.versions[0].tags["data"].endswith("filled.xlsx")
 
 
 def test_a_shift_is_caught_explained_and_trained_on(tab, app, repeat, check_screen):
