@@ -10,7 +10,7 @@ from millsight.advise.corrections.brief import Brief
 from millsight.advise.corrections.corrections import find_corrections
 from millsight.advise.feasible.constraints import parse_constraints
 from millsight.advise.goals.asking import goal_of
-from millsight.advise.goals.goal import TRIAL
+from millsight.advise.goals.goal import trial_caution
 from millsight.advise.parsing import ControlSpec
 from millsight.bundle.bundle import Bundle
 from millsight.dataset.task import Label
@@ -52,6 +52,7 @@ class SuggestResult:
     """The advice."""
 
     table: pd.DataFrame  # The rows with the advised settings, then `status` and the predictions after and before.
+    answer: str  # What can be done for the rows, in two sentences.
     counts: Mapping[str, int]  # Rows or batches, by status.
     findings: tuple[Finding, ...]
     run_id: str | None = None
@@ -83,11 +84,11 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     joined_settings = joined_settings.where(joined_settings.notna(), source.table[joined_settings.columns])
     added = pd.concat([joined_settings, advice.added], axis=1)
     workspace.checkpoint()
+    summary = suggestions_summary(brief, advice)
     if request.output is not None:
-        summary = suggestions_summary(brief, advice)
         write_table(workspace.resolve(request.output), added, source, replace=own_settings, summary=summary)
     table = _advised_table(request.rows, source, settings=own_settings, added=added)
-    findings = (*source.findings, *advice.findings, _summary(advice.counts, bundle), *_too_many_inputs(bundle))
+    findings = (*source.findings, *advice.findings, _summary(advice.counts, brief), *_too_many_inputs(bundle))
     record = record_advice(
         lambda: suggestions_advice(brief, advice, table=table, findings=findings),
         [(request.model, bundle), *limits.models],
@@ -96,6 +97,7 @@ def run_suggest(request: SuggestRequest, workspace: Workspace) -> SuggestResult:
     )
     return SuggestResult(
         table=table,
+        answer=str(summary["Answer"]),
         counts=advice.counts,
         findings=(*findings, *record.findings),
         run_id=record.run_id,
@@ -113,10 +115,11 @@ def _formats(brief: Brief) -> dict[str, Format]:
     return formats
 
 
-def _summary(counts: Mapping[str, int], bundle: Bundle) -> Finding:
+def _summary(counts: Mapping[str, int], brief: Brief) -> Finding:
     by_status = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    unit = "batches" if bundle.key else "rows"
-    return Finding("needs_trial", f"Of {sum(counts.values()):,} {unit}: {by_status}.", TRIAL)
+    unit = "batches" if brief.goal.bundle.key else "rows"
+    caution = trial_caution(goal.bundle for goal in (brief.goal, *brief.limits.values()))
+    return Finding("needs_trial", f"Of {sum(counts.values()):,} {unit}: {by_status}.", caution)
 
 
 def _too_many_inputs(bundle: Bundle) -> list[Finding]:
