@@ -44,8 +44,7 @@ def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iter
         with pool(settings, shares_cores=shares_cores) as workers:
             started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
     try:
-        if is_own_process():
-            load_scikit_learn()
+        load_scikit_learn()
         import_module("millsight.workflows.train")
         yield
     finally:
@@ -71,7 +70,7 @@ def _local_backend(workers: int) -> joblib.parallel_config:
         _forked_workers[workers] = _fork(workers)
     if is_own_process():
         collect_as_usual()
-    if workers in _forked_workers:
+    if workers in _forked_workers and not _forked_workers[workers].has_lost_one:
         return joblib.parallel_config(_forked_workers[workers])
     return joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES))
 

@@ -13,9 +13,11 @@ from millsight.evaluation.comparison import compare
 from millsight.report.drivers import drivers
 from millsight.report.figures.for_comparison import comparison_figures, comparison_tables
 from millsight.report.figures.for_run import run_figures
+from millsight.report.figures.style import DPI, TEXT_POINTS
 from millsight.report.pages.font import embedded_font
 from millsight.report.pages.page import About, comparison_page, run_page
 from millsight.report.verdict import verdict
+from tests.app.conftest import check_screen  # noqa: F401
 
 HOSTILE = "</title></pre><script>window.hacked=1</script>{{ 7*7 }}"
 ABOUT = About(model_name=HOSTILE, source=HOSTILE, simulated=True, command=HOSTILE, settings={HOSTILE: HOSTILE})
@@ -45,13 +47,24 @@ def test_the_page_says_everything_in_order_and_as_text(analysis, no_font):
     assert not re.search(r"\b(nan|inf|None)\b", text)
 
 
+def test_rules_that_hold_stand_apart_and_each_column_is_explained(pass_fail, no_font):
+    table = pass_fail.rules["distill"].table
+    page = html.unescape(run_page(pass_fail, {}, ABOUT))
+    holding, others = re.search("These hold up(.*)These do not hold up(.*)columns mean", page, re.DOTALL).groups()
+    assert 0 < table["holds up"].sum() < len(table)
+    for rule, holds in zip(table.rule, table["holds up"], strict=True):
+        assert (f">{rule}<" in holding, f">{rule}<" in others) == (holds, not holds)
+    for heading in set(re.findall("<th class[^>]*>(.*?)</th>", holding + others)):
+        assert f"<dt>{heading}</dt>" in page
+
+
 def test_real_data_is_not_called_simulated(useless):
     assert "Simulated" not in run_page(useless, {}, replace(ABOUT, simulated=False))
 
 
 def test_heavy_figures_are_named_instead_of_shown(useless):
     noise = io.BytesIO()
-    Image.fromarray(np.random.default_rng(0).integers(256, size=(700, 700), dtype=np.uint8)).save(noise, "png")
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(1000, 490), dtype=np.uint8)).save(noise, "png")
     page = run_page(useless, dict.fromkeys(run_figures(useless), noise.getvalue()), ABOUT)
     assert len(page.encode()) < 3e6
     assert page.count("<img") == 3
@@ -74,7 +87,7 @@ def test_a_font_is_embedded_only_for_the_chinese_that_is_used():
 
 @pytest.mark.system
 @pytest.mark.parametrize("kind", ["quantity", "pass_fail", "comparison"])
-def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
+def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep, request):
     if kind == "comparison":
         comparisons = compare(sweep(quantity, 14) + sweep(pass_fail, 4))
         images = {path: draw() for path, draw in comparison_figures(comparisons).items()}
@@ -85,7 +98,7 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
         text = run_page(analysis, images, ABOUT)
     (report := tmp_path / "report.html").write_text(text, encoding="utf-8")
     requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda sent: requests.append(sent.url))
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(report.as_uri())
@@ -96,7 +109,8 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
     assert page.evaluate("window.hacked") is None
     assert page.inner_text("pre") == HOSTILE
     assert "<script>window.hacked=1</script> $x^$ spindle speed" in page.inner_text("main")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(images)
+    assert page.locator("figure").count() == len(images)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"]
     assert page.pdf().startswith(b"%PDF")
     page.emulate_media(media="print")
@@ -111,3 +125,10 @@ def test_in_a_browser(kind, page, tmp_path, quantity, pass_fail, sweep):
     )
     page.evaluate(show, text)
     assert page.frame_locator("iframe").locator("pre").inner_text() == HOSTILE
+
+    page.goto(report.as_uri())
+    page.set_viewport_size({"width": 390, "height": 800})
+    narrowest = page.evaluate("Math.min(...[...document.images].map(image => image.width / image.naturalWidth))")
+    assert narrowest * DPI * TEXT_POINTS / 72 >= 11
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)")
+    request.getfixturevalue("check_screen")(page, f"report-{kind}")
