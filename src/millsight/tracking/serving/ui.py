@@ -14,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from millsight.errors import StoreError
+from millsight.tracking.places import resolved
 from millsight.tracking.registry import all_models
 from millsight.tracking.run_search import SCORED
 from millsight.tracking.serving.listening import LOOPBACK, listen
@@ -61,7 +62,7 @@ def ui_application(store: Store) -> ASGIApp:
     """MLflow's own, which takes its store from the environment. So it needs a process to itself."""
     from mlflow.server import constants
 
-    home = store.database.parent if store.database else Path("mlruns").resolve()
+    home = store.database.parent if store.database else resolved(Path("mlruns"))
     os.environ |= {
         constants.BACKEND_STORE_URI_ENV_VAR: store.uri,
         constants.REGISTRY_STORE_URI_ENV_VAR: store.address.registry,
