@@ -15,6 +15,7 @@ SECTIONS = {
     "headline": "A whole job against a plain script",
     "speed": "Speed against 0.1.0",
     "commands": "Commands",
+    "app": "The app",
     "scale": "Small, usual, tall and wide tables",
     "accuracy": "Accuracy against AutoGluon and pretrained models",
     "uncertainty": "Intervals and out-of-range flags",

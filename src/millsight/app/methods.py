@@ -42,9 +42,9 @@ ON_A_VERSION = {"auto": "Automatic", "least_squares": "Designed experiment"}
 
 
 def installed_models() -> dict[str, str]:
-    """Without torch, the convolutional networks are not offered."""
+    """Without torch, the networks are not offered."""
     has_torch = find_spec("torch") is not None
-    return {name: words for name, words in MODELS.items() if has_torch or not name.startswith("cnn")}
+    return {name: words for name, words in MODELS.items() if has_torch or not name.startswith(("bp", "cnn"))}
 
 
 def method_in_words(model: str, selector: str = "none") -> str:
