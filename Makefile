@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmarks pins
+.PHONY: demo test lint benchmarks pins reference
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
@@ -30,6 +30,9 @@ lint: .venv/installed
 benchmarks: .venv/installed
 	$(INSTALL) --editable ".[bench]"
 	"$(BIN)/python" -m benchmarks $(ONLY)
+
+reference: .venv/installed
+	"$(BIN)/python" scripts/reference.py
 
 pins:
 	PATH="$(BIN):$$PATH" .ci/pins $(UPGRADE)

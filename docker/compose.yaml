@@ -1,4 +1,4 @@
-# A team's set-up. Put POSTGRES_PASSWORD in docker/.env, which git ignores. See docs/deployment.md.
+# A team's set-up. Put POSTGRES_PASSWORD in docker/.env, which git ignores. See docs/guides/deployment.md.
 name: millsight
 
 x-millsight: &millsight

@@ -8,6 +8,7 @@ import argparse
 import ast
 import json
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -23,6 +24,7 @@ from millsight.workflows.settings.fields import Section
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "docs" / "reference"
 NOTICE = "<!-- Written by `make reference`. Change the source, not this page. -->"
+LINE_CHARACTERS = 100
 GROUPS = ("data", "model", "selector", "optimizer", "validation", "rules", "compute")
 PACKAGES = ("millsight", "millsight.models", "millsight.selectors", "millsight.optimizers", "millsight.explain")
 SECTIONS = {"Parameters": "Parameter", "Attributes": "Attribute", "Returns": "Returns", "Raises": "Raises"}
@@ -178,7 +180,8 @@ def _export(path: str, module: str) -> Iterator[str]:
     _, definition = _definition(module, name)
     doc = NumpyDocString(ast.get_docstring(definition))
     yield f"### {name}"
-    yield _fenced(f"{path}({_signature(module, name) or ''})", "text")
+    call = f"{path}({_signature(module, name) or ''})"
+    yield _fenced(textwrap.fill(call, LINE_CHARACTERS, subsequent_indent="    "), "text")
     yield "\n".join(doc["Summary"])
     yield "\n".join(doc["Extended Summary"])
     for section, heading in SECTIONS.items():
@@ -196,6 +199,8 @@ def _signature(module: str, name: str) -> str | None:
     module, node = found
     if isinstance(node, ast.ClassDef):
         own = [part for part in node.body if isinstance(part, ast.FunctionDef) and part.name == "__init__"]
+        if not own and node.decorator_list:  # A dataclass, whose docstring lists its fields.
+            return "..."
         if not own:
             inherited = (_signature(module, ast.unparse(base)) for base in node.bases)
             return next(filter(None, inherited), None)

@@ -47,7 +47,7 @@ def typed(line, code=0):
 
 
 def test_the_engineers_walk_runs(wine):
-    page = (ROOT / "docs" / "engineer.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "guides" / "first-model.md").read_text(encoding="utf-8")
     for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
         assert "Traceback" not in typed(line).stderr
     predictions = pd.read_excel("predictions.xlsx", engine="calamine")
