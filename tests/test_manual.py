@@ -1,4 +1,4 @@
-"""The manual's generated pages are current, its links lead somewhere, and its commands are ones that Millsight takes."""
+"""The manual's generated pages are current, its links lead somewhere, and its commands are valid."""
 
 import re
 import shlex
@@ -33,7 +33,9 @@ def broken_links(page):
 
 
 def commands(page):
-    blocks = [text for language, text in FENCED.findall(page.read_text(encoding="utf-8")) if language in ("sh", "console")]
+    blocks = [
+        text for language, text in FENCED.findall(page.read_text(encoding="utf-8")) if language in ("sh", "console")
+    ]
     return [line for line in "".join(blocks).splitlines() if line.startswith("millsight ")]
 
 

@@ -60,7 +60,7 @@ def check(
         The limits within which a result passes, as "flow=45:70", "strength=40:" or {"flow": (45, 70)}. One target's may
         be just (45, 70), with None for no limit.
     defect : str, number or bool, optional
-        The class to catch. By default it is the rarer.
+        The class to catch. By default it is one named like a defect, or the rarest.
     sheet : str or int, optional
         The workbook's sheet.
     join : str, path or iterable of them, optional

@@ -38,7 +38,7 @@ FLAGS = {
     "time": _Flag("COLUMN", "validate forward along this; `rows` for the rows' order, `none` for shuffled folds"),
     "bounds": _Flag("LOW:HIGH", "what the target can be, such as 0:100; `none` for no bounds"),
     "spec": _Flag("COLUMN=LOW:HIGH", "the limits within which a result passes; either may be left out", repeats=True),
-    "defect": _Flag("LABEL", "the class to catch (default: the rarer)"),
+    "defect": _Flag("LABEL", "the class to catch (default: one named like a defect, or the rarest)"),
     "sheet": _Flag("NAME", "the workbook's sheet"),
     "join": _Flag("FILE", "another table to take columns from", repeats=True),
     "on": _Flag("COLUMN", "the key for --join", repeats=True),

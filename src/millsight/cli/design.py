@@ -20,7 +20,7 @@ def main(argv: list[str]) -> None:
     add_next(actions.add_parser("next", help="the runs to make next, from the results so far"))
     add_window(actions.add_parser("window", help="a setpoint and ranges for the control plan"))
     for action in actions.choices.values():
-        action.add_argument("--seed", type=int, default=0)
+        action.add_argument("--seed", type=int, default=0, help="fixes the random choices")
         action.add_argument("-o", "--output", help=f"{OUTPUT_HELP} (default: print)")
     arguments, unknown = parser.parse_known_args(argv)
     actions.choices[arguments.action].refuse(unknown)  # It knows the options that may have been meant.

@@ -22,7 +22,7 @@ COMMANDS = {
     "retrain": "repeat the champion's settings on its table and new rows",
     "serve": "answer predictions over HTTP",
     "suggest": "find the smallest changes that bring rows within limits",
-    "design": "make a sampling plan, or find the best settings or an operating window",
+    "design": "plan experiments, or find the best settings or an operating window",
 }
 CONTROL = "COLUMN[=LOW:HIGH[:STEP]]"
 MODEL_HELP = "NAME (its champion), NAME@alias, NAME/3 or an MLflow URI"
@@ -58,8 +58,8 @@ class Parser(argparse.ArgumentParser):
     def add_aim(self) -> argparse._MutuallyExclusiveGroup:
         """`--minimize`, `--maximize` and `--value`, as `aim`. More aims can be added to the group that it gives."""
         aims = self.add_mutually_exclusive_group(required=True)
-        aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min")
-        aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max")
+        aims.add_argument("--minimize", "--minimise", dest="aim", action="store_const", const="min", help="aim low")
+        aims.add_argument("--maximize", "--maximise", dest="aim", action="store_const", const="max", help="aim high")
         aims.add_argument("--value", dest="aim", type=float, metavar="V", help="hit this value")
         return aims
 
@@ -98,7 +98,7 @@ class Parser(argparse.ArgumentParser):
     def add_model_and_rows(self) -> None:
         """A model, a file with the options for reading it, and the file to write."""
         self.add_argument("model", help=MODEL_HELP)
-        self.add_argument("file")
+        self.add_argument("file", help="the table of rows")
         self.add_argument("-o", "--output", required=True, help=OUTPUT_HELP)
         self.add_reading()
 

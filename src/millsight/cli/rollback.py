@@ -6,7 +6,7 @@ from millsight.cli.parsing import parser_for
 def main(argv: list[str]) -> None:
     """Bring back the previous champion."""
     parser = parser_for("rollback")
-    parser.add_argument("name")
+    parser.add_argument("name", help="the model's name")
     parser.add_reason()
     arguments = parser.parse_args(argv)
 

@@ -9,7 +9,7 @@ def main(argv: list[str]) -> None:
     """Answer predictions over HTTP, until interrupted."""
     parser = parser_for("serve")
     parser.add_argument("model", help=MODEL_HELP)
-    parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+    parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="the port to listen on")
     parser.add_argument("--host", default="127.0.0.1", help="the server has no password, so keep this private")
     parser.add_list("--allow-host", metavar="NAME", help="a name that clients or a proxy call it by")
     arguments = parser.parse_args(argv)

@@ -8,7 +8,7 @@ DEFAULT_PORT = 5000
 def main(argv: list[str]) -> None:
     """Serve the MLflow UI until interrupted, or say where the store's own is."""
     parser = parser_for("ui")
-    parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+    parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="the port to listen on")
     port = parser.parse_args(argv).port
 
     from millsight.api.process import current_workspace

@@ -88,7 +88,7 @@ class DataSettings(FileSettings):
     )
     baseline: Name = Field(description="A category whose mean is the baseline to beat, or none.")
     product: Name = Field(description="The column by which rules are broken down.")
-    defect: Name = Field(description="The class to catch. By default it is the rarer.")
+    defect: Name = Field(description="The class to catch. By default it is one named like a defect, or the rarest.")
     bounds: Annotated[StrictStr | tuple[Scalar | None, Scalar | None] | None, expecting("LOW:HIGH or none")] = Field(
         default=None, description="What the target can be, such as 0:100. An end left out is decided from the data."
     )
@@ -168,7 +168,7 @@ class ValidationSettings(Section):
     """How rows are held out."""
 
     kind: Annotated[Literal["auto", "kfold", "forward", "holdout"], expecting("auto, kfold, forward or holdout")] = (
-        Field(description="Shuffled folds, forward in time, or one part. Auto goes forward where rows are dated.")
+        Field(description="Shuffled folds, forward in time, or one part. Auto goes forward for rows in time order.")
     )
     outer_folds: FoldCount = Field(description="The folds that score the model.")
     inner_folds: FoldCount = Field(description="The folds that select inputs and tune, inside each outer fold.")
