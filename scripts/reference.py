@@ -27,7 +27,6 @@ NOTICE = "<!-- Written by `make reference`. Change the source, not this page. --
 LINE_CHARACTERS = 100
 GROUPS = ("data", "model", "selector", "optimizer", "validation", "rules", "compute")
 PACKAGES = ("millsight", "millsight.models", "millsight.selectors", "millsight.optimizers", "millsight.explain")
-SECTIONS = {"Parameters": "Parameter", "Attributes": "Attribute", "Returns": "Returns", "Raises": "Raises"}
 
 COMMANDS_INTRODUCTION = """\
 `millsight COMMAND --help` prints the same options. Put double quotes round any name that has spaces or signs.
@@ -184,9 +183,11 @@ def _export(path: str, module: str) -> Iterator[str]:
     yield _fenced(textwrap.fill(call, LINE_CHARACTERS, subsequent_indent="    "), "text")
     yield "\n".join(doc["Summary"])
     yield "\n".join(doc["Extended Summary"])
-    for section, heading in SECTIONS.items():
-        rows = [[f"`{item.name}`" if item.name else "", item.type, " ".join(item.desc)] for item in doc[section]]
+    for heading in ("Parameter", "Attribute"):
+        rows = [[f"`{item.name}`", item.type, " ".join(item.desc)] for item in doc[f"{heading}s"]]
         yield _table([heading, "Type", "Meaning"], rows)
+    for section in ("Returns", "Raises"):
+        yield from (f"**{section}** {item.type}. {' '.join(item.desc)}" for item in doc[section])
     yield "\n".join(doc["Notes"])
     yield _fenced("\n".join(doc["Examples"]), "pycon")
 
