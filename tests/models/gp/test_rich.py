@@ -126,3 +126,12 @@ def test_the_priors_gradient_is_that_of_its_normal_densities_in_the_parameters_o
     log_noise = np.log(covariance.noise / rich_posterior.VARIANCES[3])
     assert by_prior.log_variances[3] == pytest.approx((log_noise / rich_posterior.LOG_VARIANCE_SDS[3]) ** 2)
     assert by_prior.rotation[0, 1] == pytest.approx((covariance.rotation[0, 1] / rich_posterior.ROTATION_SD) ** 2)
+
+
+def test_a_quiet_table_with_more_rows_than_centres_is_fitted_as_closely_as_with_all(monkeypatch):
+    X = np.random.default_rng(0).uniform(1, 2, (400, 2))
+    truth = X[:, 0] ** 2 / X[:, 1] + np.sin(3 * X[:, 1])
+    y = truth + np.random.default_rng(1).normal(0, 0.003, 400)
+    with_all = error(plain, X, y, truth, 200)
+    monkeypatch.setattr(inference, "MAX_CENTRES", 100)
+    assert error(plain, X, y, truth, 200) < 1.5 * with_all

@@ -174,9 +174,13 @@ def _n_tuning_rows(n_rows: int, n_columns: int) -> int:
 def _normal_equations(basis: Basis, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The posterior precision of the features' coefficients, and that times their mean.
 
-    Every row counts, and a group's noise is taken as each row's own.
+    Every row counts, and a group's noise is taken as each row's own. Where every row is alone there is none: its
+    variance was never learned, and is only the prior's.
     """
-    noise_std = np.sqrt(basis.covariance.row_noise(sample.X) + basis.covariance.row_shared(sample.X))[:, None]
+    noise = basis.covariance.row_noise(sample.X)
+    if len(np.unique(sample.groups)) < len(sample.groups):
+        noise = noise + basis.covariance.row_shared(sample.X)
+    noise_std = np.sqrt(noise)[:, None]
     precision = np.eye(basis.size)
     moments = np.zeros((basis.size, sample.Y.shape[1]))
     for rows in gen_batches(len(sample.X), ROWS_PER_BLOCK):
