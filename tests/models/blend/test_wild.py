@@ -46,3 +46,36 @@ def test_the_folds_keep_their_other_rows():
     kept, [(train, test)] = without(np.array([1]), sample, folds)
     assert (kept.y[train].tolist(), kept.y[test].tolist()) == ([1, 2], [3, 4])
     assert kept.Y.std() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("is_product", [False, True])
+def test_a_law_that_reaches_an_extreme_row_keeps_it_but_not_a_slip(is_product):
+    X = np.random.default_rng(0).uniform(1, 2, (60, 3))
+    X[0, :2] = 40
+    y = X[:, 0] * X[:, 1] ** 2 if is_product else 10 + X[:, 0] - 3 * X[:, 1]
+    y[5] *= 30
+    assert found(X, y) == [5]
+
+
+@pytest.mark.parametrize(("departure", "wild"), [(60, []), (600, [0])])
+def test_the_only_run_of_a_product_is_believed_within_reason(departure, wild):
+    X, y, _ = table(120)
+    is_rare = np.arange(120) == 0
+    assert found(np.column_stack([X, is_rare]), y + departure * is_rare) == wild
+
+
+def test_alike_results_in_one_corner_are_kept():
+    X, _, _ = table(150)
+    X[:, 0] *= np.where(X[:, 1] > 0.85, 0.85, 1)
+    X[:2] = [[0.92, 0.9, 0.1, 0.8], [0.9, 0.95, 0.8, 0.2]]
+    assert found(X, 5 + X[:, 2] + 20 * (np.arange(150) < 2)) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("is_count", [False, True])
+def test_long_tails_and_rare_counts_are_kept_but_not_a_slip_among_them(is_count, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 1, (150, 3))
+    y = (rng.random(150) < 0.2) * rng.poisson(5 + 10 * X[:, 0]) * 1.0 if is_count else rng.lognormal(X[:, 0], 1.2)
+    y[7] = 5000
+    assert found(X, y) == [7]

@@ -1,8 +1,7 @@
 """Find targets that are slips, such as a misplaced decimal mark, so that the blend can leave them out.
 
 A row's peers are the rows for which trees, fitted to the target's ranks, predict about the same. A suspect lies far
-outside its peers' targets. It is cleared if trees fitted to the other rows foresee a fair share of its departure, as
-they do where a rare product, or a repeat of the same trial, gave such a result too.
+outside its peers' targets. It is cleared if its inputs account for it, in one of the ways in `alibis`.
 """
 
 from dataclasses import replace
@@ -11,6 +10,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from millsight.evaluation.splits import Split
+from millsight.models.blend.alibis import Suspects
 from millsight.models.blend.sample import Sample
 from millsight.models.trees.random_trees import learn_forest
 
@@ -23,7 +23,8 @@ FENCE_IN_PEER_BULKS = 2.0  # Beyond the peers' quantiles.
 FENCE_IN_WHOLE_BULKS = 0.5  # The least that it can be.
 OUTER_SHARE = 0.1  # Rows that are predicted among the highest may well be the highest by far, and the lowest likewise.
 OUTER_FENCE_IN_PEER_BULKS = 8.0
-FORESEEN_SHARE = 0.25
+SKEWED_FENCE_POWER = 3.0  # Of the upper quantile's ratio to the median: 3.8 standard deviations of a lognormal.
+TIED_FENCE_IN_DEPARTURES = 3.0
 N_FOLDS = 3
 MAX_PILOT_ROWS = 2000
 
@@ -32,15 +33,10 @@ def wild_rows(sample: Sample) -> np.ndarray:
     """The positions of the rows whose target is wild. There are none among classes."""
     if sample.is_classification or len(sample.y) < MIN_ROWS:
         return np.zeros(0, dtype=int)
-    alone = replace(sample, groups=np.arange(len(sample.y)))
-    suspects, usual = _suspects(alone)
-    foreseen = np.empty(len(suspects))
-    for fold in range(min(N_FOLDS, len(suspects))):
-        held_out = suspects[fold::N_FOLDS]
-        [forest] = learn_forest(alone.take(np.delete(alone.groups, held_out)))
-        foreseen[fold::N_FOLDS] = forest(sample.X[held_out])[:, 0]
-    shares = (foreseen - usual) / (sample.Y[suspects, 0] - usual)
-    return np.sort(suspects[shares < FORESEEN_SHARE])
+    suspects = _suspects(replace(sample, groups=np.arange(len(sample.y))))
+    if len(suspects.rows) == 0:
+        return suspects.rows
+    return np.sort(suspects.rows[~suspects.have_alibis()])
 
 
 def without(rows: np.ndarray, sample: Sample, folds: list[Split]) -> tuple[Sample, list[Split]]:
@@ -54,9 +50,9 @@ def without(rows: np.ndarray, sample: Sample, folds: list[Split]) -> tuple[Sampl
     return kept, kept.usable(renumbered)
 
 
-def _suspects(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """The rows beyond their peers' fences, and for each its peers' median, on the scale of `Y`."""
-    target = sample.Y[:, 0]
+def _suspects(sample: Sample) -> Suspects:
+    """The rows beyond their peers' fences."""
+    target = sample.y
     n_rows = len(target)
     order = np.argsort(_predicted_ranks(sample), kind="stable")
     places = np.argsort(order)
@@ -70,9 +66,30 @@ def _suspects(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     peer_fence = np.where(is_outer, OUTER_FENCE_IN_PEER_BULKS, FENCE_IN_PEER_BULKS) * (high - low)
     fence = np.maximum(peer_fence, FENCE_IN_WHOLE_BULKS * np.ptp(np.quantile(target, BULK_QUANTILES)))
     excess = np.where(is_above, target - high, low - target)
-    suspects = np.flatnonzero((excess > fence) & (high > low))  # Where nearly all are zero, the rest are the point.
-    suspects = suspects[np.argsort(target[suspects], kind="stable")]  # So that alike ones go to different folds.
-    return suspects, median[suspects]
+    is_far = (excess > fence) & (high > low)  # Where nearly all are zero, the rest are the point.
+
+    is_far &= ~_in_a_long_tail(target, median=median, high=high)
+    for row in np.flatnonzero(is_far & (median == np.where(is_above, low, high))):
+        is_far[row] = excess[row] > _tied_fence(target, median[row])
+
+    rows = np.flatnonzero(is_far)
+    rows = rows[np.argsort(target[rows], kind="stable")]
+    return Suspects(sample, rows, median[rows])
+
+
+def _in_a_long_tail(target: np.ndarray, *, median: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The high rows that a positive quantity's skewed noise accounts for, both among their peers and in the table."""
+    if np.quantile(target, BULK_QUANTILES[0]) < 0 or median.min() <= 0:
+        return np.zeros(len(target), dtype=bool)
+    ratios = target / median
+    skew = np.minimum(high / median, np.quantile(ratios, BULK_QUANTILES[1]))
+    return (ratios > 1) & (ratios <= skew**SKEWED_FENCE_POWER)
+
+
+def _tied_fence(target: np.ndarray, tie: float) -> float:
+    """Where half the peers have one value, as counts of zero do, the rows without it say how far a result can go."""
+    departures = np.abs(target[target != tie] - tie)
+    return TIED_FENCE_IN_DEPARTURES * float(np.quantile(departures, BULK_QUANTILES[1], method="lower"))
 
 
 def _predicted_ranks(sample: Sample) -> np.ndarray:
