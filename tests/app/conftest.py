@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.driving import WIDTHS, running_app
+from tests.app.driving import WIDTHS, picture, running_app
 from tests.conftest import chromium, forget_store
 
 # Frames are left out, since a report runs no script. A test opens one by itself to check it.
@@ -63,8 +63,7 @@ def check_screen():
         page.evaluate(axe)
         for width in reversed(WIDTHS):
             page.set_viewport_size({"width": width, "height": 768})
-            if folder := os.environ.get("MILLSIGHT_SCREENS"):
-                page.screenshot(path=Path(folder, f"{name}-{width}.png"), full_page=True)
+            picture(page, name)
             assert page.evaluate(RUN_AXE) == [], f"{name} at {width} px"
             assert page.evaluate("document.documentElement.scrollWidth") <= width, f"{name} at {width} px"
 

@@ -47,6 +47,12 @@ def wait_for_result(page):
     assert page.locator("#result").count(), page.locator("#no-result").inner_text()
 
 
+def picture(page, name):
+    """Save the page at its present width, if MILLSIGHT_SCREENS names a folder."""
+    if folder := os.environ.get("MILLSIGHT_SCREENS"):
+        page.screenshot(path=Path(folder, f"{name}-{page.viewport_size['width']}.png"), full_page=True)
+
+
 def shown_command(page):
     return page.locator(".command code").first.text_content()
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import requests
 
-from tests.app.driving import shown_command, shown_rows, wait_for_result
+from tests.app.driving import picture, shown_command, shown_rows, wait_for_result
 from tests.samples import mill
 
 pytestmark = pytest.mark.system
@@ -119,7 +119,7 @@ def test_the_gate_comparing_and_rolling_back(tab, check_screen):
     assert "scores worse than the champion" in tab.locator(".problem").inner_text()
     assert "--" not in tab.locator(".problem").inner_text()
     check_screen(tab, "refused")
-    press(tab, "Go ahead anyway")
+    press(tab, "Go ahead")
     tab.get_by_text("Version 2 is the champion, by force.").wait_for()
 
     stale = tab.context.new_page()
@@ -162,8 +162,8 @@ def test_a_recipe_table_with_two_targets_and_hostile_names(tab, check_screen, re
     limit(tab, "FLOW(cm)", "At least").fill("40")
     limit(tab, "FLOW(cm)", "At most").fill("65")
     press(tab, "Train")
-    tab.wait_for_url("**/jobs/*")
-    check_screen(tab, "working")
+    tab.locator("#no-result").get_by_role("button", name=f"Use “{parts[1]}” as an input").click()  # It decides FLOW.
+    tab.get_by_role("button", name="Cancel").wait_for()
     wait_for_result(tab)
     assert "FLOW(cm)=40:65" in shown_command(tab)
     assert [result["inputs"] for result in repeats(tab)] == [parts, parts]
@@ -190,7 +190,8 @@ def test_a_designed_experiment_by_keyboard(tab, check_screen, repeats):
 
 
 def test_the_mlflow_ui_shows_the_run_and_needs_its_own_secret(tab, app):
-    tab.goto(f"{app.address}/models/one?name=y")
+    tab.get_by_role("link", name="Models", exact=True).click()
+    tab.locator(".gallery a").first.click()
     with tab.context.expect_page() as opened:
         tab.get_by_role("link", name="Open in MLflow").click()
     ui = opened.value
@@ -199,12 +200,16 @@ def test_the_mlflow_ui_shows_the_run_and_needs_its_own_secret(tab, app):
     assert requests.get(ui.evaluate("location.origin") + "/").status_code == 403
 
 
-def test_cancelling_an_example_registers_nothing(tab, app, cli, monkeypatch):
+def test_cancelling_an_example_registers_nothing(tab, app, cli, monkeypatch, check_screen):
     tab.get_by_role("link", name="Simulated spinning mill").click()
-    tab.get_by_text("These data are simulated").wait_for()
+    tab.get_by_text("from 30 inputs on 105 rows").wait_for()
+    check_screen(tab, "example")
     press(tab, "Train")
     press(tab, "Cancel")
     tab.get_by_text("This was cancelled.").wait_for()
+    tab.get_by_role("link", name="Results", exact=True).click()
+    tab.get_by_text("Cancelled", exact=True).wait_for()
+    check_screen(tab, "results")
     assert "yarn-strength" not in scores_in(app, cli, monkeypatch)
 
 
@@ -219,3 +224,4 @@ def test_a_bad_file_gets_the_readers_message_and_a_wide_one_is_legible(tab, app)
     tab.get_by_label("Find a column").fill("器 29")
     assert tab.get_by_role("radiogroup").count() == 11
     assert tab.evaluate("document.documentElement.scrollWidth") <= 1366
+    picture(tab, "wide")

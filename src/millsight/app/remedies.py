@@ -20,7 +20,7 @@ COMMAND_PAGES = {
 BUTTONS: dict[tuple[str, object], str] = {
     ("data.target", None): "Predict {}",
     ("data.outcomes", None): "Mark {} as another result",
-    ("data.ignore", None): "Leave out {}",
+    ("data.ignore", None): "Leave {} out",
     ("data.inputs", None): "Use {} as an input",
     ("data.categories", None): "Read {} as names",
     ("data.group", "none"): "There are no lots",
@@ -52,12 +52,10 @@ BUTTONS: dict[tuple[str, object], str] = {
     ("model", "auto"): "Use the automatic model",
     ("optimizer", "none"): "Train without tuning",
     ("selector", None): "Select inputs with {}",
-    ("--force", None): "Go ahead anyway",
+    ("--force", None): "Go ahead",
 }
 # What to type, for a remedy whose value the user must choose.
 PROMPTS = {
-    "data.group": "The lot's column",
-    "data.time": "The date's column",
     "data.baseline": "The column to compare by",
     "data.bounds": "Least and greatest, such as 0:100",
     "data.defect": "The class that is a defect",
@@ -125,8 +123,9 @@ def _offer(remedy: Remedy) -> Offer | None:
         return Offer(label=label, path=path)
     if remedy.value is None and setting not in SWITCHES:
         is_column = remedy.placeholder == "COLUMN" and setting.startswith("data.")
-        prompt = PROMPTS.get(setting, "The column" if is_column else "")
-        return Offer(label="Apply", setting=setting, prompt=prompt, is_column=is_column) if prompt else None
+        prompt = PROMPTS.get(setting, "Which column" if is_column else "")
+        label = BUTTONS.get((setting, None), "Apply").format("it") if is_column else "Apply"
+        return Offer(label=label, setting=setting, prompt=prompt, is_column=is_column) if prompt else None
     value = tuple(remedy.value) if isinstance(remedy.value, list) else remedy.value  # A list, if it was read from JSON.
     words = _words(setting, value)
     if not words and not setting.startswith(("data.read.", "--")):
