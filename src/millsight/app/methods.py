@@ -6,7 +6,7 @@ MODELS = {
     "auto": "Automatic (recommended)",
     "gp": "Gaussian process",
     "svr": "Support vector machine",
-    "linear": "Straight lines (linear)",
+    "linear": "Linear model",
     "decision_tree": "One decision tree",
     "random_forest": "Random forest",
     "xgboost": "Boosted trees (XGBoost)",
