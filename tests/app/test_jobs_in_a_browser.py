@@ -137,7 +137,7 @@ def test_the_gate_comparing_and_rolling_back(tab, check_screen):
     assert [row["Version"][:9] for row in shown_rows(tab, "Best first")] == ["Version 2", "Version 1"]
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download workbook").click()
-    assert len(pd.read_excel(download.value.path())) == 2
+    assert len(pd.read_excel(download.value.path(), engine="calamine")) == 2
     check_screen(tab, "compared")
 
 
@@ -162,8 +162,9 @@ def test_a_recipe_table_with_two_targets_and_hostile_names(tab, check_screen, re
     limit(tab, "FLOW(cm)", "At least").fill("40")
     limit(tab, "FLOW(cm)", "At most").fill("65")
     press(tab, "Train")
-    tab.locator("#no-result").get_by_role("button", name=f"Use “{parts[1]}” as an input").click()  # It decides FLOW.
-    tab.get_by_role("button", name="Cancel").wait_for()
+    tab.locator("#no-result").wait_for()  # That part all but decides FLOW, so the checks ask about it.
+    with tab.expect_navigation():
+        press(tab, f"Use “{parts[1]}” as an input")
     wait_for_result(tab)
     assert "FLOW(cm)=40:65" in shown_command(tab)
     assert [result["inputs"] for result in repeats(tab)] == [parts, parts]
