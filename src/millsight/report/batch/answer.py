@@ -106,7 +106,10 @@ def _class_tiles(bundle: Bundle, predictions: pd.DataFrame) -> list[Tile]:
     chances = predictions.iloc[0, 1 : 1 + len(bundle.classes)].to_numpy(dtype=float)
     tiles = [Tile("Prediction", cell(predictions.prediction.iloc[0]), bundle.target)]
     if len(bundle.classes) == 2:
-        return [*tiles, Tile("Chance of passing", percent(chances[0]), f"of being {cell(bundle.classes[0])}")]
+        return [
+            *tiles,
+            Tile("Chance of passing", percent(chances[0]), f"that {bundle.target} is “{cell(bundle.classes[0])}”"),
+        ]
     likeliest = np.argsort(-chances, kind="stable")[:MAX_REASONS]
     return tiles + [Tile(f"Chance of {cell(bundle.classes[k])}", percent(chances[k]), "") for k in likeliest]
 
