@@ -48,7 +48,7 @@ def train(site: Here, form: Filled) -> Response:
         choices.form.errors[TARGET] = "First click Target beside the column to predict."
     if choices.form.text(NAME):
         site.libraries.wait_for_models()
-        from millsight.tracking.registry import check_name
+        from millsight.tracking.model_names import check_name
 
         with choices.form.checking(NAME):
             check_name(choices.form.text(NAME))
