@@ -8,6 +8,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
 	$(INSTALL) --editable ".[dev]"
 	$(INSTALL) --no-deps te2rules
+	"$(BIN)/python" -m compileall -q src
 	touch $@
 
 demo: .venv/installed
