@@ -124,7 +124,8 @@ def _move_in(notify: Callable[[Finding], None]) -> None:
     global _office
     _office = _Office(notify)
     BaseModel.model_config["defer_build"] = True  # Each of hundreds of validators is built only if it is used.
-    metadata.entry_points = cache(metadata.entry_points)  # Every package's are read for each kind of plug-in.
+    # Every package's entry points would be read again for each kind of plug-in.
+    metadata.entry_points = cache(metadata.entry_points)  # type: ignore[assignment]
     defer_imports(UNUSED_MODULES)
     try:
         with hidden("scipy"):  # MLflow takes sparse matrices if it can import them.

@@ -28,12 +28,13 @@ _LOCAL_WORKERS = Lock()
 _forked_workers: dict[int, ForkedWorkers] = {}  # By their number. They last as long as the process.
 
 
-def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractContextManager[int]:
+@contextmanager
+def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[int]:
     """Gives the number of workers. A job that `shares_cores` with others of its sweep has one."""
-    workers = settings.workers or joblib.cpu_count()
-    if settings.backend == "dask":
-        return _dask_pool(settings, workers)
-    return _local_pool(1 if shares_cores else workers)
+    with _started(settings, shares_cores=shares_cores) as workers:
+        if is_own_process():
+            collect_as_usual()
+        yield workers
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iter
     """Load the libraries that training needs. Workers that cannot be forked later load theirs at the same time."""
     started = ()
     if settings.backend == "local" and not _forked_workers and not can_fork():
-        with pool(settings, shares_cores=shares_cores) as workers:
+        with _started(settings, shares_cores=shares_cores) as workers:
             started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
     try:
         load_scikit_learn()
@@ -50,6 +51,13 @@ def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iter
     finally:
         with suppress(Exception):  # A broken pool is reported by the work that needed it.
             list(started)
+
+
+def _started(settings: ComputeSettings, *, shares_cores: bool) -> AbstractContextManager[int]:
+    workers = settings.workers or joblib.cpu_count()
+    if settings.backend == "dask":
+        return _dask_pool(settings, workers)
+    return _local_pool(1 if shares_cores else workers)
 
 
 @contextmanager
@@ -68,8 +76,6 @@ def _local_backend(workers: int) -> joblib.parallel_config:
     """Forks where that is safe. It is not after torch is loaded, which may have opened a GPU."""
     if workers > 1 and not _forked_workers and can_fork() and "torch" not in sys.modules:
         _forked_workers[workers] = _fork(workers)
-    if is_own_process():
-        collect_as_usual()
     if workers in _forked_workers and not _forked_workers[workers].has_lost_one:
         return joblib.parallel_config(_forked_workers[workers])
     return joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES))
