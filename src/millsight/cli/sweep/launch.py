@@ -20,8 +20,8 @@ from millsight.errors import StoreError, UserError
 from millsight.extras import has_networks, import_extra
 from millsight.startup import end_with
 from millsight.tracking.address import database_of
+from millsight.tracking.failures import NoStore
 from millsight.tracking.owner import this_process
-from millsight.tracking.store import NoStore
 from millsight.tracking.tags import COMMAND_TAG, MAX_TAG_CHARACTERS
 from millsight.workflows.settings.components import check_extras
 from millsight.workflows.settings.compose import launcher_of, model_classes_of_sweep, readable_errors
