@@ -62,7 +62,7 @@ def answer_batches(page, app):
     requests.post(f"{app.address}/models/promote", data={"name": "y", "version": 1, "--force": "true"})
     page.goto(f"{app.address}/use/batch?model=y")
     form = page.locator("form[hx-post]")
-    for field in form.locator("input[type=text]").all():
+    for field in form.get_by_role("textbox").all():
         field.fill("0.1")
     with page.expect_request(lambda request: request.method == "POST") as sent:
         field.press("Enter")
