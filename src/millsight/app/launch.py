@@ -48,7 +48,7 @@ def run_app(
             announce(address)
             if opens_browser:
                 _open_browser(address, Path(private))
-            site.libraries.load(then=site.jobs.warm_up)
+            site.libraries.load(then=site.warm_up)
             with suppress(KeyboardInterrupt):  # This is how a server is meant to end.
                 uvicorn.Server(config).run([listener])
         finally:

@@ -69,6 +69,12 @@ class Site:
         """Send the browser to another page, so that a reload repeats nothing."""
         return RedirectResponse(self.url(path, query, **values), status_code=303)
 
+    def warm_up(self) -> None:
+        """Compile the page of a table, which usually comes next, and start the worker."""
+        for template in ("data.html", "data_parts.html", "macros.html", "checked.html"):
+            self._templates.get_template(template)
+        self.jobs.warm_up()
+
     def close(self) -> None:
         """End every process that the app started."""
         self.mlflow_ui.close()
