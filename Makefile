@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks pins
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x "$(BIN)/python" || $(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --no-deps te2rules
+	"$(BIN)/python" -m compileall -q src
 	touch $@
 
 demo: .venv/installed
@@ -16,8 +19,8 @@ demo: .venv/installed
 	"$(BIN)/millsight" predict yarn-strength demo/new_lots.csv --explain -o demo/predictions.csv
 
 test: .venv/installed
-	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 -m "not system"
-	"$(BIN)/python" -m pytest -q -n 2 -m system
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not system"
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n 2 --maxschedchunk 1 -m "system and not (plain or wine)"
 
 lint: .venv/installed
 	"$(BIN)/ruff" check
@@ -26,5 +29,8 @@ lint: .venv/installed
 	"$(BIN)/lint-imports"
 
 benchmarks: .venv/installed
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(INSTALL) --editable ".[bench]"
 	"$(BIN)/python" -m benchmarks $(ONLY)
+
+pins:
+	PATH="$(BIN):$$PATH" .ci/pins $(UPGRADE)

@@ -13,7 +13,9 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
 SECTIONS = {
     "headline": "A whole job against a plain script",
+    "speed": "Speed against 0.1.0",
     "commands": "Commands",
+    "app": "The app",
     "scale": "Small, usual, tall and wide tables",
     "accuracy": "Accuracy against AutoGluon and pretrained models",
     "uncertainty": "Intervals and out-of-range flags",
@@ -40,6 +42,7 @@ SECTIONS = {
     "carpet": "The carpet study",
     "nozzle": "The nozzle study",
     "serving": "Serving and prediction",
+    "one_batch": "One typed batch",
     "cluster": "Dask",
 }
 

@@ -1,13 +1,16 @@
+import gc
 import logging
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
-import millsight  # noqa: F401 (turns telemetry off before any test imports MLflow)
+from millsight.extras import MissingExtra, has_networks  # This turns telemetry off before any test imports MLflow.
+from millsight.startup import collect_rarely
+from tests.networks import REASON
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 STORE_SETTINGS = ("TRACKING_URI", "REGISTRY_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MILLSIGHT_UI_URL")
@@ -45,7 +48,14 @@ def forget_store(monkeypatch):
 
 @pytest.fixture
 def page():
-    """A Playwright page in headless Chromium: the one on the path, or the one that CHROMIUM names."""
+    """A Playwright page."""
+    with chromium() as browser:
+        yield browser.new_page(viewport={"width": 1400, "height": 900})
+
+
+@contextmanager
+def chromium():
+    """Headless Chromium: the one on the path, or the one that CHROMIUM names."""
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     browser_path = next(filter(None, map(shutil.which, names)), None)
     if browser_path is None:
@@ -57,7 +67,7 @@ def page():
         playwright.sync_playwright() as driver,
         driver.chromium.launch(executable_path=browser_path, args=flags) as browser,
     ):
-        yield browser.new_page(viewport={"width": 1400, "height": 900})
+        yield browser
 
 
 @pytest.fixture(scope="session")
@@ -145,6 +155,26 @@ def no_figures(monkeypatch):
 def skip_figures(monkeypatch):
     monkeypatch.setattr("millsight.report.figures.for_run.run_figures", lambda analysis: {})
     monkeypatch.setattr("millsight.report.figures.for_comparison.comparison_figures", lambda comparisons: {})
+
+
+def pytest_configure():
+    collect_rarely()
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the collector would walk their objects again and again."""
+    gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Without torch, a test that comes to a network skips."""
+    try:
+        return (yield)
+    except MissingExtra as error:
+        if has_networks() or "[networks]" not in str(error):
+            raise
+        pytest.skip(REASON)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,9 +9,38 @@ from functools import cache
 from importlib import import_module
 from threading import Thread
 
+from millsight.deferring import defer_imports, passing_over
+
 USUAL_GC_THRESHOLDS = gc.get_threshold()
 ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
 PARENT_CHECK_SECONDS = 0.5
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+UNUSED_MODULES = ("numpy.f2py", "numpy.testing")  # SciPy imports all that NumPy has.
+
+
+@cache
+def own_process() -> None:
+    """Say that this process is Millsight's alone, from its start to its end, and not a caller's."""
+    defer_imports(UNUSED_MODULES)
+
+
+def is_own_process() -> bool:
+    """Whether `own_process` has been called."""
+    return own_process.cache_info().currsize > 0
+
+
+def load_scikit_learn() -> None:
+    """It imports all of SciPy's statistics for one function, which takes longer than the rest of it."""
+    if is_own_process():
+        with passing_over("scipy.stats"):
+            import_module("sklearn.base")
+
+
+def use_one_thread() -> None:
+    """Where processes share the cores, libraries that load from now on should start no threads of their own."""
+    if is_own_process():
+        for name in THREAD_VARIABLES:
+            os.environ.setdefault(name, "1")
 
 
 @cache
@@ -46,7 +75,9 @@ def end_with(parent: int) -> None:
 def prepare_worker(parent: int, *modules: str) -> None:
     """Tie a new worker to its parent process, and import these modules before it has any work."""
     end_with(parent)
+    own_process()
     collect_rarely()
+    load_scikit_learn()
     for module in modules:
         import_module(module)
     collect_as_usual()

@@ -1,5 +1,6 @@
 """`millsight monitor`."""
 
+from millsight.cli.clerk import start_clerk
 from millsight.cli.parsing import MODEL_HELP, parser_for
 from millsight.cli.printing import bullets, print_json
 
@@ -15,6 +16,7 @@ def main(argv: list[str]) -> int:
     parser.add_page()
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
+    start_clerk()
 
     from millsight.api.process import current_workspace
     from millsight.workflows.monitor import MonitorRequest, run_monitor

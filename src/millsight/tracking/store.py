@@ -21,7 +21,7 @@ from millsight.errors import StoreError
 from millsight.findings import Finding, Remedy, ignore
 from millsight.tracking.address import Address, database_of, locate
 from millsight.tracking.caller import current_caller
-from millsight.tracking.connection import Connection, Rejected, opening
+from millsight.tracking.connection import Connection, opening
 from millsight.tracking.database import (
     DEFAULT_EXPERIMENT_ID,
     file_lock,
@@ -31,7 +31,9 @@ from millsight.tracking.database import (
     ready_copy,
     sqlite_uri,
 )
+from millsight.tracking.failures import NoStore, Rejected
 from millsight.tracking.owner import is_dead
+from millsight.tracking.places import is_on_a_share
 from millsight.tracking.serving.view import VIEW_TAG, scores_view
 from millsight.tracking.tags import PROCESS_TAG
 
@@ -39,10 +41,6 @@ PAGE_SIZE = 1000
 ARTIFACT_FOLDER_CHARACTERS = 12
 MAX_KEPT_NAME_CHARACTERS = 400  # Of a deleted experiment's name, to leave room for what is added to it.
 DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
-
-
-class NoStore(StoreError):
-    """Nothing has been trained here."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +115,10 @@ class Store:
 
         self.client.write(send)
 
+    def upload_folder(self, location: str, folder: Path, path: str | None = None) -> None:
+        """Store the folder's files, under `path` if there is one."""
+        self.client.write(lambda: self._repository(location).log_artifacts(str(folder), path))
+
     def end_run(self, run_id: str, status: str) -> None:
         """A run that broke off after registering its model had nothing left to do, and counts as finished."""
         is_finished = status == "FINISHED" or self.client.search_model_versions(f"run_id = '{run_id}'")
@@ -163,6 +165,11 @@ def open_store(
         raise NoStore(
             f"There is no store in {database.parent}. Run this where you trained, or set MLFLOW_TRACKING_URI."
         )
+    if database and is_on_a_share(database):
+        raise StoreError(
+            f"A store cannot be kept in {database.parent}, a network folder with no drive letter. "
+            "Work in a folder on this computer, or map the network folder to a drive."
+        )
     for finding in asked.findings:
         notify(finding)
     with opening():
@@ -196,6 +203,12 @@ def pages(search: Callable[..., Any], page_size: int = PAGE_SIZE, **query: objec
 def scratch_folder() -> str:
     """A new folder, which goes when the process ends."""
     return mkdtemp(dir=_scratch().name)
+
+
+def remove_scratch_folders() -> None:
+    """For a process that is about to be ended from outside."""
+    if _scratch.cache_info().currsize:
+        _scratch().cleanup()
 
 
 @cache

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
+from millsight import shell
 from millsight.errors import StoreError, UserError
 from millsight.evaluation.comparison import Comparison
 from millsight.findings import Finding, Remedy
 from millsight.tracking.advice_runs import EXPERIMENT_SUFFIX
-from millsight.tracking.connection import Unreachable
 from millsight.tracking.entities import Run
+from millsight.tracking.failures import Unreachable
 from millsight.tracking.ranking import keep_ranking
 from millsight.tracking.registry import all_models, find_model, scored_versions
 from millsight.tracking.run_search import (
@@ -161,7 +162,7 @@ def _report_files(comparisons: list[Comparison], runs: list[Run], *, title: str,
         comparisons=comparisons,
         tables=tables,
         images=images,
-        command=sweep_command or f"millsight compare {title}",
+        command=sweep_command or shell.join(["millsight", "compare", title]),
     )
     return {**tables, **images, REPORT_FILE: page}
 

@@ -2,16 +2,21 @@
 
 import logging
 import os
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from importlib import import_module
 from threading import Lock
 
 import joblib
 
 from millsight.borrowing import shared_by_threads
-from millsight.errors import UserError, import_extra
-from millsight.startup import prepare_worker
+from millsight.errors import UserError
+from millsight.extras import import_extra
+from millsight.forks import can_fork
+from millsight.startup import collect_as_usual, is_own_process, load_scikit_learn, prepare_worker
+from millsight.workflows.forked_workers import ForkedWorkers
 from millsight.workflows.settings.schema import ComputeSettings
 
 PRELOADED_MODULES = ("millsight.analysis.analysis", "millsight.report.figures.for_run")
@@ -20,10 +25,35 @@ MIN_DASK_WORKERS = 2  # joblib would run the tasks of a pool of one in this proc
 
 # joblib has one set of workers for the whole process, and kills them all when any run fails or is cancelled.
 _LOCAL_WORKERS = Lock()
+_forked_workers: dict[int, ForkedWorkers] = {}  # By their number. They last as long as the process.
 
 
-def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractContextManager[int]:
+@contextmanager
+def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[int]:
     """Gives the number of workers. A job that `shares_cores` with others of its sweep has one."""
+    with _started(settings, shares_cores=shares_cores) as workers:
+        if is_own_process():
+            collect_as_usual()
+        yield workers
+
+
+@contextmanager
+def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[None]:
+    """Load the libraries that training needs. Workers that cannot be forked later load theirs at the same time."""
+    started = ()
+    if settings.backend == "local" and not _forked_workers and not can_fork():
+        with _started(settings, shares_cores=shares_cores) as workers:
+            started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
+    try:
+        load_scikit_learn()
+        import_module("millsight.workflows.train")
+        yield
+    finally:
+        with suppress(Exception):  # A broken pool is reported by the work that needed it.
+            list(started)
+
+
+def _started(settings: ComputeSettings, *, shares_cores: bool) -> AbstractContextManager[int]:
     workers = settings.workers or joblib.cpu_count()
     if settings.backend == "dask":
         return _dask_pool(settings, workers)
@@ -31,32 +61,37 @@ def pool(settings: ComputeSettings, *, shares_cores: bool = False) -> AbstractCo
 
 
 @contextmanager
-def head_start(settings: ComputeSettings, *, shares_cores: bool = False) -> Iterator[None]:
-    """This machine's workers load their libraries while the caller loads its own."""
-    started = ()
-    if settings.backend == "local":
-        with pool(settings, shares_cores=shares_cores) as workers:
-            started = joblib.Parallel(workers, return_as="generator")([joblib.delayed(os.getpid)()])
-    try:
-        yield
-    finally:
-        with suppress(Exception):  # A broken pool is reported by the work that needed it.
-            list(started)
-
-
-@contextmanager
 def _local_pool(workers: int) -> Iterator[int]:
     """A run that finds the workers taken by another thread's run does its own fits, with the same results."""
     has_workers = workers > 1 and _LOCAL_WORKERS.acquire(blocking=False)
     try:
-        with (
-            _without_harmless_warnings(),
-            joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES)),
-        ):
+        with _without_harmless_warnings(), _local_backend(workers if has_workers else 1):
             yield workers if has_workers else 1
     finally:
         if has_workers:
             _LOCAL_WORKERS.release()
+
+
+def _local_backend(workers: int) -> joblib.parallel_config:
+    """Forks where that is safe. It is not after torch is loaded, which may have opened a GPU."""
+    if workers > 1 and not _forked_workers and can_fork() and "torch" not in sys.modules:
+        _forked_workers[workers] = _fork(workers)
+    if workers in _forked_workers and not _forked_workers[workers].has_lost_one:
+        return joblib.parallel_config(_forked_workers[workers])
+    return joblib.parallel_config("loky", initializer=prepare_worker, initargs=(os.getpid(), *PRELOADED_MODULES))
+
+
+def _fork(count: int) -> ForkedWorkers:
+    """Whatever each would otherwise load for itself is loaded first."""
+    from millsight.forms.warming import load_numba
+    from millsight.report.figures.drawing import load_matplotlib
+
+    for module in PRELOADED_MODULES:
+        import_module(module)
+    load_numba()
+    load_matplotlib()
+    collect_as_usual()
+    return ForkedWorkers(count)
 
 
 @contextmanager

@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING
 from millsight.errors import Cancelled
 from millsight.findings import ignore
 from millsight.tracking.caller import Caller
+from millsight.tracking.places import resolved
+from millsight.workflows.clerk import clerks_desk
 from millsight.workflows.events import Event
 from millsight.workflows.settings.arguments import wrong_type
 
 if TYPE_CHECKING:
     from millsight.tracking.address import Address
+    from millsight.tracking.desk import Desk
     from millsight.tracking.store import Store
 
 PathLike = str | os.PathLike[str]
@@ -34,8 +37,8 @@ class Workspace:
         Another store's address, and an experiment or a run to record under. By default there is none, whatever the
         environment says.
     on_event : callable, optional
-        Called with each `Progress` (`stage`, `done`, `total`, `has_ended`), `Estimate` (`seconds`), and `Finding`
-        about the store. It may be called from another thread.
+        Called with each `Progress` (`stage`, `done`, `total`, `has_ended`), `Estimate` (`seconds`), `NextTarget`
+        of several (`name`, `position`, `total`), and `Finding` about the store. It may be called from another thread.
 
     Examples
     --------
@@ -75,7 +78,7 @@ class Workspace:
     @property
     def own_folder(self) -> Path:
         """Where Millsight keeps its files."""
-        return self.resolve("mlruns").resolve()
+        return resolved(self.resolve("mlruns"))
 
     def address(self, *, training: bool = False) -> "Address":
         """Where the store is."""
@@ -89,3 +92,12 @@ class Workspace:
 
         self.checkpoint()
         return open_store(self.address(training=create), create=create, notify=self.on_event)
+
+    def open_desk(self, *, create: bool = False) -> "Desk":
+        """The store for those who need only plain data from it. A command's clerk, if it has one, opens it."""
+        self.checkpoint()
+        if desk := clerks_desk(Path(self.folder), self.caller, create=create):
+            return desk
+        from millsight.tracking.desk import open_desk
+
+        return open_desk(Path(self.folder), self.caller, create=create, notify=self.on_event)

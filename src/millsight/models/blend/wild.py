@@ -7,7 +7,7 @@ outside its peers' targets. It is cleared if its inputs account for it, in one o
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from millsight.evaluation.splits import Split
 from millsight.models.blend.alibis import Suspects
@@ -94,7 +94,7 @@ def _tied_fence(target: np.ndarray, tie: float) -> float:
 
 def _predicted_ranks(sample: Sample) -> np.ndarray:
     """Each from trees that did not see the row."""
-    ranked = Sample.of_quantity(sample.X, rankdata(sample.y), seed=sample.seed)
+    ranked = Sample.of_quantity(sample.X, pd.Series(sample.y).rank().to_numpy(), seed=sample.seed)
     predicted = np.empty(len(sample.y))
     for train, test in ranked.deal_groups(N_FOLDS):
         training = ranked.take(train)

@@ -14,6 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from millsight.errors import StoreError
+from millsight.tracking.places import resolved
 from millsight.tracking.registry import all_models
 from millsight.tracking.run_search import SCORED
 from millsight.tracking.serving.listening import LOOPBACK, listen
@@ -46,11 +47,22 @@ def newest_runs_page(store: Store) -> str:
     return f"{page}&viewStateShareKey={VIEW_KEY}"
 
 
+def run_page(experiment_id: str, run_id: str) -> str:
+    """The same, for one run."""
+    return f"#/experiments/{experiment_id}/runs/{run_id}?{TRAINING_PAGES}"
+
+
 def serve_ui(store: Store, port: int) -> None:
     """As `mlflow ui --workers 1` without its job runners."""
+    with warnings.catch_warnings(action="ignore"):
+        listen(ui_application(store), LOOPBACK, port)
+
+
+def ui_application(store: Store) -> ASGIApp:
+    """MLflow's own, which takes its store from the environment. So it needs a process to itself."""
     from mlflow.server import constants
 
-    home = store.database.parent if store.database else Path("mlruns").resolve()
+    home = store.database.parent if store.database else resolved(Path("mlruns"))
     os.environ |= {
         constants.BACKEND_STORE_URI_ENV_VAR: store.uri,
         constants.REGISTRY_STORE_URI_ENV_VAR: store.address.registry,
@@ -65,7 +77,7 @@ def serve_ui(store: Store, port: int) -> None:
 
         index = Path(flask_app.static_folder, "index.html").read_text(encoding="utf-8")
         app.router.routes.insert(0, Route("/", partial(_first_page, store, index)))
-        listen(_RecordingChampions(app, store), LOOPBACK, port)
+    return _RecordingChampions(app, store)
 
 
 def _first_page(store: Store, index: str, request: Request) -> HTMLResponse:
