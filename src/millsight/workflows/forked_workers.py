@@ -1,6 +1,5 @@
 """A joblib backend whose workers are forks. joblib's own start afresh, and each loads every library again."""
 
-import atexit
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -9,7 +8,7 @@ from threading import Thread
 
 from joblib.parallel import ParallelBackendBase
 
-from millsight.forks import Fork
+from millsight.forks import Fork, ForkEnded
 
 
 class ForkedWorkers(ParallelBackendBase):
@@ -20,10 +19,10 @@ class ForkedWorkers(ParallelBackendBase):
     def __init__(self, count: int) -> None:
         super().__init__(nesting_level=0)
         self._count = count
+        self.has_lost_one = False
         self._waiting: SimpleQueue[tuple[Callable[[], object], Future[object]]] = SimpleQueue()
         workers = [Fork() for _ in range(count)]  # All before the first thread.
         for worker in workers:
-            atexit.register(worker.end)
             Thread(target=self._feed, args=[worker], daemon=True).start()
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
@@ -42,7 +41,7 @@ class ForkedWorkers(ParallelBackendBase):
         return out.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        """Fail the tasks that have not begun."""
+        """Drop the tasks that have not begun."""
         with suppress(Empty):
             while True:
                 _, future = self._waiting.get_nowait()
@@ -54,4 +53,5 @@ class ForkedWorkers(ParallelBackendBase):
             try:
                 future.set_result(worker.call(tasks))
             except Exception as error:
+                self.has_lost_one |= isinstance(error, ForkEnded)
                 future.set_exception(error)

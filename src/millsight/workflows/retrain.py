@@ -25,15 +25,15 @@ from millsight.report.verdict import favour_sentences
 from millsight.tables.formats import Format
 from millsight.tracking.history import champion_of
 from millsight.tracking.registry import find_version, registered
-from millsight.tracking.runs import read_table
-from millsight.tracking.watch_runs import KeptHistory
 from millsight.wording import listing
 from millsight.workflows.gate import judge
+from millsight.workflows.intake import Intake
 from millsight.workflows.new_rows import NewRows
 from millsight.workflows.origins import Origin
 from millsight.workflows.settings.compose import Job
 from millsight.workflows.settings.fields import validated
 from millsight.workflows.settings.schema import Settings
+from millsight.workflows.stated_specs import UNUSED_SPEC
 from millsight.workflows.train import TrainRequest, TrainResult, prepare, train_prepared
 from millsight.workflows.workspace import Workspace
 
@@ -106,16 +106,17 @@ def run_retrain(request: RetrainRequest, workspace: Workspace) -> RetrainResult:
     if grown.follows_rows:
         worded = (NEW_ROWS_LAST if finding.kind == NEW_ROWS_LAST.kind else finding for finding in intake.data.findings)
         intake = replace(intake, data=replace(intake.data, findings=tuple(worded)))
+    intake = _without_other_specs(intake)
     intake = replace(intake, origin=f"the table of {origin.name} and {request.rows.name}")
     command = shell.join(["millsight", "retrain", origin.name, request.rows.path or "FILE"])
     trained = train_prepared(prepare(TrainRequest(job=job, command=command), intake, workspace), workspace)
 
-    store = origin.store
-    name = origin.version.name
+    store = origin.desk.store
+    name = origin.desk.model_name()
     number = champion_of(registered(store, name))
     champion = None if number is None else find_version(store, name, number)
     verdicts = judge(store, find_version(store, name, trained.model_version), champion)
-    shapley = read_table(store, origin.run, "shap_values")
+    shapley = origin.desk.table("shap_values")
     importance = pd.Series(dtype=float) if shapley is None else shapley.reindex(columns=old.inputs).abs().mean()
     return RetrainResult(
         trained=trained,
@@ -193,11 +194,17 @@ def _raw_rows(bundle: Bundle, raw: pd.DataFrame, positions: np.ndarray) -> pd.Da
 
 def _job(origin: Origin, *, follows_rows: bool) -> Job:
     config: dict[str, Any] = deepcopy(dict(origin.job.config))
-    config["data"]["name"] = origin.version.name
+    config["data"]["name"] = origin.desk.model_name()
     config["validation"]["favour_recent"] = True
     if follows_rows:
         config["data"]["time"] = ROW_ORDER
     return replace(origin.job, settings=validated(Settings, config), config=config)
+
+
+def _without_other_specs(intake: Intake) -> Intake:
+    """A model that was one of several targets carries their specifications, which is no news."""
+    findings = tuple(finding for finding in intake.data.findings if finding.kind != UNUSED_SPEC)
+    return replace(intake, data=replace(intake.data, findings=findings))
 
 
 def _lacking(origin: Origin, raw: pd.DataFrame) -> list[Finding]:
@@ -212,7 +219,7 @@ def _lacking(origin: Origin, raw: pd.DataFrame) -> list[Finding]:
 
 def _left_out(origin: Origin, grown: pd.DataFrame) -> list[Finding]:
     """The table may be only the last of several that `monitor` was sent."""
-    history = KeptHistory(origin.store, origin.version).read().rows
+    history = origin.desk.history().rows
     if history is None:
         return []
     used = describe_rows(origin.bundle, origin.assemble(grown))
