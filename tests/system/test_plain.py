@@ -12,6 +12,7 @@ import pytest
 from millsight.cli.parsing import COMMANDS
 from millsight.data import yarn
 from tests.samples import QUICK
+from tests.system.first_model import train_in_the_app
 from tests.system.processes import ROOT, free_port, running
 
 pytestmark = [pytest.mark.system, pytest.mark.plain]
@@ -64,7 +65,7 @@ def test_it_runs_every_command():
     yarn.simulate(30, seed=1).to_csv("new.csv", index=False)
     commands = [shlex.split(line) for line in EVERY_COMMAND.strip().splitlines()]
     servers = {"serve": (["yarn-strength"], "ping"), "ui": ([], "health")}
-    assert {words[0] for words in commands} | {*servers, "app"} >= set(COMMANDS)
+    assert {words[0] for words in commands} | {*servers, "app"} == set(COMMANDS)
     for words in commands:
         run("git", "millsight", *words)
     for name, (words, page) in servers.items():
@@ -74,6 +75,11 @@ def test_it_runs_every_command():
         ):
             pass
     assert len(pd.read_excel("predictions.xlsx", engine="calamine")) == 30
+
+
+def test_it_runs_the_app(page):
+    with running(FOLDER / "git/bin/millsight", "app", "--port", 0, "--no-browser"):
+        train_in_the_app(page)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ import pytest
 
 from millsight.shell import quote_for_windows
 from tests.samples import QUICK, mill
-from tests.system.processes import ROOT
+from tests.system.first_model import train_in_the_app
+from tests.system.processes import ROOT, running
 from tests.test_shell import ECHO, LIVE_NAMES, NAMES
 
 pytestmark = [pytest.mark.system, pytest.mark.wine]
@@ -62,6 +63,24 @@ def test_a_sweep_runs_in_parallel_and_its_next_command_can_be_pasted(wine):
     following = printed.splitlines()[-1].removeprefix("Next: ")
     assert re.fullmatch(r'millsight promote "强力 R&D/[12]"', following)
     assert 'Next: millsight predict "强力 R&D" FILE' in typed(following).stdout
+
+
+# As some programs leave the registry, from which Python takes the types of files.
+WITH_A_HOME_AND_A_WRONG_TYPE = r"""
+import os, subprocess, sys, winreg
+winreg.SetValueEx(winreg.CreateKey(winreg.HKEY_CLASSES_ROOT, ".js"), "Content Type", 0, winreg.REG_SZ, "text/plain")
+home = os.environ | {"USERPROFILE": os.path.abspath("Ann & Bo")}
+subprocess.call(f'"{sys.prefix}/../start-app.cmd" --port 0 --no-browser', shell=True, env=home)
+"""
+
+
+def test_a_double_click_starts_the_app_in_the_users_folder_and_it_trains(wine, page):
+    Path("Ann & Bo").mkdir()
+    with running(
+        "sh", "-c", 'true | "$@" 2>&1 | cat', "sh", FOLDER / "wine", PYTHON, "-c", WITH_A_HOME_AND_A_WRONG_TYPE
+    ):
+        train_in_the_app(page)
+    assert Path("Ann & Bo", "Millsight work", "mlruns", "mlflow.db").is_file()
 
 
 ON_A_MAPPED_DRIVE = r"""
