@@ -1,5 +1,6 @@
 """Put the pages together behind the guard, and serve them."""
 
+import mimetypes
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from millsight.app.pages import data, home, jobs, mlflow_link, models, uploading
 from millsight.app.site import Here, Site
 from millsight.errors import ReadableError, UserError, disk_trouble
 
+# Windows' registry may give other types, and the browser would then refuse the files.
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 NO_PAGE = "There is no such page."
 UNEXPECTED = (
     "Millsight met a fault of its own. Nothing was lost. The details are in the window that it was started from."
@@ -47,6 +50,8 @@ def application(site: Site, *, secret: str, port: int) -> ASGIApp:
     app.state.site = site
     for router, wait in ROUTERS:
         app.include_router(router, dependencies=[Depends(wait)] if wait else [])
+    for suffix, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (ReadableError, HTTPException, Exception):
         app.add_exception_handler(kind, _problem_page)
