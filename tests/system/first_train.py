@@ -11,6 +11,7 @@ import signal
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import event
@@ -49,6 +50,17 @@ def in_a_child(folder, stop_at=None, how=None):
         if not text.lstrip().startswith(("SELECT", "PRAGMA")):
             step("schema" if ".draft" in str(connection.engine.url) else "store")
 
+    class Stepping(sqlite3.Connection):
+        def executescript(self, script):
+            text = ""
+            for line in script.splitlines(keepends=True):
+                text += line
+                if sqlite3.complete_statement(text):
+                    self.execute(text)
+                    step("schema")
+                    text = ""
+
+    sqlite3.connect = partial(sqlite3.connect, factory=Stepping)
     sys.addaudithook(audit)
     event.listen(Engine, "after_cursor_execute", statement)
     try:

@@ -113,3 +113,18 @@ def test_a_reader_that_closes_the_pipe_gets_no_traceback(trained):
     done = subprocess.run([*MILLSIGHT, "models"], stdout=writing, stderr=subprocess.PIPE, env=environment())
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_ctrl_c_reaches_every_process_and_the_run_is_still_marked_as_killed(store):
+    command = [*MILLSIGHT, "train", "model=svr", "optimizer=random", "optimizer.n_trials=5000", "compute.workers=2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        try:
+            wait_until(lambda: list(Path("mlruns/cache").glob("*/*")))
+            family = psutil.Process(process.pid).children(recursive=True)
+            os.killpg(process.pid, signal.SIGINT)
+            _, messages = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 130 and "Traceback" not in messages
+    assert [run.info.status for run in store.runs()] == ["KILLED"]
+    assert wait_until(lambda: not any(map(is_alive, family)), 30)
