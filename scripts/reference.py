@@ -34,8 +34,9 @@ COMMANDS_INTRODUCTION = """\
 [Output](output.md) lists the columns that the commands add, and their exit codes."""
 SETTINGS_INTRODUCTION = """\
 Give a setting to `train` or `check` as `name=value`, before or after the other options. One that is shown with a `+`
-is in no default file, so type the `+` too. `millsight train --cfg job` prints the settings of a run. Every setting is
-checked before any work begins. File and column names are easier to give through the [flags](commands.md#train).
+is in no default file, so type the `+` too, unless you chose an option that has it, as `compute=dask` has
+`compute.address`. `millsight train --cfg job` prints the settings of a run. Every setting is checked before any work
+begins. File and column names are easier to give through the [flags](commands.md#train).
 
 A *group* replaces several settings at once, as in `model=svr`. Its options are listed after the table. A model's
 `space` holds the ranges that the optimizer searches. A parameter that you set, such as `model.regression.C=10`, is not
