@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from math import comb
 
 import numpy as np
-from scipy.stats import rankdata
-from sklearn.linear_model import RidgeCV
+import pandas as pd
 
 from millsight.models.blend.sample import Sample
 from millsight.models.trees.random_trees import learn_forest
@@ -74,7 +73,7 @@ class Suspects:
         X = self.sample.X
         if X.shape[1] < 2:
             return np.zeros(len(self.rows), dtype=bool)
-        depths = np.stack([rankdata(X, "max", axis=0), rankdata(-X, "max", axis=0)]) / len(X)
+        depths = np.stack([pd.DataFrame(signed).rank(method="max") for signed in (X, -X)]) / len(X)
         departures = self._departures
         return np.array([_is_corner(depths, self.rows[_are_alike(departures, own)]) for own in departures])
 
@@ -86,6 +85,8 @@ def _are_alike(departures: np.ndarray, reference: np.ndarray | float) -> np.ndar
 
 def _linear_forecast(X: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For the rows after those whose target is known."""
+    from sklearn.linear_model import RidgeCV  # It takes half a second to load, and most tables have no suspect.
+
     seen = X[: len(known)]
     spreads = np.where(np.ptp(seen, axis=0) > 0, seen.std(axis=0), np.inf)
     standard = (X - seen.mean(axis=0)) / spreads
