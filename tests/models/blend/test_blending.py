@@ -8,7 +8,7 @@ from millsight.models.blend.blending import SHRINKAGE_ROWS, blend, class_weights
 from millsight.models.blend.sample import Sample
 
 
-@pytest.mark.parametrize(("rows", "fading"), [(300, 1), (900, 1 / 9)])
+@pytest.mark.parametrize(("rows", "fading"), [(150, 1), (900, 1 / 36)])
 def test_quantity_weights_match_a_constrained_solver(rows, fading):
     rng = np.random.default_rng(0)
     sample = Sample.of_quantity(np.zeros((rows, 1)), rng.normal(size=rows), seed=0)

@@ -22,7 +22,7 @@ def test_one_group_is_no_grouping():
 
 
 def test_a_large_table_keeps_the_last_folds_that_it_needs():
-    assert [test[0] for _, test in sample(3600).folds(TimeSeriesSplit(5))] == [2400, 3000]
+    assert [test[0] for _, test in sample(1500).folds(TimeSeriesSplit(5))] == [1000, 1250]
 
 
 def test_groups_of_the_wrong_length_are_refused():

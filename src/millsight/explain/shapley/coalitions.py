@@ -23,7 +23,7 @@ MAX_EXPONENT = 600  # Safely short of overflow.
 
 
 def coalition_shapley(product: Product, game: Game) -> Attribution:
-    """Every coalition is evaluated, so this is for games of about ten players or fewer."""
+    """Every coalition is evaluated, so this is for games of about eleven players or fewer."""
     if not isinstance(product.form, Rotated):
         return from_worths(_worths(product, game), game)
     if _largest_exponent(product.form, game) > MAX_EXPONENT:

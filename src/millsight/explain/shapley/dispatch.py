@@ -30,7 +30,8 @@ NANOSECONDS_PER_KERNEL_FACTOR = 0.25  # For each quadrature node.
 USUAL_QUADRATURE_NODES = 6
 NANOSECONDS_PER_COALITION = 0.35  # For each centre, and each row or background row.
 NANOSECONDS_PER_ROTATED_COALITION = 0.07
-MAX_ENUMERATED_PLAYERS = 10
+MAX_ENUMERATED_PLAYERS = 11
+QUADRATURE_COST_OF_ALL_PAIRS = 3.0  # On top of the values', and in its units. Enumeration gives them for nothing.
 NANOSECONDS_PER_TREE_NODE = 10.0  # A walk meets about the square root of a tree's nodes.
 NANOSECONDS_PER_EVALUATED_CELL = 100.0
 MIN_COALITIONS_PER_COLUMN = 4  # Two orders of the players, each walked both ways.
@@ -106,9 +107,10 @@ def _tilted(form: Tilted, game: Game) -> Attribution:
     from millsight.explain.shapley.kernel import METHOD, kernel_shapley
 
     n_rows, n_background = len(game.rows), len(game.background)
+    for_pairs = 1 + QUADRATURE_COST_OF_ALL_PAIRS * (len(game.among) / game.size) ** 2
     is_small = game.size <= MAX_ENUMERATED_PLAYERS and (
         NANOSECONDS_PER_COALITION * 2**game.size * (n_rows + n_background)
-        < _quadrature_cost(game.size) * n_rows * n_background
+        < for_pairs * _quadrature_cost(game.size) * n_rows * n_background
     )
     parts = []
     for part in form.parts:

@@ -59,7 +59,7 @@ class Suspects:
             logarithms = np.log(X, out=X.copy(), where=X.min(axis=0) > 0)
             with np.errstate(over="ignore"):
                 forecasts.append(np.exp(_linear_forecast(logarithms, np.log(others.y))))
-        return _are_alike(np.array(forecasts) - self.usual, self._departures).any(axis=0)
+        return np.any(_are_alike(np.array(forecasts) - self.usual, self._departures), axis=0)
 
     def _alone_in_a_category(self) -> np.ndarray:
         """No other row can vouch for the only run of a product, so it is believed within reason."""

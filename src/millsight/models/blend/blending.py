@@ -19,7 +19,7 @@ MIN_WEIGHT_SHARE = 0.02  # A lighter member is not worth saving and explaining.
 MIN_CLASS_WEIGHT = 1e-3
 SHRINKAGE_ROWS = 100.0  # The pull toward equal weights, for a quantity.
 SHRINKAGE_LOG_LIKELIHOOD = 10.0  # The same, for classes.
-FADING_ROWS = 300  # With more tested rows the weights are well known, and the pull for a quantity fades faster.
+FADING_ROWS = 150  # With more tested rows the weights are well known, and the pull for a quantity fades faster.
 MIN_SQUARED_ERROR = 1e-12
 
 

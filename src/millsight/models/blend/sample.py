@@ -17,7 +17,7 @@ from millsight.sampling import sample_rows
 
 LOG_ODDS_PER_UNIT = 2.0  # About how many log-odds one unit of a classifier's standardised labels is worth.
 DEFAULT_FOLDS = 5
-ENOUGH_TESTED_ROWS = 1000
+ENOUGH_TESTED_ROWS = 400
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

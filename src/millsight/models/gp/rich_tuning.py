@@ -15,6 +15,7 @@ from millsight.models.gp.warping import RANK_MAP, candidate_maps
 
 FIRST_ROWS = 300
 FIRST_STEPS = 30
+FOLD_FIRST_STEPS = 20
 FIRST_STEP_SIZE = 0.3
 LATER_ROWS = 1100
 FOLD_LATER_ROWS = 600
@@ -49,7 +50,8 @@ def tune_rich(sample: Sample, *, rotates: bool) -> Process:
 
     rows = later.draw(FIRST_ROWS)
     posterior = posterior_of(mapped[:, rows], later.take(rows))
-    point = descend(posterior.gradient, posterior.origin, n_steps=FIRST_STEPS, first_step=FIRST_STEP_SIZE)
+    n_steps = FOLD_FIRST_STEPS if sample.is_fold else FIRST_STEPS
+    point = descend(posterior.gradient, posterior.origin, n_steps=n_steps, first_step=FIRST_STEP_SIZE)
     if len(rows) < len(later.y):
         posterior = posterior_of(mapped, later)
         n_steps = FOLD_LATER_STEPS if sample.is_fold else LATER_STEPS
