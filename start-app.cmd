@@ -10,7 +10,9 @@ if not exist "%python%" (
   exit /b 2
 )
 if not exist "%work%" mkdir "%work%"
-cd /d "%work%" || exit /b 2
+cd /d "%work%"
+if errorlevel 1 pause
+if errorlevel 1 exit /b 2
 title Millsight: close this window to stop
 "%python%" -m millsight app %*
 if errorlevel 1 pause
