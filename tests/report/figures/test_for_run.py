@@ -16,6 +16,7 @@ from millsight.report.figures import scores as score_figures
 from millsight.report.figures import shap as shap_figures
 from millsight.report.figures.drawing import render
 from millsight.report.figures.for_run import run_figures, waterfall
+from millsight.report.figures.scores import predicted
 from millsight.report.figures.style import TEXT_POINTS
 
 SHAP = {"shap_bar", "shap_beeswarm", "shap_dependence", "shap_waterfall"}
@@ -96,3 +97,11 @@ def test_correlations_agree_with_pandas(quantity):
     (matrix,), data = arguments(quantity, "correlation"), quantity.data
     name = data.X.columns[0]
     assert matrix.loc[data.target, name] == pytest.approx(data.X[name].corr(pd.Series(data.y, data.X.index)))
+
+
+def test_a_row_without_an_interval_is_not_marked_as_outside_it():
+    table = pd.DataFrame(
+        {"actual": [1.0, 2, 3], "prediction": 2.0, "lower": [None, 1.5, 1.5], "upper": [None, 2.5, 2.5]}
+    )
+    [marked] = [line for line in predicted(table, "y").axes[0].lines if line.get_label() == "outside its interval"]
+    assert marked.get_xdata().tolist() == [3]

@@ -56,7 +56,8 @@ def predicted(table: pd.DataFrame, target: str) -> Figure:
     diagonal(axes, points.min(), points.max())
     is_outside = np.zeros(len(table), dtype=bool)
     if "lower" in table:
-        is_outside = ~table.actual.between(table.lower, table.upper).to_numpy()
+        # In a log, the first rows that are scored have no interval yet.
+        is_outside = ((table.actual < table.lower) | (table.actual > table.upper)).to_numpy()
     size = 4.5 if len(table) < MANY_DOTS else 2.5
     draw_dots = partial(axes.plot, linestyle="", markeredgewidth=0, markersize=size, alpha=0.75)
     draw_dots(*points[~is_outside].T, marker="o", color=BLUE)
