@@ -3,12 +3,12 @@ from urllib.parse import urlencode
 
 import pytest
 
-from millsight.app import methods
 from millsight.app.choices import Choices
 from millsight.app.forms import Form
 from millsight.app.jobs.pace import Pace
 from millsight.app.uploads import Uploads
 from millsight.recipe.progress import Progress
+from millsight.report import methods
 from millsight.workflows.events import NextTarget
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from millsight.app.jobs.record import JobResult
-from millsight.app.methods import method_in_words
 from millsight.app.tables import Table
+from millsight.report.methods import method_in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 REPORT = "report.html"
 SAVE_REPORT = {REPORT: "Download the report"}
+SCORE_DIGITS = 4
 SCORES = ("rmse", "mae", "r2", "brier", "roc_auc", "f1")
 
 
@@ -45,10 +46,7 @@ def compare(name: str, workspace: Workspace, folder: Path) -> JobResult:
 
     result = run_compare(CompareRequest(experiment=name), workspace)
     _keep_report(result.run_id, result.report, workspace, folder)
-    tables = [
-        Table.saved(_ranking(one), folder / f"ranking-{position}.xlsx", title=f"Best first, {one.setting}")
-        for position, one in enumerate(result.comparisons, 1)
-    ]
+    tables = [_ranking_table(one, folder / f"ranking-{count}.xlsx") for count, one in enumerate(result.comparisons, 1)]
     leaders: list[JsonValue] = [
         {"name": one.versions[0].name, "version": one.versions[0].number} for one in result.comparisons if one.versions
     ]
@@ -105,6 +103,16 @@ def _statement(comparison: Comparison) -> str:
     if tied:
         return f"{leader} has the best score, but is not shown to be better than {', '.join(tied)}."
     return f"{leader} is better than the {'others' if len(others) > 1 else 'other'} by more than chance."
+
+
+def _ranking_table(comparison: Comparison, file: Path) -> Table:
+    """Only the workbook has every digit."""
+    from millsight.tables.writing import write_table
+
+    ranking = _ranking(comparison)
+    write_table(file, ranking)
+    rounded = ranking.map(lambda cell: float(f"{cell:.{SCORE_DIGITS}g}") if isinstance(cell, float) else cell)
+    return Table.of(rounded, title=f"Best first, {comparison.setting}", download=file.name)
 
 
 def _ranking(comparison: Comparison) -> pd.DataFrame:

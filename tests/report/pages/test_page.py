@@ -79,6 +79,15 @@ def test_a_comparison_states_each_rankings_result(quantity, pass_fail, useless, 
     assert page.count("It is not shown to work") == 1
 
 
+def test_a_comparison_names_methods_in_words(quantity, sweep, no_font):
+    labels = ("model=linear selector=none", "model=svr selector=lasso")
+    comparisons = compare([replace(run, label=label) for run, label in zip(sweep(quantity, 2), labels, strict=True)])
+    page = page_of(comparisons, images={})
+    assert "Support vector machine, inputs by lasso" in page
+    assert "model=" not in page and "selector=" not in page
+    assert comparison_tables(comparisons)["comparison/leaderboard.csv"].run.tolist() == list(labels)
+
+
 def test_a_font_is_embedded_only_for_the_chinese_that_is_used():
     assert embedded_font("Größe ± 5") == ""
     font = TTFont(io.BytesIO(base64.b64decode(embedded_font("strength 强力"))))

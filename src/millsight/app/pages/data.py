@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from millsight.app import methods, training
+from millsight.app import training
 from millsight.app.choices import NAME, ROLES, SHEET, TARGET, Choices, command_for
 from millsight.app.columns import describe, found_roles, listed_names
 from millsight.app.examples import EXAMPLES, add_new_rows
@@ -16,6 +16,7 @@ from millsight.app.forms import Filled
 from millsight.app.site import Here, Site
 from millsight.app.tables import Table, workbook_response
 from millsight.findings import Finding
+from millsight.report import methods
 from millsight.wording import series
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter
 from starlette.responses import Response
@@ -13,10 +13,10 @@ from starlette.responses import Response
 from millsight.app import training
 from millsight.app.commands import command, option
 from millsight.app.forms import Filled, Form
-from millsight.app.methods import method_in_words
 from millsight.app.site import Here, Site, report_response
 from millsight.app.tables import as_attachment, workbook_response
 from millsight.errors import StoreError, UserError
+from millsight.report.methods import method_in_words
 
 if TYPE_CHECKING:
     from millsight.tracking.catalogue import ModelSummary, VersionSummary
@@ -166,7 +166,7 @@ def _main_version(model: ModelSummary) -> VersionSummary | None:
     return next(iter(champions or reversed(model.versions)), None)
 
 
-def _wording() -> dict[str, object]:
+def _wording() -> dict[str, Any]:
     """The functions of a version that the templates call."""
     from millsight.report.banner import recorded_tone
 

@@ -51,7 +51,7 @@ def answer_for(bundle: Bundle, batch: pd.DataFrame, *, spec: Spec | None) -> Ans
         cautions.append("In validation, this model did no better than a guess that uses no model.")
     headline, tone = _headline(bundle, predictions, predicted=tiles[0].value)
     if cautions:
-        headline, tone = (f"{headline}, but do not rely on this", "failed" if tone == "failed" else "weak")
+        headline, tone = (f"{headline}; do not rely on this", "failed" if tone == "failed" else "weak")
     return Answer(headline=headline, tone=tone, tiles=tiles, reasons=_reasons(bundle, batch), cautions=cautions)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from millsight.report.figures.drawing import Drawing, drawing
 from millsight.report.figures.scores import thinned
 from millsight.report.figures.selection import has_curve
 from millsight.report.figures.shap import beeswarm
+from millsight.report.methods import label_in_words
 
 MAX_RUNS = 12  # That are set side by side.
 MAX_LINE_RUNS = 4
@@ -36,7 +38,7 @@ def comparison_tables(comparisons: list[Comparison]) -> dict[str, pd.DataFrame]:
 
 def comparison_figures(comparisons: list[Comparison]) -> dict[str, Drawing]:
     """By artifact path. Calling a drawing, in any process, gives its PNG."""
-    return _by_path(comparisons, _figures, suffix="png")
+    return _by_path([_in_words(one) for one in comparisons], _figures, suffix="png")
 
 
 def folders(comparisons: list[Comparison]) -> list[str]:
@@ -48,6 +50,15 @@ def folders(comparisons: list[Comparison]) -> list[str]:
         name = re.sub(r"[^A-Za-z0-9]+", "_", comparison.target)[:MAX_FOLDER_LETTERS].strip("_")
         paths.append(f"comparison/{position}_{name or 'target'}")
     return paths
+
+
+def _in_words(comparison: Comparison) -> Comparison:
+    """With its runs named for a reader. The saved tables keep the labels, which are settings to type."""
+    board = comparison.leaderboard
+    entries = {label_in_words(label): entry for label, entry in comparison.entries.items()}
+    if len(entries) < len(comparison.entries):  # A run was renamed to another's words.
+        return comparison
+    return replace(comparison, entries=entries, leaderboard=board.assign(run=board.run.map(label_in_words)))
 
 
 def _by_path(

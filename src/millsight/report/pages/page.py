@@ -11,6 +11,7 @@ from millsight.report.banner import banner
 from millsight.report.drivers import blend_sentences, drivers
 from millsight.report.experiments import ExperimentReport
 from millsight.report.figures.for_comparison import folders
+from millsight.report.methods import label_in_words
 from millsight.report.movements import run_movements
 from millsight.report.pages.rendering import render_page
 from millsight.report.task_report import Tile
@@ -80,10 +81,18 @@ def comparison_page(
         title=title,
         simulated=simulated,
         rankings=list(zip(folders(comparisons), comparisons, strict=True)),
-        tables=tables,
+        tables={path: _runs_in_words(table) for path, table in tables.items()},
+        in_words=label_in_words,
         metric_titles=METRIC_TITLES,
         command=command,
     )
+
+
+def _runs_in_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Runs are named in the column `run`, or in the headings."""
+    if "run" in table:
+        return table.assign(run=table.run.map(label_in_words))
+    return table.rename(columns=label_in_words)
 
 
 def _score_table(metrics: dict[str, float]) -> pd.DataFrame:
