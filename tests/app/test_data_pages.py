@@ -56,3 +56,18 @@ def test_of_very_many_columns_the_rest_are_found_by_name(site):
     pd.DataFrame(np.random.default_rng(0).normal(size=(5, 450))).add_prefix("x").to_csv("uploads/a.csv", index=False)
     assert 'name="role:x225"' not in text_of(data.table_page, site, file="a.csv")
     assert 'name="role:x225"' in text_of(data.table_page, site, file="a.csv", find="X22")
+
+
+@pytest.mark.parametrize("bounds", ["0 to 100", "9:1"])
+def test_a_mistake_typed_beside_a_button_is_told_in_plain_words(site, bounds):
+    mill(30).to_csv("uploads/a.csv", index=False)
+    checked = text_of(data.check, site, file="a.csv", **{"data.target": "y", "data.bounds": bounds})
+    assert f"'{bounds}' does not give bounds. Type the least" in checked
+    assert "Nothing was found" not in checked
+
+
+def test_routine_findings_are_folded_after_those_that_need_thought(site):
+    mill(40).assign(day=pd.date_range("2026-01-01", periods=40)).to_csv("uploads/a.csv", index=False)
+    checked = text_of(data.check, site, file="a.csv", **{"data.target": "y"})
+    assert checked.index("The strongest single inputs") < checked.index("<summary>'day' orders the rows in time.")
+    assert "The order does not matter" in checked

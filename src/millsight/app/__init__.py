@@ -8,7 +8,7 @@ To add a page:
 2. Its template extends `layout.html`, and takes fields, findings, tables and the command from `macros.html`. Addresses
    come from `url(PATH, name=value)`, since each begins with the secret. Inline scripts and styles are forbidden.
 3. Name each field after the setting or option that it fills, such as `data.read.sheet` or `--force`. Then a remedy's
-   button fills it in and sends the form again, and `with form.checking():` puts an error beside it.
+   button fills it in and sends the form again. `with form.checking(FIELD):` puts an error beside a field.
 4. Anything that may take over a second goes to `site.jobs.start`, as a function that gives a `JobResult`. Then
    `site.go(job.path)` shows its progress, and later its result.
 

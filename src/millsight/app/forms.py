@@ -149,15 +149,12 @@ class Form:
 
     @contextmanager
     def checking(self, field: str | None = None) -> Iterator[None]:
-        """Keep a workflow's error, to show it beside this field, or the one that its remedy names, or else above."""
+        """Keep a workflow's error, to show it beside this field. It goes above if there is none, or it has remedies."""
         try:
             yield
         except ReadableError as error:
-            named = [remedy.setting for remedy in error.remedies if remedy.setting in self.fields]
-            only_names_fields = len(named) == len(error.remedies) and all(one.value is None for one in error.remedies)
-            beside = named[0] if named else field
-            if beside is not None and only_names_fields:
-                self.errors[beside] = error.message
+            if field is not None and all(one.setting == field and one.value is None for one in error.remedies):
+                self.errors[field] = error.message
             else:
                 self.problem = error
 

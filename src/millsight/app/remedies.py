@@ -1,10 +1,11 @@
 """Findings and errors in the app's words: each remedy is a button or a link, never a flag."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from millsight.findings import Remedy
+from millsight.findings import Finding, Remedy
 
 # Where the app does what another command would, and the link's words. A remedy's value is the model.
 COMMAND_PAGES = {
@@ -69,6 +70,9 @@ PROMPTS = {
     "data.read.skip_rows": "Row numbers, with commas between",
     "compute.max_hours": "Hours to allow",
 }
+# The kinds of findings that only say how an ordinary table was understood.
+ROUTINE_KINDS = ("timestamp", "identifier", "lot", "bookkeeping")
+ROUTINE_OPENINGS = re.compile(r"Read as titles or units|Rows with one .* share a fold|.* orders the rows in time\.$")
 SWITCHES = ("--force", "--cheapest")
 MAX_NAMES_ON_A_BUTTON = 3
 
@@ -97,6 +101,12 @@ def offers(remedies: Iterable[Remedy]) -> dict[str, list[Offer]]:
         if offer is not None:
             by_purpose.setdefault(remedy.purpose, []).append(offer)
     return by_purpose
+
+
+def is_routine(finding: Finding) -> bool:
+    """Whether its remedies are so seldom wanted that they may be folded away."""
+    is_usual = finding.kind in ROUTINE_KINDS or ROUTINE_OPENINGS.match(finding.message) is not None
+    return is_usual and not finding.blocking
 
 
 def setting_in_words(setting: str, texts: list[str]) -> str:

@@ -19,7 +19,8 @@ from millsight.app.jobs.board import Jobs
 from millsight.app.jobs.pace import duration
 from millsight.app.libraries import Libraries
 from millsight.app.mlflow_ui import MlflowUi
-from millsight.app.remedies import offers
+from millsight.app.plain import plain
+from millsight.app.remedies import is_routine, offers
 from millsight.app.uploads import Uploads
 from millsight.tracking.caller import Caller
 
@@ -69,6 +70,12 @@ class Site:
         """Send the browser to another page, so that a reload repeats nothing."""
         return RedirectResponse(self.url(path, query, **values), status_code=303)
 
+    def sheets_of(self, upload: str) -> list[str]:
+        """There are none unless it is a workbook that can be read."""
+        from millsight.tables.sheets.workbooks import visible_sheets
+
+        return visible_sheets(self.uploads.folder / upload) if upload in self.uploads.names() else []
+
     def warm_up(self) -> None:
         """Compile the page of a table, which usually comes next, and start the worker."""
         for template in ("data.html", "data_parts.html", "macros.html", "checked.html"):
@@ -96,10 +103,12 @@ class Site:
             "sections": SECTIONS,
             "folder": self.folder,
             "uploaded": self.uploads.names,
+            "sheets_of": self.sheets_of,
             "under_way": self.jobs.under_way,
             "new_id": lambda: f"n{next(counter)}",
         }
         environment.filters |= {
+            "plain": plain,
             "number": wording.number,
             "compact": wording.compact,
             "percent": wording.percent,
@@ -108,6 +117,7 @@ class Site:
             "moment": _moment,
             "local_time": _local_time,
         }
+        environment.tests["routine"] = is_routine
         return environment
 
 

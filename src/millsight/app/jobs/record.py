@@ -40,6 +40,7 @@ class Problem(BaseModel):
 
     message: str
     remedies: list[Remedy] = []
+    is_in_the_choices: bool = False  # If so, the same choices would fail again.
 
 
 class Job(BaseModel):

@@ -17,7 +17,7 @@ import psutil
 
 from millsight.app.jobs.record import RESULT_FILE, Problem, State, write_whole
 from millsight.app.libraries import FOR_JOBS
-from millsight.errors import Cancelled, ReadableError, disk_trouble
+from millsight.errors import Cancelled, ReadableError, StoreError, disk_trouble
 from millsight.findings import Finding
 from millsight.startup import collect_rarely, end_with, prepare_worker
 from millsight.tracking.caller import Caller
@@ -119,7 +119,9 @@ def _do(order: Order, workspace: "Workspace") -> Ending:
     except Cancelled:
         return Ending("cancelled")
     except ReadableError as error:
-        return Ending("failed", Problem(message=error.message, remedies=list(error.remedies)))
+        is_in_the_choices = not isinstance(error, StoreError)
+        problem = Problem(message=error.message, remedies=list(error.remedies), is_in_the_choices=is_in_the_choices)
+        return Ending("failed", problem)
     except Exception as error:
         details = order.folder / ERROR_FILE
         with suppress(OSError):

@@ -7,6 +7,7 @@ from starlette.responses import FileResponse, Response
 
 from millsight.app.forms import Filled, Form
 from millsight.app.site import Here, report_response
+from millsight.app.use.mistakes import FAILED_JOB, belongs_on_its_form
 from millsight.errors import UserError
 
 MAX_LISTED_JOBS = 200
@@ -24,6 +25,8 @@ def all_jobs(site: Here) -> Response:
 def one_job(site: Here, job_id: str) -> Response:
     """Its progress, its result, or why it has none."""
     job = site.jobs.get(job_id)
+    if belongs_on_its_form(job):
+        return site.go(job.form_path, job.form_query, **{FAILED_JOB: job.id})
     result = site.jobs.result(job) if job.state == "done" else None
     asked = Form.parse(job.form_query)
     return site.page(job.template, job=job, result=result, form=asked, pace=site.jobs.pace(job), now=time.time())

@@ -33,9 +33,9 @@ async function upload(zone, file) {
   }
 }
 
-// A file that misses the zone goes to the page's only one, and never replaces the page.
+// A file that misses the zone goes to the only one in sight, and never replaces the page.
 function zoneFor(event) {
-  const zones = document.querySelectorAll("[data-upload]");
+  const zones = [...document.querySelectorAll("[data-upload]")].filter((zone) => !zone.closest("details:not([open])"));
   return event.target.closest?.("[data-upload]") ?? (zones.length === 1 ? zones[0] : null);
 }
 

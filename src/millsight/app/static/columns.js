@@ -48,4 +48,10 @@ document.getElementById("findings").addEventListener("htmx:afterSwap", ({ curren
 
 // Results are usually the last columns, so the list opens at the first target.
 const target = list.querySelector('[value="data.target"]:checked')?.closest("li");
-if (target && !list.querySelector("[aria-invalid=true]")) list.scrollTop = target.offsetTop - list.clientHeight / 2;
+// Rows that are out of sight have only a guessed height, so it takes a few frames to find the place.
+const SETTLING_FRAMES = 6;
+function showTarget(framesLeft) {
+  list.scrollTop = target.offsetTop - list.clientHeight / 2;
+  if (framesLeft) requestAnimationFrame(() => showTarget(framesLeft - 1));
+}
+if (target && !list.querySelector("[aria-invalid=true]")) showTarget(SETTLING_FRAMES);

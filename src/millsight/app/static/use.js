@@ -13,6 +13,7 @@ document.addEventListener("input", (event) => {
 document.addEventListener("change", (event) => {
   const field = event.target;
   if (field.name === "aim" && field.value === "cheapest") document.getElementById("prices").open = true;
+  if (field.name === "file") document.querySelector("[data-sheet]")?.remove(); // Those were another file's sheets.
   // An upload fills the list by script, and the sheet then opens at once. The keyboard can still look through the list.
   if (field.name === "file" && !event.isTrusted) field.closest("[data-send-on-upload]")?.submit();
 });

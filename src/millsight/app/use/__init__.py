@@ -15,6 +15,7 @@ from starlette.responses import Response
 from millsight.app.forms import Filled
 from millsight.app.site import Here
 from millsight.app.use.menu import MENU, PAGES
+from millsight.app.use.mistakes import FAILED_JOB, forget_another_files_reading, mark_mistake
 
 router = APIRouter(prefix="/use")
 
@@ -47,13 +48,17 @@ def runs_from_a_job(site: Here, job_id: str) -> Response:
 
 @router.get("/{name}")
 def show(site: Here, form: Filled, name: str) -> Response:
-    """A page's form, filled in from the address."""
-    return _module(name).show(site, form)
+    """A page's form, filled in from the address. After a job that failed, it shows why."""
+    module = _module(name)
+    for job_id in form.fields.pop(FAILED_JOB, []):
+        mark_mistake(form, site.jobs.get(job_id))
+    return module.show(site, form)
 
 
 @router.post("/{name}")
 def submit(site: Here, form: Filled, name: str) -> Response:
     """Its result, or the form again with its errors."""
+    forget_another_files_reading(form)
     return _module(name).submit(site, form)
 
 

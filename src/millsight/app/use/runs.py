@@ -96,6 +96,11 @@ def _next_runs(site: Site, form: Form, sheet: RunSheet) -> Response:
     controls, fixed = terms.read_controls(form, sheet.others)
     if not controls:
         form.errors["--control"] = "Tick at least one that may vary."
+    controls = [f"{one}=" if "=" in one and one in sheet.columns else one for one in controls]  # The name ends here.
+    candidates = None
+    if form.text("candidates"):
+        with form.checking("candidates"):
+            candidates = site.uploads.path(form.text("candidates"))
     ignored = [name for name in sheet.usual_factors if name not in form.texts("--control")]
     limits = []
     for field in sheet.results:
@@ -111,6 +116,7 @@ def _next_runs(site: Site, form: Form, sheet: RunSheet) -> Response:
         table=sheet.path,
         target=target.name,
         aim=aim,
+        candidates=candidates,
         count=terms.read_count(form, usual=DesignNextRequest.count, most=MAX_COUNT),
         controls=controls,
         fixed=fixed,
@@ -124,6 +130,7 @@ def _next_runs(site: Site, form: Form, sheet: RunSheet) -> Response:
         return show(site, form)
     words = ["design", "next", sheet.path, *form.overrides(), *option("--target", [target.name]), *aim_words]
     words += ["--rows", str(request.count), *option("--control", controls), *option("--fix", fixed)]
+    words += option("--candidates", [candidates])
     words += [*option("--limit", limits), *option("--ignore", ignored), *option("--constraint", rules), "-o", OUTPUT]
     return start(site, form, "runs", partial(_work, request), title=f"The next runs for {target.name}", words=words)
 
