@@ -283,7 +283,8 @@ def test_a_shift_is_caught_explained_and_trained_on(tab, app, repeat, check_scre
     mailed_page(tab, check_screen, "monitor")
     monitored = tab.url
 
-    tab.get_by_role("link", name="See why it moved").click()
+    with tab.expect_navigation():  # The list does nothing until the page's scripts have loaded.
+        tab.get_by_role("link", name="See why it moved").click()
     tab.get_by_label("What to compare").select_option("line")
     expect(tab.get_by_label("Second set")).to_have_value("B")
     check_screen(tab, "why")
