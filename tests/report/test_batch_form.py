@@ -11,8 +11,10 @@ import pytest
 import millsight
 from millsight.analysis.analysis import analyse_table
 from millsight.models import LinearRegressor
+from millsight.report.batch.fields import Field
 from millsight.report.batch.form import ADD, COMPONENTS, HIGH, LOW, MAX_COMPONENTS, BatchForm, sent_form
 from millsight.report.batch.page import OperatorPage, batch_html
+from millsight.tables.reading import read_source
 from millsight.wording import percent
 
 KEPT = Path(__file__).resolve().parents[1] / "saved_models"
@@ -126,3 +128,10 @@ def test_components_are_added_and_empty_ones_passed_over():
     assert len(sent_form(bundle, {ADD: "1", COMPONENTS: str(MAX_COMPONENTS)}).components) == MAX_COMPONENTS
     [weight] = [key for key, field in longer.components[1] if field.name == bundle.assembly.weight]
     assert list(sent_form(bundle, typed | {weight: ""}).errors) == [weight]
+
+
+def test_units_in_a_row_of_their_own_are_shown_beside_the_fields(tmp_path):
+    rows = "".join(f"{180 + k},{2 + k % 3},{k % 4},{'AB'[k % 2]}\n" for k in range(12))
+    (tmp_path / "log.csv").write_text(f"heat,force,passes,line\n°C,[kN],-,\n{rows}", encoding="utf-8")
+    formats = read_source(tmp_path / "log.csv").formats
+    assert [Field(name=name, format=found).unit for name, found in formats.items()] == ["°C", "kN", "", ""]

@@ -26,20 +26,21 @@ def parse_specs(specs: ControlSpec, columns: Collection[str] | None = None) -> d
     >>> parse_specs(["a=b", "a=b c=-1:2"], ["a=b", "a=b c"])
     {'a=b': None, 'a=b c': '-1:2'}
     """
-    pairs: Iterable[tuple[str, object]]
-    if isinstance(specs, Mapping):
-        pairs = [(str(name), spec) for name, spec in specs.items()]
-    else:
-        texts = [specs] if isinstance(specs, str) else specs
-        pairs = [_split(str(text), columns or ()) for text in texts]
-
     by_column: dict[str, object] = {}
-    for typed, spec in pairs:
+    for typed, spec in split_specs(specs, columns or ()):
         name = typed if columns is None else _known_column(typed, columns)
         if name in by_column:
             raise UserError(f"{name!r} is named twice. Name it once.")
         by_column[name] = spec
     return by_column
+
+
+def split_specs(specs: ControlSpec, columns: Collection[str]) -> list[tuple[str, object]]:
+    """Each name as it was typed, with what was said of it."""
+    if isinstance(specs, Mapping):
+        return [(str(name), spec) for name, spec in specs.items()]
+    texts = [specs] if isinstance(specs, str) else specs
+    return [_split(str(text), columns) for text in texts]
 
 
 def parse_number(value: object, meaning: str) -> float:

@@ -32,6 +32,7 @@ class Format(TypedDict, total=False):
     # Numbers.
     decimal: str
     unit: str
+    stated_unit: str  # From a row of units. It is only shown.
     whole_percent: bool  # 12% is 12, and not 0.12.
     clock: bool  # Times were read as hours.
     sentinels: Sequence[float]  # The numbers that are blanks.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ MIN_ROWS_OF_DATA = 3  # Fewer rows of numbers above the names may be limits, cha
 MIN_ROWS_OF_ANOTHER_TABLE = 10  # For rows that do not fit the table's columns.
 MIN_EVEN_STEPS = 4  # Between names that are numbers.
 MAJORITY = 0.5
+MAX_UNIT_CHARACTERS = 10
 STATISTIC = re.compile(f"{MEANS}|{LIMITS}|{OTHERS}", re.IGNORECASE)
 DATE_OR_TIME = re.compile(r"\d[-/.]\d\d?[-/.]\d|\d:\d\d")
 
@@ -33,6 +34,7 @@ class Header:
     names: list[str]
     row: int | None  # None if the file has no names.
     start: int  # The first row of data.
+    units: dict[int, str] = field(default_factory=dict)  # By column, from the rows between the names and the data.
 
 
 class _Top:
@@ -199,7 +201,18 @@ def _header_at(row: int, top: _Top, options: ReadOptions) -> Header:
             start += 1
     if options.units is not False:
         start = max(start, below + _captioned_rows(top.text[below:], top.words[below:]))
-    return Header(names=[" ".join(name.splitlines()) for name in names], row=row, start=start)
+    stated = {j: _stated_unit(top.text[below:start, j], name) for j, name in enumerate(names)}
+    units = {j: unit for j, unit in stated.items() if unit}
+    return Header(names=[" ".join(name.splitlines()) for name in names], row=row, start=start, units=units)
+
+
+def _stated_unit(cells: np.ndarray, name: str) -> str:
+    """The first cell that is short enough to be a unit, unless the name already ends with it."""
+    for cell in cells:
+        unit = re.sub(r"^[(\[（](.*)[)\]）]$", r"\1", cell)
+        if len(unit) <= MAX_UNIT_CHARACTERS and unit.lower() not in NOT_WORDS:
+            return "" if name.endswith(cell) else unit
+    return ""
 
 
 def _has_units_below(top: _Top, row: int) -> bool:

@@ -27,6 +27,7 @@ class Table:
 
     cells: pd.DataFrame
     headings: list[str]  # The names as they were typed.
+    units: dict[str, str]  # By name, where a row under the names states them.
     grid_columns: list[int]  # Where each column was in the grid.
     findings: list[Finding]
 
@@ -65,6 +66,7 @@ def find_table(
     return Table(
         cells=cells.set_axis(names, axis=1),
         headings=names if name_cells is None else [_heading(cell, header.names[j]) for j, cell in name_cells.items()],
+        units={name: header.units[j] for j, name in zip(used, names, strict=True) if j in header.units},
         grid_columns=used,
         findings=findings,
     )

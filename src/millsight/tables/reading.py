@@ -15,7 +15,7 @@ from millsight.preparation.encoder import as_frame
 from millsight.tables.cells import CALCULATE_IT, UNCALCULATED
 from millsight.tables.columns import ColumnReader
 from millsight.tables.delimited import Delimited, read_delimited
-from millsight.tables.formats import Formats
+from millsight.tables.formats import Format, Formats
 from millsight.tables.layout import Table, find_table
 from millsight.tables.matching import check_distinct, locate, optional_columns
 from millsight.tables.parquet import read_parquet
@@ -239,7 +239,15 @@ def _from_table(table: Table, request: _Request, *, separator: str | None) -> So
     if last_total:  # Its numbers were part of every decision about the columns.
         source = _from_cells(cells, request, separator=separator)
     findings = (*table.findings, *totals, *last_total, *source.findings)
-    return replace(source, headings=tuple(table.headings), findings=findings)
+    formats = source.formats if request.formats else _with_units(source.formats, table.units)
+    return replace(source, headings=tuple(table.headings), formats=formats, findings=findings)
+
+
+def _with_units(formats: Formats, units: dict[str, str]) -> dict[str, Format]:
+    return {
+        name: found | {"stated_unit": units[name]} if name in units and found["kind"] == "number" else found
+        for name, found in formats.items()
+    }
 
 
 def _from_cells(cells: pd.DataFrame, request: _Request, *, separator: str | None) -> Source:

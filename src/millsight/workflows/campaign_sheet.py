@@ -1,13 +1,13 @@
 """Read a campaign's sheet and its candidates, and settle what each column is for."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from millsight.advise.next_runs.campaign import check_results
 from millsight.advise.next_runs.factors import find_factors
-from millsight.advise.parsing import ControlSpec, parse_range, parse_specs
+from millsight.advise.parsing import ControlSpec, parse_range, parse_specs, split_specs
 from millsight.dataset.proposals import CHANCE_BETTER, CHANCE_IN_SPEC, PROPOSAL_COLUMNS, proposal_columns
 from millsight.dataset.spec import Spec, spec_of
 from millsight.errors import UserError
@@ -74,7 +74,7 @@ def read_sheet(request: SheetRequest, workspace: Workspace) -> Sheet:
     target = match_column(request.target, table.columns)
     if not proposal_columns(table.columns) and (taken := [name for name in PROPOSAL_COLUMNS if name in table]):
         raise UserError(f"The new rows need the column name {listing(taken)} for themselves. Rename yours.")
-    limits = {name: _spec(name, limit) for name, limit in _matched(typed_limits, table.columns).items()}
+    limits = {name: _spec(name, limit) for name, limit in _matched(typed_limits.items(), table.columns).items()}
     if target in limits:
         raise UserError(f"{target!r} is the target, so it takes no limits. Aim at a value in their middle instead.")
     check_results(table, target, limits)
@@ -122,10 +122,10 @@ def _last_round_had_limits(table: pd.DataFrame) -> bool:
     return bool(table[CHANCE_IN_SPEC][table[CHANCE_BETTER].notna()].tail(1).notna().any())
 
 
-def _matched(typed: Mapping[str, object], columns: Iterable[str]) -> dict[str, object]:
-    matched = {match_column(name, columns): spec for name, spec in typed.items()}
+def _matched(typed: Collection[tuple[str, object]], columns: Iterable[str]) -> dict[str, object]:
+    matched = {match_column(name, columns): spec for name, spec in typed}
     if len(matched) < len(typed):
-        raise UserError(f"Two of {listing(typed)} are the same column. Name it once.")
+        raise UserError(f"Two of {listing([name for name, _ in typed])} are the same column. Name it once.")
     return matched
 
 
@@ -139,8 +139,8 @@ def _spec(name: str, limit: object) -> Spec:
 
 def _stated_factors(request: SheetRequest, table: pd.DataFrame) -> dict[str, object]:
     """A fixed factor is one with a list of one value."""
-    stated = _matched(parse_specs(request.controls), table.columns)
-    for name, value in _matched(parse_specs(request.fixed), table.columns).items():
+    stated = _matched(split_specs(request.controls, table.columns), table.columns)
+    for name, value in _matched(split_specs(request.fixed, table.columns), table.columns).items():
         if name in stated or value is None:
             raise UserError(f"To hold {name!r} still, give it one value, as {name}=VALUE, and no bounds.")
         stated[name] = {value}

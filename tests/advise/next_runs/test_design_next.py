@@ -211,3 +211,8 @@ def test_the_command_runs_without_torch():
     subprocess.run([sys.executable, "-c", program, *words], check=True)
     assert len(millsight.read_table("next.xlsx")) == 16
     assert not Path("mlruns").exists()
+
+
+def test_a_factor_may_have_an_equals_sign_in_its_name():
+    runs = pd.DataFrame({"a=b": np.arange(8.0), "c": [3, 1, 4, 1, 5, 9, 2, 6], "y": np.arange(8.0) ** 2})
+    assert "a=b" in millsight.design_next(runs, "y", "max", count=1, controls=["a=b", "c"])

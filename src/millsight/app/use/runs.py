@@ -96,7 +96,6 @@ def _next_runs(site: Site, form: Form, sheet: RunSheet) -> Response:
     controls, fixed = terms.read_controls(form, sheet.others)
     if not controls:
         form.errors["--control"] = "Tick at least one that may vary."
-    controls = [f"{one}=" if "=" in one and one in sheet.columns else one for one in controls]  # The name ends here.
     candidates = None
     if form.text("candidates"):
         with form.checking("candidates"):

@@ -42,8 +42,10 @@ class Field:
 
     @property
     def unit(self) -> str:
-        """The one in its cells. One in its name shows there."""
-        return "h" if self.format.get("clock") else self.format.get("unit", "")
+        """The one in its cells, or under its name. One in its name shows there."""
+        if self.format.get("clock"):
+            return "h"
+        return self.format.get("unit") or self.format.get("stated_unit", "")
 
     @property
     def levels(self) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ def settle_hidden(table: Table, markup: Markup, options: ReadOptions) -> Table:
         raise UserError(f"The whole table is hidden: {what}. Show it.", [remedy])
     shown = np.flatnonzero(~is_hidden_column)
     return Table(
+        units=table.units,
         cells=table.cells.iloc[~is_hidden_row, shown],
         headings=[table.headings[j] for j in shown],
         grid_columns=[table.grid_columns[j] for j in shown],
