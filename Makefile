@@ -20,7 +20,7 @@ demo: .venv/installed
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not system"
-	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n 2 --maxschedchunk 1 -m "system and not (plain or wine)"
+	OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -n 2 --dist loadgroup -m "system and not (plain or wine)"
 
 lint: .venv/installed
 	"$(BIN)/ruff" check

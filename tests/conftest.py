@@ -2,6 +2,7 @@ import gc
 import logging
 import os
 import shutil
+import signal
 import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -159,6 +160,8 @@ def skip_figures(monkeypatch):
 
 def pytest_configure():
     collect_rarely()
+    # A shell's background job ignores Ctrl+C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -1,4 +1,4 @@
-"""An engineer's jobs, from an empty folder. The tests share it, and the later ones use the earlier ones' models."""
+"""An engineer's jobs, from an empty folder. Tests that use the first one's model run after it, in one process."""
 
 import json
 import shlex
@@ -14,7 +14,7 @@ import requests
 from tests.app.driving import picture, shown_command, shown_rows, wait_for_result
 from tests.samples import mill
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 
 def drop(tab, file):

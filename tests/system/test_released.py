@@ -1,16 +1,15 @@
 """A store that Millsight 0.1.0 made opens whole."""
 
-import io
 import json
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from benchmarks.history import RELEASE_COMMIT, release_environment
 from millsight.tracking.serving.ui import newest_runs_page
 from millsight.tracking.store import open_store
 from millsight.workflows.origins import Origin
@@ -20,7 +19,6 @@ from tests.samples import QUICK, graded, mill
 from tests.system.processes import ROOT, environment
 
 pytestmark = pytest.mark.system
-RELEASE = "ccb9af5"
 QUESTIONS = {
     "models": ["models", "--json"],
     "sweep": ["compare", "--json"],
@@ -41,15 +39,11 @@ for name, words in json.loads(sys.argv[2]).items():
 
 
 @pytest.fixture
-def released_source(tmp_path):
-    archive = shutil.which("git") and subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if not archive or archive.returncode != 0:
-        pytest.skip(f"needs git, and the commit {RELEASE} in this checkout")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall("release", filter="data")
-    for package in ("conf", "experiments"):
-        shutil.move(f"release/{package}", "release/src/millsight")
-    return str(tmp_path / "release" / "src")
+def released_source():
+    if not shutil.which("git") or subprocess.run(["git", "cat-file", "-e", RELEASE_COMMIT], cwd=ROOT).returncode:
+        pytest.skip(f"needs git, and the commit {RELEASE_COMMIT} in this checkout")
+    with release_environment() as variables:
+        yield variables["PYTHONPATH"]
 
 
 def is_within(old, new):

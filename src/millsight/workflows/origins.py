@@ -65,13 +65,16 @@ class Origin:
         return self.desk.is_simulated()
 
     @cached_property
+    def _saved(self) -> Bundle:
+        return load_folder(self.desk.folder())
+
+    @cached_property
     def bundle(self) -> Bundle:
         """The model. One that was saved without its routine gets it from its run, if that can be read."""
-        saved = load_folder(self.desk.folder())
-        if saved.routine is None:
+        if self._saved.routine is None:
             with suppress(UserError):
-                return self._with_routine(saved)
-        return saved
+                return self._with_routine(self._saved)
+        return self._saved
 
     @cached_property
     def raw(self) -> pd.DataFrame:
@@ -88,7 +91,7 @@ class Origin:
             raise StoreError(f"The file {CONFIG_FILE} of {self.name}'s run is missing or damaged.")
         params = self.desk.params()
         choices = {part: params.get(part, "none") for part in PARTS}
-        if self.bundle.is_of_an_experiment:  # Its run names least squares, which the user did not choose.
+        if self._saved.is_of_an_experiment:  # Its run names least squares, which the user did not choose.
             params.pop("model", None)
             choices["model"] = "auto"
         return Job(
