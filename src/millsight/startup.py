@@ -15,7 +15,8 @@ USUAL_GC_THRESHOLDS = gc.get_threshold()
 ALLOCATIONS_PER_COLLECTION_WHILE_IMPORTING = 50_000
 PARENT_CHECK_SECONDS = 0.5
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-UNUSED_MODULES = ("numpy.f2py", "numpy.testing")  # SciPy imports all that NumPy has.
+# SciPy imports all that NumPy has, and scikit-learn's first fit would load a library of progress bars.
+UNUSED_MODULES = ("numpy.f2py", "numpy.testing", "sklearn.callback")
 
 
 @cache

@@ -123,6 +123,11 @@ def test_an_unreachable_server_or_sqlite_under_slurm_is_refused_before_training(
             "from millsight.optimizers import IAOASampler; from millsight.explain import extract_rules, shap_values",
             "hydra mlflow",
         ),
+        (
+            "from millsight.workflows import clerk; clerk._move_in(print, 'fetching'); "
+            "import millsight.tracking.model_files",
+            "pandas scipy",
+        ),
         ("import millsight; millsight.train(overrides=['compute.workers=1']).model", "torch shap"),
     ],
 )

@@ -26,7 +26,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--max", metavar="VALUE", help="the greatest result that passes (default: the model's --spec)")
     parser.add_json()
     arguments = parser.parse_intermixed_args(argv)
-    start_clerk()
+    start_clerk("fetching")
 
     from millsight.api.predicting import predict
 

@@ -74,7 +74,7 @@ def _train(words: DataWords, *, as_json: bool) -> None:
     from millsight.forks import meanwhile
 
     composing = meanwhile(words.compose)
-    start_clerk()
+    start_clerk("training")
     job = composing()
     with _ready_to_train(job):
         from millsight.api.process import current_workspace

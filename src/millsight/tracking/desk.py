@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -16,13 +15,11 @@ from millsight.tracking.advice_runs import lineage_of, start_advice_run
 from millsight.tracking.caller import Caller
 from millsight.tracking.entries import Ending, Files, Host, Lineage
 from millsight.tracking.guest import find_host
-from millsight.tracking.model_files import model_folder, version_of
+from millsight.tracking.model_files import version_of
 from millsight.tracking.model_layout import Description
 from millsight.tracking.registry import check_target
 from millsight.tracking.store import Store, open_store
 from millsight.tracking.version_desk import VersionDesk
-
-SQL_STORE_MODULES = ("mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store")
 
 
 class Desk:
@@ -45,10 +42,6 @@ class Desk:
         """Refuse a read-only store."""
         if self.store.client.read_only:
             raise StoreError(f"The store in {self.store.address.shown} is read-only.")
-
-    def model_folder(self, reference: str) -> Path:
-        """A local folder with the model's files."""
-        return model_folder(self.store, reference)
 
     def version(self, reference: str) -> VersionDesk | None:
         """None if the reference names only where some files are."""
@@ -149,9 +142,3 @@ def open_desk(folder: Path, caller: Caller, *, create: bool, notify: Callable[[F
     """Before the store that the caller names, or else the one in the folder."""
     store = open_store(locate(folder, caller, training=create), create=create, notify=notify)
     return Desk(store, caller, notify)
-
-
-def warm_up() -> None:
-    """Load what MLflow would load on first opening a database."""
-    for module in SQL_STORE_MODULES:
-        import_module(module)

@@ -13,7 +13,6 @@ Files = Mapping[str, bytes | str | pd.DataFrame]
 CONFIG_FILE = "config.yaml"
 DATA_FILE = "data.parquet"
 REPORT_FILE = "report.html"
-TAGS_FILE = "tags.json"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,8 @@
-"""What a saved model needs in order to run where Millsight is not installed: its code, and the libraries.
+"""The libraries that a saved model needs in order to run where Millsight is not installed.
 
 Millsight is not on PyPI, so its name is never a requirement: that would fetch nothing, or a stranger's package.
 """
 
-import ast
-import io
 import platform
 import re
 from collections.abc import Iterator
@@ -12,7 +10,6 @@ from dataclasses import fields
 from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution, packages_distributions, requires, version
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import yaml
 from packaging.requirements import Requirement
@@ -22,11 +19,10 @@ from packaging.version import Version
 from millsight.forms import Network
 from millsight.forms.foreign import Foreign
 from millsight.portable import Portable
-from millsight.tracking.model_layout import CONDA_FILE, LOADER_MODULE, PYTHON_ENV_FILE, REQUIREMENTS_FILE
+from millsight.tracking.model_layout import CONDA_FILE, PYTHON_ENV_FILE, REQUIREMENTS_FILE
 
 BUILD_TOOLS = ("pip", "setuptools", "wheel")
 VERSION_LINE = re.compile(r"^Version: (\S+)", re.MULTILINE)
-PACKAGE = Path(__file__).parents[1]
 NOT_FOR_PREDICTING = {  # Of the requirements that Millsight has on every platform, with no extra.
     "boruta",
     "cmaes",
@@ -42,13 +38,6 @@ NOT_FOR_PREDICTING = {  # Of the requirements that Millsight has on every platfo
 }
 
 
-def write_code(folder: Path) -> None:
-    """Into a new folder. The package is one archive, since a tracking server takes a request for each file."""
-    folder.mkdir()
-    (folder / f"{LOADER_MODULE}.py").write_bytes(Path(__file__).with_name("loader.py").read_bytes())
-    (folder / "millsight.zip").write_bytes(_archive())
-
-
 def write_environment(model: Portable, folder: Path) -> None:
     """The three files from which MLflow makes an environment for the model, with pip or with conda."""
     pinned = requirements(model)
@@ -62,14 +51,6 @@ def write_environment(model: Portable, folder: Path) -> None:
         (folder / name).write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
 
 
-def check_code(folder: Path) -> None:
-    """Raises if what `write_code` wrote is missing or cut short. None of it is run."""
-    ast.parse((folder / f"{LOADER_MODULE}.py").read_bytes())
-    with ZipFile(folder / "millsight.zip") as archive:
-        if damaged := archive.testzip():
-            raise ValueError(f"{damaged} fails its checksum")
-
-
 def requirements(model: Portable) -> list[str]:
     """At the installed versions, less a suffix such as +cpu that no public index has."""
     names = set(_for_predicting())
@@ -79,16 +60,6 @@ def requirements(model: Portable) -> list[str]:
         elif isinstance(part, Foreign):
             names |= {"skops", *_distributions_of(part)}
     return [_pinned(name) for name in sorted(names - {"millsight"})]
-
-
-@cache
-def _archive() -> bytes:
-    content = io.BytesIO()
-    with ZipFile(content, "w") as archive:
-        for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]):
-            entry = ZipInfo(path.relative_to(PACKAGE.parent).as_posix())
-            archive.writestr(entry, path.read_bytes(), compress_type=ZIP_DEFLATED, compresslevel=1)
-    return content.getvalue()
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The `MLmodel` file, by which MLflow knows a saved model."""
+"""The `MLmodel` file, by which MLflow knows a saved model, and the code that it names."""
 
 from pathlib import Path
 
@@ -15,10 +15,12 @@ from millsight.tracking.model_layout import (
     PYTHON_ENV_FILE,
     Description,
 )
+from millsight.tracking.packed_code import write_code
 
 
 def write_flavour(description: Description, folder: Path, *, run_id: str | None, model_id: str | None) -> None:
     """As for any custom flavour. `pyfunc.save_model` would first read the file list of every installed package."""
+    write_code(folder / CODE_FOLDER)
     model = Model(
         run_id=run_id,
         model_id=model_id,

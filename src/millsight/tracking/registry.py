@@ -11,7 +11,6 @@ from millsight.tracking.failures import NotFound, Rejected
 from millsight.tracking.history import CHAMPION, catch_up, history
 from millsight.tracking.model_names import ANOTHER_NAME
 from millsight.tracking.run_search import SCORED, id_lists, runs_by_id
-from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store, pages
 from millsight.tracking.tags import TARGET_TAG
 from millsight.wording import did_you_mean
@@ -33,6 +32,8 @@ def check_target(store: Store, name: str, target: str) -> None:
 
 def target_of(store: Store, model: RegisteredModel) -> str | None:
     """What the model's tag says, or else its first version that Millsight trained."""
+    from millsight.tracking.scores import Scores  # It loads pandas, which fetching a model does not need.
+
     if TARGET_TAG in model.tags:
         return model.tags[TARGET_TAG]
     known = versions(store, model.name)

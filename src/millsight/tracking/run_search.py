@@ -1,13 +1,14 @@
 """Find runs."""
 
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from mlflow.entities import Run
 
 from millsight.tracking.failures import NotFound
-from millsight.tracking.runs import with_lost_tags
 from millsight.tracking.store import Store
-from millsight.tracking.tags import GUEST_TAG, KIND_TAG, PARENT_TAG
+from millsight.tracking.tags import BACKED_UP_TAGS, GUEST_TAG, KIND_TAG, PARENT_TAG, TAGS_FILE
 
 IDS_PER_SEARCH = 50  # A server limits the length of a request's address.
 RUNS_PER_GLANCE = 10  # The page size where the first run found is nearly always the one.
@@ -22,6 +23,15 @@ def find_run(store: Store, run_id: str | None) -> Run | None:
         return with_lost_tags(store, store.client.get_run(run_id))
     except NotFound:
         return None
+
+
+def with_lost_tags(store: Store, run: Run) -> Run:
+    """Tags that were deleted from the run are filled in from its artifacts, in memory only."""
+    if BACKED_UP_TAGS - run.data.tags.keys():
+        with suppress(NotFound, ValueError):
+            saved = json.loads(store.fetch(run.info.artifact_uri, TAGS_FILE).read_bytes())
+            run.data.tags.update(saved | run.data.tags)
+    return run
 
 
 def is_deleted(run: Run) -> bool:

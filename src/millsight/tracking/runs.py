@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +18,13 @@ from millsight.errors import StoreError
 from millsight.sampling import evenly_spaced
 from millsight.tables.writing import write_table
 from millsight.tracking.address import without_secrets
-from millsight.tracking.entries import CONFIG_FILE, DATA_FILE, REPORT_FILE, TAGS_FILE, Ending, Files, ending_with
+from millsight.tracking.entries import CONFIG_FILE, DATA_FILE, REPORT_FILE, Ending, Files, ending_with
 from millsight.tracking.failures import NotFound, Unreachable
 from millsight.tracking.guest import without_active_model
 from millsight.tracking.owner import this_process, this_user
 from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store, is_local
 from millsight.tracking.tags import (
-    BACKED_UP_TAGS,
     DATA_HASH_TAG,
     ERROR_TAG,
     KIND_TAG,
@@ -149,15 +148,6 @@ def report_address(store: Store, run: Run) -> str:
     if is_local(run.info.artifact_uri):
         return str(store.fetch(run.info.artifact_uri, REPORT_FILE))
     return without_secrets(f"{run.info.artifact_uri}/{REPORT_FILE}")
-
-
-def with_lost_tags(store: Store, run: Run) -> Run:
-    """Tags that were deleted from the run are filled in from its artifacts, in memory only."""
-    if BACKED_UP_TAGS - run.data.tags.keys():
-        with suppress(NotFound, ValueError):
-            saved = json.loads(store.fetch(run.info.artifact_uri, TAGS_FILE).read_bytes())
-            run.data.tags.update(saved | run.data.tags)
-    return run
 
 
 def read_config(store: Store, run: Run) -> dict[str, object]:

@@ -15,8 +15,9 @@ import yaml
 from millsight.bundle.bundle import Bundle
 from millsight.errors import UserError
 from millsight.portable import pack, unpack
-from millsight.tracking.environment import check_code, write_code, write_environment
-from millsight.tracking.model_layout import CODE_FOLDER, DATA_FOLDER, LOADER_MODULE, NO_LIMIT, Description
+from millsight.tracking.environment import write_environment
+from millsight.tracking.model_layout import DATA_FOLDER, LOADER_MODULE, NO_LIMIT, Description
+from millsight.tracking.packed_code import check_code
 
 FORMAT_VERSION = 2
 MAX_REASON_CHARACTERS = 200
@@ -95,9 +96,8 @@ def save_model(bundle: Bundle, path: Path, *, run_id: str | None = None, model_i
 
 
 def write_model_files(bundle: Bundle, folder: Path) -> Description:
-    """Write all of the model but its `MLmodel` file, and give what that file is to say."""
+    """Write all that `write_flavour` does not, and give what the `MLmodel` file is to say."""
     write_bundle(bundle, folder / DATA_FOLDER)
-    write_code(folder / CODE_FOLDER)
     write_environment(bundle, folder)
     metadata = {"format_version": FORMAT_VERSION, "target": bundle.target}
     return Description(inputs=tuple(bundle.formats), outputs=_output_types(bundle), metadata=metadata)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -153,6 +154,12 @@ class Store:
             self.client.rename_experiment(deleted.experiment_id, new_name)
         finally:
             self.client.delete_experiment(deleted.experiment_id)
+
+
+def warm_up() -> None:
+    """Load what MLflow would load on first opening a database."""
+    for kind in ("tracking", "model_registry"):
+        import_module(f"mlflow.store.{kind}.sqlalchemy_store")
 
 
 def open_store(

@@ -23,6 +23,7 @@ SIMULATED_TAG = "simulated"
 VERDICT_TAG = "verdict"  # Also on its model version.
 
 # Comparisons need these, so a run keeps a copy among its files.
+TAGS_FILE = "tags.json"
 BACKED_UP_TAGS = {COMPARABLE_KEY_TAG, CONFIG_KEY_TAG, DATA_HASH_TAG, LABEL_TAG, SIMULATED_TAG, TABLES_TAG}
 
 # On a logged model.

@@ -4,15 +4,16 @@ Each takes a second or two, and neither needs the other's libraries.
 """
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 from millsight.deferring import defer_imports, hidden
 from millsight.errors import StoreError
@@ -23,20 +24,25 @@ from millsight.tracking.caller import Caller
 if TYPE_CHECKING:
     from millsight.tracking.desk import Desk
 
-SHARED_MODULES = ("pandas", "pydantic.main", "yaml")  # Both processes need these.
+SHARED_MODULES = ("pandas", "pydantic.main", "yaml")  # Both processes need these, where tables are recorded.
 UNUSED_MODULES = ("mlflow.gateway",)  # For language models. It brings a web framework.
+OPTIONAL_PACKAGES = ("scipy", "pandas", "pygments")  # MLflow's start loads these if it can, for uses that are not ours.
+GIVE_DESKS = ("open_desk", "version")  # The methods whose answers hold an open store.
+
+Duty = Literal["fetching", "recording", "training"]  # What it gets ready for. Each includes those before it.
 
 _clerk: "_Clerk | None" = None
 _office: "_Office"  # In the clerk's process.
 
 
-def hire_clerk(notify: Callable[[Finding], None]) -> None:
+def hire_clerk(notify: Callable[[Finding], None], duty: Duty) -> None:
     """Start it where a process can be forked. It tells its own copy of `notify` what it finds out about the store."""
     global _clerk
     if _clerk is None and can_fork():
-        for module in SHARED_MODULES:
-            import_module(module)
-        _clerk = _Clerk(Fork(partial(_move_in, notify)))
+        if duty != "fetching":
+            for module in SHARED_MODULES:
+                import_module(module)
+        _clerk = _Clerk(Fork(partial(_move_in, notify, duty)))
         atexit.register(_clerk.dismiss)
 
 
@@ -50,6 +56,13 @@ def clerks_desk(folder: Path, caller: Caller, *, create: bool) -> "Desk | None":
     if _clerk is None or not _clerk.is_ready():
         return None
     return cast("Desk", _clerk.ask(_Ticket(0), "open_desk", folder, caller, create=create))
+
+
+def clerks_model_folder(folder: Path, caller: Caller, reference: str) -> Path | None:
+    """Where the clerk has found the model's files. None if there is no clerk."""
+    if _clerk is None or not _clerk.is_ready():
+        return None
+    return cast("Path", _clerk.ask(_Ticket(0), "model_folder", folder, caller, reference))
 
 
 @dataclass(frozen=True)
@@ -111,14 +124,21 @@ class _Office:
 
         return open_desk(folder, caller, create=create, notify=self._notify)
 
+    def model_folder(self, folder: Path, caller: Caller, reference: str) -> Path:
+        from millsight.tracking.address import locate
+        from millsight.tracking.model_files import model_folder
+        from millsight.tracking.store import open_store
+
+        return model_folder(open_store(locate(folder, caller), notify=self._notify), reference)
+
     def tidy(self) -> None:
         from millsight.tracking.store import remove_scratch_folders
 
         remove_scratch_folders()
 
 
-def _move_in(notify: Callable[[Finding], None]) -> None:
-    """The process is only for recording, so it is spared about a quarter of MLflow's start."""
+def _move_in(notify: Callable[[Finding], None], duty: Duty) -> None:
+    """The process only talks to the store, so it is spared about a quarter of MLflow's start."""
     from pydantic import BaseModel
 
     global _office
@@ -127,21 +147,27 @@ def _move_in(notify: Callable[[Finding], None]) -> None:
     # Every package's entry points would be read again for each kind of plug-in.
     metadata.entry_points = cache(metadata.entry_points)  # type: ignore[assignment]
     defer_imports(UNUSED_MODULES)
+    gc.disable()
     try:
-        with hidden("scipy"):  # MLflow takes sparse matrices if it can import them.
-            import_module("millsight.tracking.entities")
-        import_module("millsight.tracking.desk").warm_up()
+        with ExitStack() as stack:
+            for name in OPTIONAL_PACKAGES:
+                stack.enter_context(hidden(name))
+            import_module("millsight.tracking.store").warm_up()
+        if duty != "fetching":
+            import_module("millsight.tracking.desk")
+        if duty == "training":
+            import_module("millsight.tracking.flavour")
+            import_module("millsight.tracking.packed_code").packed_source()
     except Exception:
         sys.exit()
+    gc.freeze()
+    gc.enable()
 
 
 def _call(ticket: _Ticket, method: str, /, *arguments: object, **options: object) -> object:
     """A desk stays here, and its ticket goes in its place."""
-    from millsight.tracking.desk import Desk
-    from millsight.tracking.version_desk import VersionDesk
-
     answer = getattr(_office.kept[ticket.number], method)(*arguments, **options)
-    if not isinstance(answer, Desk | VersionDesk):
+    if method not in GIVE_DESKS or answer is None:
         return answer
     _office.kept.append(answer)
     return _Ticket(len(_office.kept) - 1)

@@ -35,7 +35,7 @@ def folder_of(reference: PathLike, workspace: Workspace) -> Path:
     """A local folder with the model's files. One that the reference names itself needs no store."""
     if not is_in_store(reference, workspace):
         return workspace.resolve(reference)
-    return workspace.open_desk().model_folder(os.fspath(reference))
+    return workspace.fetch_model(os.fspath(reference))
 
 
 def is_in_store(model: ModelReference, workspace: Workspace) -> bool:

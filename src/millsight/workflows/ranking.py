@@ -7,7 +7,8 @@ from functools import partial
 from millsight.evaluation.comparison import Comparison, Entry, Version, compare
 from millsight.tracking.entities import Run
 from millsight.tracking.registry import versions_of_runs
-from millsight.tracking.runs import read_config, read_table, with_lost_tags
+from millsight.tracking.run_search import with_lost_tags
+from millsight.tracking.runs import read_config, read_table
 from millsight.tracking.scores import Scores
 from millsight.tracking.store import Store
 from millsight.tracking.tags import COMPARABLE_KEY_TAG, CONFIG_KEY_TAG, VERDICT_TAG

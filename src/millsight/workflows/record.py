@@ -171,7 +171,7 @@ class Recorder:
         return {
             entries.CONFIG_FILE: yaml.safe_dump(self.context.job.config, allow_unicode=True, sort_keys=False),
             "versions.json": json.dumps(versions(), indent=2),
-            entries.TAGS_FILE: json.dumps(backed_up | result_tags),
+            tags.TAGS_FILE: json.dumps(backed_up | result_tags),
             entries.DATA_FILE: self.context.intake.source.table,
         }
 

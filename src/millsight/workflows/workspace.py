@@ -11,7 +11,7 @@ from millsight.errors import Cancelled
 from millsight.findings import ignore
 from millsight.tracking.caller import Caller
 from millsight.tracking.places import resolved
-from millsight.workflows.clerk import clerks_desk
+from millsight.workflows.clerk import clerks_desk, clerks_model_folder
 from millsight.workflows.events import Event
 from millsight.workflows.settings.arguments import wrong_type
 
@@ -92,6 +92,15 @@ class Workspace:
 
         self.checkpoint()
         return open_store(self.address(training=create), create=create, notify=self.on_event)
+
+    def fetch_model(self, reference: str) -> Path:
+        """A local folder with the files of a model that is in the store."""
+        self.checkpoint()
+        if folder := clerks_model_folder(Path(self.folder), self.caller, reference):
+            return folder
+        from millsight.tracking.model_files import model_folder
+
+        return model_folder(self.open_store(), reference)
 
     def open_desk(self, *, create: bool = False) -> "Desk":
         """The store for those who need only plain data from it. A command's clerk, if it has one, opens it."""
