@@ -15,7 +15,8 @@ it was not told the groups, and it had no fastai network and no pretrained tabul
 *Against pretrained models.* The last table rebuilds TabArena's first split of three tables, row for row. The peers'
 errors are TabArena's published ones (Erickson et al. 2025, arXiv:2506.16791); we ran none of those models. The error is
 RMSE, or 1 − ROC AUC for biodeg. It is one shuffled split, so repeats fall on both sides, and a difference of 1% means
-nothing.
+nothing. `auto` is the estimator at its defaults. Where it has no groups it
+[recalls repeated settings](methods/default-model.md#repeated-settings), which `millsight train` does not.
 """
 
 import pickle
