@@ -191,6 +191,12 @@ def test_a_designed_experiment_by_keyboard(tab, check_screen, repeats):
 
 
 def test_the_mlflow_ui_shows_the_run_and_needs_its_own_secret(tab, app):
+    mill(40).rename(columns={"y": "gloss"}).to_csv("gloss.csv", index=False)
+    drop(tab, "gloss.csv")
+    mark(tab, "gloss", "Target")
+    choose_method(tab, "linear")
+    press(tab, "Train")
+    wait_for_result(tab)
     tab.get_by_role("link", name="Models", exact=True).click()
     tab.locator(".gallery a").first.click()
     with tab.context.expect_page() as opened:
