@@ -1,7 +1,8 @@
 """Uncertainty: 90% intervals against MAPIE's, and the `out_of_range` flag, on the fixed tasks and their three splits.
 
 *Intervals.* The seven tasks with a quantity as target, and the default model. MAPIE's CV+ gets the same recipe and the
-same five grouped folds. Coverage and mean width are on the task's test rows.
+same five grouped folds. Coverage and mean width are on the task's test rows. A split of yacht tests on only five hulls,
+so its coverage varies most.
 
 *Out of range.* All ten tasks. *Ordinary* rows are the test rows with no new category, which come from other lots, days
 or designs where the task has groups. Each is then spoilt. *Moved:* a numeric input, either one of the ten that the
@@ -67,7 +68,9 @@ def intervals(task, seed):
     peer = CrossConformalRegressor(Fitted(), LEVEL, cv=PredefinedSplit(validation.fold))
     lower, upper = peer.fit_conformalize(rows[:, None], y[rows]).predict_interval(test[:, None])[1][:, :, 0].T
     return {
-        "coverage (target 0.87 to 0.94)": np.mean((predicted.lower <= y[test]) & (y[test] <= predicted.upper)),
+        "coverage (the mean's target: 0.87 to 0.94)": np.mean(
+            (predicted.lower <= y[test]) & (y[test] <= predicted.upper)
+        ),
         "MAPIE's coverage": np.mean((lower <= y[test]) & (y[test] <= upper)),
         "width over MAPIE's (target ≤ 1.05)": width / (upper - lower).mean(),
         "mean width": width,

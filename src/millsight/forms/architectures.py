@@ -9,9 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from millsight.sampling import row_blocks
+
 Weights = dict[str, Tensor]
 
-CELLS_PER_BLOCK = 40_000  # Of the matrix, evaluated at once.
+# Of the matrix, evaluated at once, so that the layers' values stay in the processor's cache.
+PERCEPTRON_BLOCK_ROWS = 2_000
+CONVOLUTION_BLOCK_CELLS = 4_000  # Each cell becomes many channels.
 
 
 @contextmanager
@@ -114,10 +118,16 @@ FORWARD_PASSES: dict[str, Callable[[Weights, Tensor], Tensor]] = {
 
 
 def evaluate(architecture: str, weights: dict[str, np.ndarray], X: np.ndarray) -> np.ndarray:
-    """Predict in double precision, so that a row's result does not depend on the rows beside it."""
+    """Predict, with weights in double precision."""
     forward = FORWARD_PASSES[architecture]
-    tensors = {name: torch.from_numpy(array.astype(float)) for name, array in weights.items()}
-    rows = torch.from_numpy(np.require(X, float, ["C_CONTIGUOUS", "WRITEABLE"]))
-    rows_per_block = max(1, CELLS_PER_BLOCK // X.shape[1])
+    tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+    rows = np.require(X, float, ["C_CONTIGUOUS", "WRITEABLE"])
+    blocks = row_blocks(len(rows), _block_rows(architecture, n_columns=rows.shape[1]))
     with one_thread():
-        return torch.cat([forward(tensors, block) for block in rows.split(rows_per_block)]).numpy()
+        return np.concatenate([forward(tensors, torch.from_numpy(rows[block])).numpy() for block in blocks])
+
+
+def _block_rows(architecture: str, n_columns: int) -> int:
+    if architecture == "perceptron":
+        return PERCEPTRON_BLOCK_ROWS
+    return max(1, CONVOLUTION_BLOCK_CELLS // n_columns)

@@ -1,6 +1,7 @@
 """The form of a trained neural network."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,4 +23,9 @@ class Network(Form, tag="network"):
         """The last layer's values, of shape (rows, units)."""
         from millsight.forms.architectures import evaluate
 
-        return evaluate(self.architecture, self.weights, X)
+        return evaluate(self.architecture, self._double_weights, X)
+
+    @cached_property
+    def _double_weights(self) -> dict[str, np.ndarray]:
+        """In double precision, a row's result does not depend on the rows beside it."""
+        return {name: array.astype(float) for name, array in self.weights.items()}

@@ -58,6 +58,15 @@ def test_every_corner_of_the_space_trains(inputs):
         assert np.isfinite(model.predict(X)).all()
 
 
+@pytest.mark.parametrize("model", [BPRegressor(), CNNRegressor(cbam=True, epochs=2)], ids=["bp", "cnn"])
+def test_a_row_of_a_long_table_is_predicted_as_it_is_alone(model):
+    X = np.random.default_rng(0).random((4100, 5))
+    together = model.fit(X[:30], X[:30].sum(axis=1)).predict(X)
+    rows = [*range(0, len(X), 400), len(X) - 1]
+    alone = [model.predict(X[[row]])[0] for row in rows]
+    np.testing.assert_allclose(together[rows], alone, rtol=1e-12)
+
+
 def test_divergence_is_an_error():
     rng = np.random.default_rng(0)
     with pytest.raises(FloatingPointError):
